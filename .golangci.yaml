@@ -48,7 +48,7 @@ linters:
           - {pkg: plimsoll.dev/plimsoll/, desc: *down}
         usage:
           list-mode: lax
-          files: ['${base-path}/scheduler/internal/usage/**', '${base-path}/scheduler/internal/toggle/**', '${base-path}/scheduler/internal/trim/**', '${base-path}/scheduler/loadsource/**', '!$test']
+          files: ['${base-path}/scheduler/internal/checkpoint/**', '${base-path}/scheduler/internal/usage/**', '${base-path}/scheduler/internal/toggle/**', '${base-path}/scheduler/internal/trim/**', '${base-path}/scheduler/loadsource/**', '!$test']
           allow:
           - plimsoll.dev/plimsoll/api/
           - plimsoll.dev/plimsoll/internal/
@@ -61,6 +61,7 @@ linters:
           allow:
           - plimsoll.dev/plimsoll/api/
           - plimsoll.dev/plimsoll/internal/
+          - plimsoll.dev/plimsoll/scheduler/internal/checkpoint$
           - plimsoll.dev/plimsoll/scheduler/internal/trim$
           - plimsoll.dev/plimsoll/scheduler/internal/usage$
           deny:
@@ -72,6 +73,7 @@ linters:
           - plimsoll.dev/plimsoll/api/
           - plimsoll.dev/plimsoll/internal/
           - plimsoll.dev/plimsoll/scheduler/loadsource$
+          - plimsoll.dev/plimsoll/scheduler/internal/checkpoint$
           - plimsoll.dev/plimsoll/scheduler/internal/plugin$
           - plimsoll.dev/plimsoll/scheduler/internal/plugins/
           - plimsoll.dev/plimsoll/scheduler/internal/usage$
@@ -96,6 +98,7 @@ linters:
           allow:
           - plimsoll.dev/plimsoll/api/
           - plimsoll.dev/plimsoll/internal/
+          - plimsoll.dev/plimsoll/scheduler/internal/checkpoint$
           - plimsoll.dev/plimsoll/scheduler/internal/fastpath$
           - plimsoll.dev/plimsoll/scheduler/internal/plugin$
           - plimsoll.dev/plimsoll/scheduler/internal/podgroup$

@@ -78,7 +78,7 @@ func TestRequiredPermissionsMatchTheRole(t *testing.T) {
 	everywhere := built[rbacv1.ClusterRole](t, defaultConfig, "ClusterRole")[schedulerServiceAccount].Rules
 	local := built[rbacv1.Role](t, defaultConfig, "Role")[schedulerServiceAccount].Rules
 	// A scheduler places every pod without these.
-	known := []string{"bindings", "events", "tokenreviews", "subjectaccessreviews", "compositepodgroups/status"}
+	known := []string{"bindings", "events", "tokenreviews", "subjectaccessreviews", "compositepodgroups/status", "schedulercheckpoints"}
 	for _, permission := range requiredPermissions(testInstall.namespace) {
 		granted, asked := everywhere, permission.attributes()
 		if asked.Namespace != "" {

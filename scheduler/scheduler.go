@@ -74,6 +74,9 @@ func Run(ctx context.Context, opts Options) error {
 		}
 		group.Go(func() error { return leadership.Run(ctx) })
 		isLeader = leadership.IsLeader
+		if err := startCheckpoints(ctx, config, assembled, isLeader); err != nil {
+			return err
+		}
 	}
 	if utilfeature.DefaultFeatureGate.Enabled(features.GenericWorkload) {
 		go podgroup.ReportWaiting(ctx, assembled.Scheduler, isLeader)

@@ -64,6 +64,18 @@ const (
 	ReasonGuardCheckFailed = "GuardCheckFailed"
 )
 
+// Reasons of a profile's events about its SchedulerCheckpoint.
+const (
+	// ReasonCheckpointMissing means that there was no checkpoint to restore, and that the leader has created one.
+	ReasonCheckpointMissing = "CheckpointMissing"
+	// ReasonCheckpointDamaged means that an entry cannot be read, and is replaced.
+	ReasonCheckpointDamaged = "CheckpointDamaged"
+	// ReasonCheckpointFull means that records were left out to stay within the size limit.
+	ReasonCheckpointFull = "CheckpointFull"
+	// ReasonCheckpointFailed means that the checkpoint cannot be saved.
+	ReasonCheckpointFailed = "CheckpointFailed"
+)
+
 // Reasons of Warning events about other objects than profiles.
 const (
 	// ReasonSchedulerNotFound is for a pod that no scheduler has tried to place, and whose scheduler name matches no profile.

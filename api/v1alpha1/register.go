@@ -21,7 +21,7 @@ var GroupVersion = schema.GroupVersion{Group: "plimsoll.dev", Version: "v1alpha1
 
 // AddToScheme registers this API's types.
 func AddToScheme(scheme *runtime.Scheme) error {
-	scheme.AddKnownTypes(GroupVersion, &SchedulerProfile{}, &SchedulerProfileList{})
+	scheme.AddKnownTypes(GroupVersion, &SchedulerProfile{}, &SchedulerProfileList{}, &SchedulerCheckpoint{}, &SchedulerCheckpointList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
 }

@@ -7,6 +7,7 @@ metadata:
     capabilities: Basic Install
     categories: OpenShift Optional
     description: Runs validated Kubernetes schedulers beside the default one.
+    operators.operatorframework.io/internal-objects: '["schedulercheckpoints.plimsoll.dev"]'
     operatorframework.io/suggested-namespace: plimsoll-system
   labels:
     operatorframework.io/os.linux: supported
@@ -91,3 +92,8 @@ spec:
       - path: warnings
         displayName: Warnings
         description: Settings that work as written, but probably not as meant.
+    - name: schedulercheckpoints.plimsoll.dev
+      version: v1alpha1
+      kind: SchedulerCheckpoint
+      displayName: Scheduler Checkpoint
+      description: What must outlive a scheduler's pods, such as the usage history. Schedulers write it.

@@ -80,3 +80,7 @@ rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get, update]
+# A scheduler creates its checkpoint, with the owner of its Lease.
+- apiGroups: [plimsoll.dev]
+  resources: [schedulercheckpoints]
+  verbs: [get, create, update]

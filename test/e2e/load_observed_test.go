@@ -147,7 +147,7 @@ var _ = Describe("The load-packing sample, beside bin-packing", Ordered, func() 
 	})
 
 	It("avoids the hot nodes that small requests lead to, from the history that a standby has kept", func(ctx context.Context) {
-		// A deleted leader would get a replacement, which has no history and could win the election.
+		// A deleted leader would get a replacement, which could win the election.
 		leader := leaderPod(ctx, loadPacking)
 		Expect(local.SignalPod(leader, syscall.SIGSTOP)).To(Succeed())
 		DeferCleanup(local.SignalPod, leader, syscall.SIGCONT)

@@ -47,8 +47,10 @@ func TestChartEqualsInstallYAML(t *testing.T) {
 
 			want := byName(plain)
 			delete(want, "Namespace/"+test.namespace)
-			crd := want["CustomResourceDefinition/schedulerprofiles.plimsoll.dev"]
-			g.Expect(unstructured.SetNestedField(crd.Object, "keep", "metadata", "annotations", "helm.sh/resource-policy")).To(Succeed())
+			for _, resource := range []string{"schedulerprofiles", "schedulercheckpoints"} {
+				crd := want["CustomResourceDefinition/"+resource+".plimsoll.dev"]
+				g.Expect(unstructured.SetNestedField(crd.Object, "keep", "metadata", "annotations", "helm.sh/resource-policy")).To(Succeed())
+			}
 			g.Expect(byName(templated)).To(BeComparableTo(want), "if config/ has changed, run make generate")
 		})
 	}

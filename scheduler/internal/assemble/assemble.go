@@ -17,6 +17,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/profile"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
@@ -123,6 +124,17 @@ func (s *Scheduler) install(ctx context.Context, c *config.KubeSchedulerConfigur
 		return fmt.Errorf("watching other schedulers' preemptions: %w", err)
 	}
 	return nil
+}
+
+// States returns what a profile's plugins save in its checkpoint, by plugin name.
+func (s *Scheduler) States(profileName string) map[string]checkpoint.State {
+	states := map[string]checkpoint.State{}
+	for name, instance := range s.builtIn[profileName] {
+		if stateful, ok := instance.Plugin.(plugin.Stateful); ok && stateful.State() != nil {
+			states[name] = stateful.State()
+		}
+	}
+	return states
 }
 
 // StartInformers returns once the scheduler has seen the whole cluster. The informers run until ctx ends.

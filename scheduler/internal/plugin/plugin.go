@@ -11,6 +11,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
@@ -124,6 +125,12 @@ const (
 	// PacksToTarget prefers fuller nodes up to a target, which other scorers can push pods past.
 	PacksToTarget
 )
+
+// Stateful is a plugin that learns something which must outlive the scheduler's pods.
+type Stateful interface {
+	// State returns what to save in the profile's checkpoint, or nil if the plugin's arguments leave nothing to save.
+	State() checkpoint.State
+}
 
 // Handle is the framework's handle, and what Plimsoll's plugins share.
 type Handle struct {

@@ -32,7 +32,8 @@ type workloadHistory struct {
 	usage [len(usage.Resources)]movingPeak
 	// requests are the average per pod when the workload was last sampled.
 	requests usage.Amounts
-	lastSeen time.Time
+	// firstSeen and lastSeen are the times of the first and the last sample.
+	firstSeen, lastSeen time.Time
 }
 
 // movingPeak has the highest value of each recent period, newest first.
@@ -62,7 +63,7 @@ func (h history) record(pods []observedPod, now time.Time) {
 	}
 	for w, t := range totals {
 		if h[w] == nil {
-			h[w] = &workloadHistory{}
+			h[w] = &workloadHistory{firstSeen: now}
 		}
 		h[w].record(t.used.DividedBy(t.pods), t.requests.DividedBy(t.pods), now)
 	}
@@ -77,7 +78,8 @@ func (w *workloadHistory) record(used, requests usage.Amounts, now time.Time) {
 }
 
 func (m *movingPeak) record(value float64, now time.Time, periodLength time.Duration) {
-	if now.Sub(m.periodStart) >= periodLength {
+	// A period from a checkpoint can lie in the future, if the replica that saved it had a wrong clock.
+	if now.Sub(m.periodStart).Abs() >= periodLength {
 		copy(m.periods[1:], m.periods[:])
 		m.periods[0], m.periodStart = 0, now
 	}

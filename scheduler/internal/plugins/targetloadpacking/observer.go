@@ -2,6 +2,7 @@ package targetloadpacking
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,11 +18,13 @@ import (
 // Until then it may be busy starting, or may not have any traffic yet.
 const startupPeriod = 30 * time.Second
 
-// observer makes an observedModel from each refresh. It is not safe for concurrent use.
+// observer makes an observedModel from each refresh.
 type observer struct {
 	pods  corelisters.PodLister
 	nodes corelisters.NodeLister
 
+	// mu guards the fields below. Checkpoints are saved and restored between refreshes.
+	mu      sync.Mutex
 	history history
 	last    *observedModel
 	// removed are the pods that have left a node, for as long as its sample may include them.
@@ -49,6 +52,8 @@ func newObserver(spec specPredictor, pods corelisters.PodLister, nodes coreliste
 }
 
 func (o *observer) refresh(snapshot *usage.Snapshot) model {
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	pods := o.observePods(snapshot)
 	o.history.record(pods, snapshot.Time)
 	m := &observedModel{spec: o.last.spec, peaks: o.history.peaks(), placed: make(map[types.UID]placedPod, len(pods))}

@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
@@ -23,7 +24,9 @@ const tolerance = 1e-9
 type packer struct {
 	args     *Args
 	rejected *rejectedPods
-	current  atomic.Pointer[estimates]
+	// history is nil with prediction: Declared.
+	history checkpoint.State
+	current atomic.Pointer[estimates]
 }
 
 var (
@@ -32,15 +35,17 @@ var (
 	_ fwk.SignPlugin        = (*packer)(nil)
 	_ fwk.EnqueueExtensions = (*packer)(nil)
 	_ plugin.UsageReader    = (*packer)(nil)
+	_ plugin.Stateful       = (*packer)(nil)
 )
 
 func newPacker(ctx context.Context, args *Args, handle plugin.Handle) *packer {
+	p := &packer{args: args, rejected: newRejectedPods(args, handle)}
 	modelOf := func(snapshot *usage.Snapshot) model { return declaredModel{args.spec, snapshot} }
 	if args.observed() {
 		core := handle.SharedInformerFactory().Core().V1()
-		modelOf = newObserver(args.spec, core.Pods().Lister(), core.Nodes().Lister()).refresh
+		observer := newObserver(args.spec, core.Pods().Lister(), core.Nodes().Lister())
+		modelOf, p.history = observer.refresh, observer
 	}
-	p := &packer{args: args, rejected: newRejectedPods(args, handle)}
 	refresh := func(snapshot *usage.Snapshot) {
 		current := &estimates{snapshot: snapshot, model: modelOf(snapshot)}
 		p.current.Store(current)
@@ -97,6 +102,11 @@ func (p *packer) signature(pod *corev1.Pod) string {
 	default:
 		return fmt.Sprint(p.args.spec.limitsFirst(pod)[usage.CPU])
 	}
+}
+
+// State implements plugin.Stateful.
+func (p *packer) State() checkpoint.State {
+	return p.history
 }
 
 // UsageGeneration implements plugin.UsageReader.
