@@ -120,6 +120,7 @@ metadata:
     description: Runs validated Kubernetes schedulers beside the default one.
     olm.skipRange: <0.1.0
     operatorframework.io/suggested-namespace: plimsoll-system
+    operators.operatorframework.io/internal-objects: '["schedulercheckpoints.plimsoll.dev"]'
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
@@ -203,6 +204,12 @@ spec:
       - description: Settings that work as written, but probably not as meant.
         displayName: Warnings
         path: warnings
+      version: v1alpha1
+    - description: What must outlive a scheduler's pods, such as the usage history.
+        Schedulers write it.
+      displayName: Scheduler Checkpoint
+      kind: SchedulerCheckpoint
+      name: schedulercheckpoints.plimsoll.dev
       version: v1alpha1
   description: |
     Plimsoll turns a `SchedulerProfile` into a running scheduler beside the default one.
@@ -599,6 +606,14 @@ spec:
           - leases
           verbs:
           - get
+          - update
+        - apiGroups:
+          - plimsoll.dev
+          resources:
+          - schedulercheckpoints
+          verbs:
+          - get
+          - create
           - update
         serviceAccountName: plimsoll-scheduler
     strategy: deployment

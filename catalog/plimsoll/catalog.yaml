@@ -146,6 +146,7 @@ properties:
       description: Runs validated Kubernetes schedulers beside the default one.
       olm.skipRange: <0.1.0
       operatorframework.io/suggested-namespace: plimsoll-system
+      operators.operatorframework.io/internal-objects: '["schedulercheckpoints.plimsoll.dev"]'
     crdDescriptions:
       owned:
       - description: A scheduler that pods choose by setting spec.schedulerName to
@@ -220,6 +221,12 @@ properties:
         - description: Settings that work as written, but probably not as meant.
           displayName: Warnings
           path: warnings
+        version: v1alpha1
+      - description: What must outlive a scheduler's pods, such as the usage history.
+          Schedulers write it.
+        displayName: Scheduler Checkpoint
+        kind: SchedulerCheckpoint
+        name: schedulercheckpoints.plimsoll.dev
         version: v1alpha1
     description: |
       Plimsoll turns a `SchedulerProfile` into a running scheduler beside the default one.
