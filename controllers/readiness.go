@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 )
 
@@ -63,7 +65,7 @@ func stateOfReplicas(p *plan, seen *observation) readyState {
 		return readyState{reason: v1alpha1.ReasonMissingPermissions, message: permissionFailure(seen)}
 	}
 	if complete && leader != nil && seen.isCurrent(leader) && len(seen.podsToDiagnose()) == 0 {
-		return readyState{reason: v1alpha1.ReasonScheduling, message: "scheduling with revision " + p.resolved.Revision}
+		return readyState{reason: v1alpha1.ReasonScheduling, message: describeScheduling(p, seen)}
 	}
 	if cause := rolloutFailure(seen); cause != "" {
 		return failed("%s", cause)
@@ -78,6 +80,15 @@ func stateOfReplicas(p *plan, seen *observation) readyState {
 	default:
 		return rollingOut("waiting for a replica to lead with revision %s; pods wait until then", p.resolved.Revision)
 	}
+}
+
+// describeScheduling is the STATUS column of a Ready profile. Missing load metrics do not stop a scheduler, so no other column shows them.
+func describeScheduling(p *plan, seen *observation) string {
+	message := "scheduling with revision " + p.resolved.Revision
+	if load, _ := loadMetricsCondition(p, seen); load.Status == metav1.ConditionFalse {
+		message += ", but without load metrics: " + load.Message
+	}
+	return message
 }
 
 // describeLastValidSpec says what becomes of pods while the spec is invalid.

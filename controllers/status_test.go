@@ -129,6 +129,10 @@ func TestLoadMetricsCondition(t *testing.T) {
 			if meta.IsStatusConditionTrue(conditions, v1alpha1.ConditionReady) != ready {
 				t.Error("the note changed Ready")
 			}
+			column := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady).Message
+			if strings.HasSuffix(column, ", but without load metrics: connection refused") != strings.HasPrefix(tc.want, "False") {
+				t.Errorf("the STATUS column is %q", column)
+			}
 		})
 	}
 }

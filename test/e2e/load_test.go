@@ -129,7 +129,7 @@ spec:
 	It("says so when metrics are lost, and goes on scheduling", func(ctx context.Context) {
 		Expect(local.StopMetricsServer()).To(Succeed())
 		awaitLoadMetrics(ctx, sample, metav1.ConditionFalse, v1alpha1.ReasonSourceFailed, "metrics.k8s.io: returned 404 Not Found; install metrics-server")
-		awaitReady(ctx, sample)
+		Expect(kubectl("get", "schedulerprofiles", sample)).To(MatchRegexp(` True .* but without load metrics: .* install metrics-server`))
 		Expect(place(ctx, fixture.Pod(newNamespace(ctx), "pod", sample, tenthOfANode))).To(Equal("warm"), "by the last measurement")
 	})
 
