@@ -10,6 +10,7 @@ import (
 
 	"github.com/blang/semver/v4"
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 
@@ -49,17 +50,22 @@ func describe(r release) (*olm.ClusterServiceVersion, error) {
 	return csv, err
 }
 
-// examples returns profiles from config/samples as a JSON list.
+// examples returns a JSON list of profiles from config/samples, and of a checkpoint.
 func examples(names ...string) (string, error) {
-	var profiles []*v1alpha1.SchedulerProfile
+	var objects []metav1.Object
 	for _, name := range names {
 		profile, err := readYAML[v1alpha1.SchedulerProfile](filepath.Join("config", "samples", name+".yaml"))
 		if err != nil {
 			return "", err
 		}
-		profiles = append(profiles, profile)
+		objects = append(objects, profile)
 	}
-	encoded, err := json.MarshalIndent(profiles, "", "  ")
+	// OLM's validators want an example of every kind, even of one that consoles hide.
+	objects = append(objects, &v1alpha1.SchedulerCheckpoint{
+		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: "SchedulerCheckpoint"},
+		ObjectMeta: metav1.ObjectMeta{Name: "scheduler-load-packing"},
+	})
+	encoded, err := json.MarshalIndent(objects, "", "  ")
 	return string(encoded), err
 }
 
