@@ -112,6 +112,13 @@ metadata:
               ]
             }
           }
+        },
+        {
+          "kind": "SchedulerCheckpoint",
+          "apiVersion": "plimsoll.dev/v1alpha1",
+          "metadata": {
+            "name": "scheduler-load-packing"
+          }
         }
       ]
     capabilities: Basic Install

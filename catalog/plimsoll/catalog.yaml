@@ -138,6 +138,13 @@ properties:
                 ]
               }
             }
+          },
+          {
+            "kind": "SchedulerCheckpoint",
+            "apiVersion": "plimsoll.dev/v1alpha1",
+            "metadata": {
+              "name": "scheduler-load-packing"
+            }
           }
         ]
       capabilities: Basic Install
