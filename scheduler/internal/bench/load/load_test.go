@@ -1,9 +1,10 @@
-// Package load_test compares ways to schedule on a simulated cluster whose usage varies over a day.
+// Package load_test compares ways to schedule on a simulated cluster whose usage varies over a week.
 // The comparison is seeded and runs on simulated time, so its figures do not depend on the machine's speed.
 package load_test
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -13,22 +14,14 @@ import (
 const seeds = 3
 
 var (
-	observed = contender{name: "Observed", sample: "load-packing.yaml"}
-	declared = contender{name: "Declared", sample: "load-packing.yaml", args: `{"targetUtilization": 70, "targetMemoryUtilization": 80}`}
-	cpuOnly  = contender{name: "Declared, CPU only", sample: "load-packing.yaml", args: `{"targetUtilization": 70}`}
+	defaultScheduler = contender{name: "Default scheduler"}
+	observed         = contender{name: "load-packing", sample: "load-packing.yaml"}
+	declared         = contender{name: "load-packing, Declared", sample: observed.sample, args: `{"prediction": "Declared", "targetUtilization": 70, "targetMemoryUtilization": 80}`}
 
-	contenders = []contender{
-		{name: "Default scheduler"},
-		{name: "MostAllocated", sample: "bin-packing.yaml"},
-		cpuOnly,
-		declared,
-		observed,
-	}
-	scenarios = []scenario{
-		{name: "NoLimits", requestRatio: 1},
-		{name: "Limits", requestRatio: 1, limited: true},
-		{name: "GenerousRequests", requestRatio: 2},
-	}
+	contenders = []contender{defaultScheduler, {name: "bin-packing", sample: "bin-packing.yaml"}, declared, observed}
+
+	// The first is the headline, because most containers use less than half of what they request.
+	scenarios = []scenario{{name: "RequestsTwiceUsage", requestRatio: 2}, {name: "RequestsNearUsage", requestRatio: 1}}
 )
 
 // BenchmarkLoadPacking prints a table for each scenario.
@@ -36,31 +29,32 @@ func BenchmarkLoadPacking(b *testing.B) {
 	traces := loadTraces(b)
 	for _, s := range scenarios {
 		b.Run(s.name, func(b *testing.B) {
-			results := map[contender]outcomes{}
-			for b.Loop() {
-				for _, c := range contenders {
-					results[c] = simulateSeeds(b, c, workloads{scenario: s, traces: traces, nodes: 100, deployments: 150, warmUp: day, measured: day})
-				}
+			var table strings.Builder
+			for _, c := range contenders {
+				b.Run(c.name, func(b *testing.B) {
+					var all outcomes
+					for b.Loop() {
+						all = simulateSeeds(b, c, workloads{scenario: s, traces: traces, nodes: 100, count: 140, duration: week})
+					}
+					table.WriteString(all.row(c.name))
+					b.ReportMetric(all.mean(nodesOf)/all.mean(fewestNodesOf), "nodes/lower-bound")
+					b.ReportMetric(0, "ns/op")
+				})
 			}
-			fmt.Printf("\n%s, on %d traces\n\n%s\n", s.name, len(traces), table(results))
-			ours, base := results[observed].mean(), results[declared].mean()
-			b.ReportMetric(ours.nodes/base.nodes, "nodes/Declared")
-			b.ReportMetric(ours.hotMinutes/base.hotMinutes, "hot-minutes/Declared")
-			b.ReportMetric(ours.fullMinutes, "full-memory-minutes")
-			b.ReportMetric(0, "ns/op")
+			fmt.Printf("\n%s, on %d traces\n\n%s%s\n", s.name, len(traces), tableHeader, &table)
 		})
 	}
 }
 
-func TestObservedNeedsFewerNodesAndKeepsThemCooler(t *testing.T) {
-	w := workloads{scenario: scenarios[0], seed: 1, traces: generateTraces(), nodes: 40, deployments: 60, warmUp: 6 * time.Hour, measured: 6 * time.Hour}
-	ours, base := simulate(t, observed, w), simulate(t, declared, w)
-	if ours.nodes >= base.nodes || ours.hotMinutes >= base.hotMinutes || ours.pendingMinutes > 0 {
+func TestObservedNeedsFewerNodesThanDeclaredAndIsCoolerThanBinPacking(t *testing.T) {
+	w := workloads{scenario: scenarios[1], seed: 1, traces: generateTraces(), nodes: 40, count: 56, duration: 14 * time.Hour}
+	ours := simulate(t, observed, w)
+	if base := simulate(t, declared, w); ours.cpus >= base.cpus || ours.cpus < ours.fewestCPUs || ours.pendingMinutes > 0 {
 		t.Errorf("Observed gave %+v, and Declared %+v", ours, base)
 	}
-	// It need not be 0, because a workload without history can use several times its request.
-	if base := simulate(t, cpuOnly, w); ours.fullMinutes >= base.fullMinutes/10 {
-		t.Errorf("Observed gave %.0f node-minutes above %d%% memory, and packing by CPU alone %.0f", ours.fullMinutes, fullMemory, base.fullMinutes)
+	// These need not be 0, because a workload without history can use several times its request.
+	if base := simulate(t, contenders[1], w); ours.hotMinutes >= base.hotMinutes/10 || ours.fullMinutes >= base.fullMinutes/10 {
+		t.Errorf("Observed gave %+v, and packing by requests %+v", ours, base)
 	}
 }
 
@@ -74,41 +68,38 @@ func simulateSeeds(tb testing.TB, c contender, w workloads) (all outcomes) {
 	return all
 }
 
-func (all outcomes) mean() (mean outcome) {
-	n := float64(len(all))
+func nodesOf(o outcome) float64       { return o.nodes }
+func fewestNodesOf(o outcome) float64 { return o.fewestNodes }
+
+func (all outcomes) mean(of func(outcome) float64) (mean float64) {
 	for _, o := range all {
-		mean.nodes += o.nodes / n
-		mean.hotMinutes += o.hotMinutes / n
-		mean.fullMinutes += o.fullMinutes / n
-		mean.pendingMinutes += o.pendingMinutes / n
+		mean += of(o) / float64(len(all))
 	}
 	return mean
 }
 
 // cell gives the mean over the seeds, and the range if they differ.
-func (all outcomes) cell(format string, of func(outcome) float64) string {
+func (all outcomes) cell(of func(outcome) float64) string {
 	var values []float64
 	for _, o := range all {
-		values = append(values, of(o))
+		values = append(values, math.Round(of(o)))
 	}
-	text := fmt.Sprintf(format, of(all.mean()))
+	text := fmt.Sprintf("%.0f", all.mean(of))
 	if low, high := slices.Min(values), slices.Max(values); low < high {
 		text += fmt.Sprintf(" (%.0f–%.0f)", low, high)
 	}
 	return text
 }
 
-func table(results map[contender]outcomes) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "| Profile | Nodes in use | Node-minutes above %d%% CPU | Node-minutes above %d%% memory | Pod-minutes Pending |\n", hotCPU, fullMemory)
-	out.WriteString("|---|--:|--:|--:|--:|\n")
-	for _, c := range contenders {
-		all := results[c]
-		fmt.Fprintf(&out, "| %s | %s | %s | %s | %s |\n", c.name,
-			all.cell("%.1f", func(o outcome) float64 { return o.nodes }),
-			all.cell("%.0f", func(o outcome) float64 { return o.hotMinutes }),
-			all.cell("%.0f", func(o outcome) float64 { return o.fullMinutes }),
-			all.cell("%.0f", func(o outcome) float64 { return o.pendingMinutes }))
-	}
-	return out.String()
+const tableHeader = "| Profile | Nodes after a day | Nodes on day 7 | Lower bound | Their CPUs | Lower bound | " +
+	"Node-minutes above 80% CPU | Node-minutes above allocatable memory | Pod-minutes Pending |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n"
+
+func (all outcomes) row(name string) string {
+	return fmt.Sprintf("| %s | %.0f | %s | %.0f | %.0f | %.0f | %s | %s | %.0f |\n", name,
+		all.mean(func(o outcome) float64 { return o.firstDay }),
+		all.cell(nodesOf), all.mean(fewestNodesOf),
+		all.mean(func(o outcome) float64 { return o.cpus }), all.mean(func(o outcome) float64 { return o.fewestCPUs }),
+		all.cell(func(o outcome) float64 { return o.hotMinutes }),
+		all.cell(func(o outcome) float64 { return o.fullMinutes }),
+		all.mean(func(o outcome) float64 { return o.pendingMinutes }))
 }

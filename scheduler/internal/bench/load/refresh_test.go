@@ -30,21 +30,21 @@ func BenchmarkRefresh(b *testing.B) {
 		b.Run(c.name, func(b *testing.B) {
 			ctx, cancel := context.WithCancel(klog.NewContext(b.Context(), klog.Logger{}))
 			defer cancel()
-			w := workloads{scenario: scenarios[0], traces: generateTraces(), deployments: deploymentCount, measured: day}
-			nodes := newNodes(nodeCount)
-			s := &simulation{deployments: w.newDeployments(), daemons: w.daemonUsage(nodes), replicas: map[*deployment][]replica{}}
-			s.placer = newPlacer(ctx, b, c, nodes, measurement{nodes: s.daemons}, nil)
-			for _, d := range s.deployments {
-				for range podsPerDeployment {
+			w := workloads{scenario: scenarios[0], traces: []trace{generateTraces()[0][:stepsPerDay]}, nodes: nodeCount, count: deploymentCount, duration: day}
+			nodes := w.newNodes()
+			s := newSimulation(w, nodes)
+			s.placer = newPlacer(ctx, b, c, nodes, s.measure(0), nil)
+			for _, d := range s.workloads {
+				for ordinal := range podsPerDeployment {
 					s.created++
-					pod := d.pod(d.replicaSet(0), s.created)
-					s.start(ctx, b, pod, nodes[s.created%nodeCount].Name)
-					s.replicas[d] = append(s.replicas[d], replica{Pod: pod, factor: 0.5})
+					pod, node := d.pod(change{}, ordinal, s.created), nodes[s.created%nodeCount]
+					pod.Spec.NodeName = node.Name
+					s.replicas[d] = append(s.replicas[d], &replica{Pod: s.add(ctx, b, running(pod, s.clock.Now().Add(-day), true)), node: node, factor: 0.5, cpuFactor: 1})
 				}
 			}
 			m := s.measure(0)
 			if c == rejecting {
-				pod := s.deployments[0].pod(s.deployments[0].replicaSet(0), 0)
+				pod := s.workloads[1].pod(change{}, 0, 0)
 				must(b, s.pods.Add(pod))
 				if node := s.choose(ctx, b, pod); node != "" {
 					b.Fatalf("the pod fits on %s", node)
@@ -65,10 +65,10 @@ func BenchmarkRefresh(b *testing.B) {
 // BenchmarkFetchPods measures reading and decoding metrics-server's reply about those pods.
 func BenchmarkFetchPods(b *testing.B) {
 	list := &metricsv1beta1.PodMetricsList{TypeMeta: metav1.TypeMeta{APIVersion: metricsv1beta1.SchemeGroupVersion.String(), Kind: "PodMetricsList"}}
-	w := workloads{scenario: scenarios[0], traces: generateTraces(), deployments: deploymentCount, measured: day}
-	for _, d := range w.newDeployments() {
+	w := workloads{scenario: scenarios[0], traces: []trace{make(trace, 1)}, count: deploymentCount, duration: day}
+	for _, d := range w.generate() {
 		for i := range podsPerDeployment {
-			pod := d.pod(d.replicaSet(0), i)
+			pod := d.pod(change{}, i, i)
 			list.Items = append(list.Items, metricsv1beta1.PodMetrics{
 				ObjectMeta: metav1.ObjectMeta{Namespace: pod.Namespace, Name: pod.Name, Labels: pod.Labels},
 				Timestamp:  metav1.Now(), Window: metav1.Duration{Duration: tick},

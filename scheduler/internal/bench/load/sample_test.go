@@ -13,22 +13,22 @@ import (
 func TestSampleHoldsTheTargetAgainstALargeImage(t *testing.T) {
 	const image = "shop.example/large:1"
 	// Eight nodes have the image and are over the target. Two are empty.
-	nodes, used := newNodes(10), map[string]usage.Amounts{}
+	nodes, used := workloads{nodes: 10}.newNodes(), map[*node]usage.Amounts{}
 	for i, node := range nodes {
-		used[node.Name] = usage.Amounts{}
+		used[node] = usage.Amounts{}
 		if i < 8 {
 			node.Status.Images = []corev1.ContainerImage{{Names: []string{image}, SizeBytes: gibibyte}}
-			used[node.Name] = usage.Amounts{usage.CPU: nodeCapacity[usage.CPU] * (target + 5) / 100}
+			used[node] = usage.Amounts{usage.CPU: node.capacity[usage.CPU] * (targets[usage.CPU] + 5) / 100}
 		}
 	}
 	ctx, cancel := context.WithCancel(klog.NewContext(t.Context(), klog.Logger{}))
 	defer cancel()
 	placer := newPlacer(ctx, t, observed, nodes, measurement{nodes: used}, workloads{}.random(0))
 
-	web := &deployment{name: "web", requests: usage.Amounts{usage.CPU: 250}, limits: usage.Amounts{usage.CPU: 500}}
-	pod := web.pod(web.replicaSet(0), 0)
+	web := &workload{name: "web", requests: usage.Amounts{usage.CPU: 250}, limits: usage.Amounts{usage.CPU: 500}}
+	pod := web.pod(change{}, 0, 0)
 	pod.Spec.Containers[0].Image = image
-	if node := placer.choose(ctx, t, pod); node == "" || used[node][usage.CPU] > 0 {
+	if node := placer.choose(ctx, t, pod); node != nodes[8].Name && node != nodes[9].Name {
 		t.Errorf("the pod went to %q, want an empty node", node)
 	}
 }

@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -17,7 +19,7 @@ import (
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
+	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	clocktesting "k8s.io/utils/clock/testing"
 	"sigs.k8s.io/yaml"
@@ -25,11 +27,15 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/leasenote"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
-const repoRoot = "../../../.."
+const (
+	repoRoot    = "../../../.."
+	profileName = "bench"
+)
 
 // contender is one way to schedule.
 type contender struct {
@@ -42,12 +48,11 @@ type contender struct {
 
 // placer runs a profile's real filters and scorers. Only the choice among equal nodes is its own, to be seeded.
 type placer struct {
-	framework framework.Framework
-	cache     cache.Cache
-	snapshot  *cache.Snapshot
+	scheduler *assemble.Scheduler
 	// The informers' stores are written directly, so that no step has to wait for a watch.
-	pods, replicaSets toolscache.Store
-	ties              *rand.Rand
+	pods      toolscache.Store
+	transform toolscache.TransformFunc
+	ties      *rand.Rand
 
 	clock  *clocktesting.FakeClock
 	source *lateSource
@@ -72,34 +77,34 @@ func (c contender) resolve(tb testing.TB) *profile.Resolved {
 	if c.args != "" {
 		sample.Spec.PluginConfig[0].Args.Raw = []byte(c.args)
 	}
-	resolved, errs := profile.Resolve("bench", &sample.Spec, profile.Options{})
+	resolved, errs := profile.Resolve(profileName, &sample.Spec, profile.Options{})
 	must(tb, errs.ToAggregate())
 	return resolved
 }
 
 // newPlacer returns once the plugins have read the first measurement.
-func newPlacer(ctx context.Context, tb testing.TB, c contender, nodes []*corev1.Node, first measurement, ties *rand.Rand) *placer {
+func newPlacer(ctx context.Context, tb testing.TB, c contender, nodes []*node, first measurement, ties *rand.Rand) *placer {
 	resolved := c.resolve(tb)
-	p := &placer{ties: ties, clock: clocktesting.NewFakeClock(time.Unix(0, 0))}
+	p := &placer{ties: ties, clock: clocktesting.NewFakeClock(time.Unix(1e9, 0))}
 	p.source = &lateSource{clock: p.clock, reported: first, next: first}
 	if resolved.UsesLoadMetrics() {
 		p.refreshed = make(chan struct{}, 1)
 	}
 	objects := make([]runtime.Object, len(nodes))
 	for i, node := range nodes {
-		objects[i] = node
+		objects[i] = node.Node
 	}
 	configuration := resolved.Effective.DeepCopy()
 	configuration.Parallelism = 1
 	sched, err := assemble.New(ctx, fake.NewSimpleClientset(objects...), configuration, assemble.Options{
-		Registry: resolved.Registry(),
-		Usage:    usage.Options{Source: p.source, Clock: p.clock, Report: func(leasenote.LoadMetrics) { p.refreshed <- struct{}{} }},
+		Registry:        resolved.Registry(),
+		WrapSchedulePod: func(assemble.SchedulePodFunc) assemble.SchedulePodFunc { return p.schedulePod },
+		Usage:           usage.Options{Source: p.source, Clock: p.clock, Report: func(leasenote.LoadMetrics) { p.refreshed <- struct{}{} }},
 	})
 	must(tb, err)
 	must(tb, sched.StartInformers(ctx))
-	p.framework, p.cache, p.snapshot = sched.Profiles[configuration.Profiles[0].SchedulerName], sched.Cache, sched.Snapshot
+	p.scheduler, p.transform = sched, spread.PodTransform(configuration.Profiles)
 	p.pods = sched.Informers.Core().V1().Pods().Informer().GetStore()
-	p.replicaSets = sched.Informers.Apps().V1().ReplicaSets().Informer().GetStore()
 	p.awaitRefresh()
 	return p
 }
@@ -117,39 +122,75 @@ func (p *placer) awaitRefresh() {
 	}
 }
 
-// start has the pod run on the node from now on.
-func (p *placer) start(ctx context.Context, tb testing.TB, pod *corev1.Pod, node string) {
-	pod.Spec.NodeName = node
-	pod.Status = corev1.PodStatus{Phase: corev1.PodRunning, StartTime: &metav1.Time{Time: p.clock.Now()}}
-	must(tb, p.cache.AddPod(klog.FromContext(ctx), pod))
+func (p *placer) addOwner(tb testing.TB, owner metav1.Object) {
+	store := p.scheduler.Informers.Apps().V1().ReplicaSets().Informer().GetStore()
+	if _, stateful := owner.(*appsv1.StatefulSet); stateful {
+		store = p.scheduler.Informers.Apps().V1().StatefulSets().Informer().GetStore()
+	}
+	must(tb, store.Add(owner))
+}
+
+// add returns the pod as the scheduler's informer would have it.
+func (p *placer) add(ctx context.Context, tb testing.TB, pod *corev1.Pod) *corev1.Pod {
+	pod = p.transformed(tb, pod)
+	must(tb, p.scheduler.Cache.AddPod(klog.FromContext(ctx), pod))
 	must(tb, p.pods.Add(pod))
+	return pod
 }
 
 func (p *placer) remove(ctx context.Context, tb testing.TB, pod *corev1.Pod) {
-	must(tb, p.cache.RemovePod(klog.FromContext(ctx), pod))
+	must(tb, p.scheduler.Cache.RemovePod(klog.FromContext(ctx), pod))
 	must(tb, p.pods.Delete(pod))
+}
+
+func (p *placer) replace(ctx context.Context, tb testing.TB, old, updated *corev1.Pod) *corev1.Pod {
+	p.remove(ctx, tb, old)
+	return p.add(ctx, tb, updated)
+}
+
+func (p *placer) transformed(tb testing.TB, pod *corev1.Pod) *corev1.Pod {
+	if p.transform == nil {
+		return pod
+	}
+	object, err := p.transform(pod)
+	must(tb, err)
+	return object.(*corev1.Pod)
 }
 
 // choose returns the best node for the pod, or "".
 func (p *placer) choose(ctx context.Context, tb testing.TB, pod *corev1.Pod) string {
-	must(tb, p.cache.UpdateSnapshot(klog.FromContext(ctx), p.snapshot))
-	nodes, err := p.snapshot.List()
+	must(tb, p.scheduler.Cache.UpdateSnapshot(klog.FromContext(ctx), p.scheduler.Snapshot))
+	info, err := framework.NewPodInfo(p.transformed(tb, pod))
 	must(tb, err)
-	state := framework.NewCycleState()
-	_, status, _ := p.framework.RunPreFilterPlugins(ctx, state, pod)
-	must(tb, status.AsError())
+	result, err := p.scheduler.SchedulePodWithoutFastPath(ctx, p.scheduler.Profiles[profileName], framework.NewCycleState(), &framework.QueuedPodInfo{PodInfo: info})
+	must(tb, err)
+	return result.SuggestedHost
+}
+
+// schedulePod takes the place of kube-scheduler's algorithm, whose choice among equal nodes cannot be seeded.
+func (p *placer) schedulePod(ctx context.Context, f framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
+	nodes, err := p.scheduler.Snapshot.List()
+	_, status, _ := f.RunPreFilterPlugins(ctx, state, queued.Pod)
+	result := scheduler.ScheduleResult{EvaluatedNodes: len(nodes)}
+	if err := errors.Join(err, status.AsError()); err != nil {
+		return result, err
+	}
 	feasible := slices.DeleteFunc(slices.Clone(nodes), func(node fwk.NodeInfo) bool {
-		return !p.framework.RunFilterPlugins(ctx, state, pod, node).IsSuccess()
+		return !f.RunFilterPlugins(ctx, state, queued.Pod, node).IsSuccess()
 	})
 	if len(feasible) == 0 {
-		return ""
+		return result, nil
 	}
 	slices.SortFunc(feasible, func(a, b fwk.NodeInfo) int { return strings.Compare(a.Node().Name, b.Node().Name) })
 	p.ties.Shuffle(len(feasible), func(i, j int) { feasible[i], feasible[j] = feasible[j], feasible[i] })
 
-	must(tb, p.framework.RunPreScorePlugins(ctx, state, pod, feasible).AsError())
-	scores, status := p.framework.RunScorePlugins(ctx, state, pod, feasible)
-	must(tb, status.AsError())
-	best := slices.MaxFunc(scores, func(a, b fwk.NodePluginScores) int { return int(a.TotalScore - b.TotalScore) })
-	return best.Name
+	if status := f.RunPreScorePlugins(ctx, state, queued.Pod, feasible); !status.IsSuccess() {
+		return result, status.AsError()
+	}
+	scores, status := f.RunScorePlugins(ctx, state, queued.Pod, feasible)
+	if !status.IsSuccess() {
+		return result, status.AsError()
+	}
+	result.SuggestedHost = slices.MaxFunc(scores, func(a, b fwk.NodePluginScores) int { return int(a.TotalScore - b.TotalScore) }).Name
+	return result, nil
 }

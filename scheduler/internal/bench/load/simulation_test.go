@@ -2,144 +2,167 @@ package load_test
 
 import (
 	"context"
-	"maps"
+	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 const (
-	// target is the CPU target of the load-packing sample.
-	target = 70
-	// A node above one of these percentages is counted against its profile.
-	hotCPU     = target + 10
-	fullMemory = 95
+	// A node above hotCPU percent is counted against its profile.
+	hotCPU = 80
+	// cpuNoise is the standard deviation of the logarithm of a pod's CPU usage, from one tick to the next.
+	cpuNoise = 0.1
 )
 
-// outcome is what a profile did to the cluster while the run was measured.
+// targets are those of the load-packing sample.
+var targets = usage.Amounts{usage.CPU: 70, usage.Memory: 80}
+
+// outcome is what a profile did to the cluster.
 type outcome struct {
-	// nodes is the mean number of nodes that have a pod.
-	nodes float64
-	// hotMinutes and fullMinutes are the node-minutes above hotCPU and fullMemory.
+	// firstDay is the number of nodes that have a pod after a seventh of the run.
+	firstDay float64
+	// These are means over the last seventh: the nodes that have a pod, their CPUs, and the lower bounds of both.
+	nodes, cpus, fewestNodes, fewestCPUs float64
+	// hotMinutes are the node-minutes above hotCPU. fullMinutes are those in which pods want more than the allocatable memory.
 	hotMinutes, fullMinutes float64
 	// pendingMinutes are the pod-minutes for which a pod fitted on no node.
 	pendingMinutes float64
 }
 
-type replica struct {
-	*corev1.Pod
-	revision int
-	// factor is how much the pod uses, as a multiple of its Deployment's mean.
-	factor float64
-}
-
-// simulation stands in for the Deployment controller and the kubelets.
+// simulation is a cluster's pods and their usage.
 type simulation struct {
 	*placer
-	deployments []*deployment
-	daemons     map[string]usage.Amounts
-	// replicas are oldest first.
-	replicas map[*deployment][]replica
-	created  int
-	random   *rand.Rand
+	nodes     map[string]*node
+	workloads []*workload
+	replicas  map[*workload][]*replica
+	created   int
+	random    *rand.Rand
 }
 
+func newSimulation(w workloads, nodes []*node) *simulation {
+	s := &simulation{nodes: map[string]*node{}, workloads: w.generate(), replicas: map[*workload][]*replica{}, random: w.random(3)}
+	for _, n := range nodes {
+		s.nodes[n.Name] = n
+	}
+	return s
+}
+
+// simulate starts from the default scheduler's placement. The contender has no history at first, and places every pod from then on.
 func simulate(tb testing.TB, c contender, w workloads) outcome {
 	ctx, cancel := context.WithCancel(klog.NewContext(tb.Context(), klog.Logger{}))
 	defer cancel()
-	nodes := newNodes(w.nodes)
-	s := &simulation{deployments: w.newDeployments(), daemons: w.daemonUsage(nodes), replicas: map[*deployment][]replica{}, random: w.random(3)}
-	s.placer = newPlacer(ctx, tb, c, nodes, measurement{nodes: s.daemons}, w.random(4))
+	nodes := w.newNodes()
+	s := newSimulation(w, nodes)
+	s.placer = newPlacer(ctx, tb, defaultScheduler, nodes, measurement{}, w.random(4))
+	for _, d := range s.workloads {
+		s.reconcile(ctx, tb, d, d.wantedAt(0))
+		for _, r := range s.replicas[d] {
+			r.Pod = s.replace(ctx, tb, r.Pod, running(r.Pod, s.clock.Now().Add(-time.Duration(between(s.random, 1, 7)*float64(day))), true))
+		}
+	}
+	s.placer = newPlacer(ctx, tb, c, nodes, s.measure(0), w.random(5))
+	for _, d := range s.workloads {
+		for _, r := range s.replicas[d] {
+			r.Pod = s.add(ctx, tb, r.Pod)
+		}
+	}
+	s.advance(s.measure(0))
 
 	var total outcome
-	for elapsed := time.Duration(0); elapsed < w.warmUp+w.measured; elapsed += tick {
-		var pending int
-		for _, d := range s.deployments {
-			pending += s.reconcile(ctx, tb, d, d.wantedAt(elapsed))
+	seventh := w.duration / 7
+	for elapsed := time.Duration(0); elapsed < w.duration; elapsed += tick {
+		for _, d := range s.workloads {
+			total.pendingMinutes += float64(s.reconcile(ctx, tb, d, d.wantedAt(elapsed))) * tick.Minutes()
 		}
 		m := s.measure(elapsed)
-		if elapsed >= w.warmUp {
-			total.nodes += float64(s.nodesInUse()) * float64(tick) / float64(w.measured)
-			total.pendingMinutes += float64(pending) * tick.Minutes()
-			total.hotMinutes += minutesAbove(m, usage.CPU, hotCPU)
-			total.fullMinutes += minutesAbove(m, usage.Memory, fullMemory)
+		total.addOverload(m)
+		if elapsed == seventh {
+			total.firstDay = float64(len(s.nodesInUse()))
+		}
+		if elapsed >= w.duration-seventh {
+			s.addSize(&total, nodes, m, float64(tick)/float64(seventh))
 		}
 		s.advance(m)
 	}
 	return total
 }
 
-// reconcile takes one step of a rolling update with a surge of 25%. It returns the number of pods that fit nowhere.
-func (s *simulation) reconcile(ctx context.Context, tb testing.TB, d *deployment, wanted change) (pending int) {
-	replicas := s.replicas[d]
-	for len(replicas) > wanted.replicas {
-		s.remove(ctx, tb, replicas[0].Pod)
-		replicas = replicas[1:]
-	}
-	old := slices.IndexFunc(replicas, func(r replica) bool { return r.revision == wanted.revision })
-	if old < 0 {
-		old = len(replicas)
-	}
-	surge := min(old, (wanted.replicas+3)/4)
-	for range wanted.replicas + surge - len(replicas) {
-		owner := d.replicaSet(wanted.revision)
-		must(tb, s.replicaSets.Add(owner))
-		s.created++
-		pod := d.pod(owner, s.created)
-		if node := s.choose(ctx, tb, pod); node != "" {
-			s.start(ctx, tb, pod, node)
-			replicas = append(replicas, replica{pod, wanted.revision, wanted.factor * between(s.random, 0.9, 1.1)})
-		} else {
-			pending++
-		}
-	}
-	s.replicas[d] = replicas
-	return pending
-}
-
 // measure returns the nodes' demand, which can exceed their capacity, and what the pods get of it.
 func (s *simulation) measure(elapsed time.Duration) measurement {
-	m := measurement{nodes: maps.Clone(s.daemons), pods: map[types.NamespacedName]usage.Amounts{}}
-	for _, d := range s.deployments {
-		for _, pod := range s.replicas[d] {
-			m.nodes[pod.Spec.NodeName] = m.nodes[pod.Spec.NodeName].Plus(d.demand(elapsed, pod.factor))
+	type demand struct {
+		*replica
+		usage.Amounts
+	}
+	demands, m := make([]demand, 0, len(s.workloads)*5), measurement{nodes: make(map[*node]usage.Amounts, len(s.nodes))}
+	for _, n := range s.nodes {
+		m.nodes[n] = n.system
+	}
+	for _, d := range s.workloads {
+		primary := d.wantedAt(elapsed).primary
+		for _, r := range s.replicas[d] {
+			wants := d.trace.at(elapsed)
+			wants[usage.CPU] *= r.cpuFactor * math.Exp(cpuNoise*s.random.NormFloat64())
+			if !r.ready() {
+				wants[usage.CPU] *= d.startupFactor
+			} else if d.stateful && r.ordinal == primary {
+				wants[usage.CPU] *= primaryFactor
+			}
+			if d.stateful && r.ready() {
+				wants[usage.CPU] *= 3.0 / (primaryFactor + 2) // The three pods still average the mean.
+			}
+			for _, resource := range usage.Resources {
+				wants[resource] = min(wants[resource]*d.mean[resource]*r.factor, d.limits[resource])
+			}
+			demands, m.nodes[r.node] = append(demands, demand{r, wants}), m.nodes[r.node].Plus(wants)
 		}
 	}
-	for _, d := range s.deployments {
-		for _, pod := range s.replicas[d] {
-			used := d.demand(elapsed, pod.factor)
-			for _, r := range usage.Resources {
-				used[r] *= min(nodeCapacity[r]/m.nodes[pod.Spec.NodeName][r], 1)
-			}
-			m.pods[types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}] = used
+	m.pods = make(map[types.NamespacedName]usage.Amounts, len(demands))
+	for _, d := range demands {
+		for _, r := range usage.Resources {
+			d.Amounts[r] *= min(d.node.capacity[r]/m.nodes[d.node][r], 1)
 		}
+		m.pods[types.NamespacedName{Namespace: d.Namespace, Name: d.Name}] = d.Amounts
 	}
 	return m
 }
 
-func (s *simulation) nodesInUse() int {
-	used := sets.New[string]()
+func (s *simulation) nodesInUse() map[*node]bool {
+	inUse := map[*node]bool{}
 	for _, replicas := range s.replicas {
-		for _, pod := range replicas {
-			used.Insert(pod.Spec.NodeName)
+		for _, r := range replicas {
+			inUse[r.node] = true
 		}
 	}
-	return used.Len()
+	return inUse
 }
 
-func minutesAbove(m measurement, r usage.Resource, percent float64) (minutes float64) {
-	for _, used := range m.nodes {
-		if percentOfNode(used, r) > percent {
-			minutes += tick.Minutes()
+func (s *simulation) addSize(total *outcome, nodes []*node, m measurement, weight float64) {
+	var requested, used usage.Amounts
+	for _, d := range s.workloads {
+		for _, r := range s.replicas[d] {
+			requested, used = requested.Plus(d.requests), used.Plus(m.pods[types.NamespacedName{Namespace: r.Namespace, Name: r.Name}])
 		}
 	}
-	return minutes
+	count, cpus := fewestNodes(nodes, requested, used)
+	total.fewestNodes, total.fewestCPUs = total.fewestNodes+weight*count, total.fewestCPUs+weight*cpus
+	for n := range s.nodesInUse() {
+		total.nodes, total.cpus = total.nodes+weight, total.cpus+weight*n.capacity[usage.CPU]/1000
+	}
+}
+
+func (o *outcome) addOverload(m measurement) {
+	for n, used := range m.nodes {
+		if n.percent(used, usage.CPU) > hotCPU {
+			o.hotMinutes += tick.Minutes()
+		}
+		if used[usage.Memory]-n.system[usage.Memory] > n.allocatable[usage.Memory] {
+			o.fullMinutes += tick.Minutes()
+		}
+	}
 }

@@ -17,7 +17,7 @@ const tick = time.Minute
 
 // measurement is what was used during one tick.
 type measurement struct {
-	nodes map[string]usage.Amounts
+	nodes map[*node]usage.Amounts
 	pods  map[types.NamespacedName]usage.Amounts
 }
 
@@ -39,9 +39,9 @@ func (s *lateSource) window() (since, end time.Time) {
 func (s *lateSource) Fetch(context.Context, []*corev1.Node) (map[string]loadsource.Sample, error) {
 	since, end := s.window()
 	samples := make(map[string]loadsource.Sample, len(s.reported.nodes))
-	for name, used := range s.reported.nodes {
-		samples[name] = loadsource.Sample{
-			Percent: min(percentOfNode(used, usage.CPU), 100), MemoryPercent: new(min(percentOfNode(used, usage.Memory), 100)), Since: since, Time: end,
+	for n, used := range s.reported.nodes {
+		samples[n.Name] = loadsource.Sample{
+			Percent: min(n.percent(used, usage.CPU), 100), MemoryPercent: new(min(n.percent(used, usage.Memory), 100)), Since: since, Time: end,
 		}
 	}
 	return samples, nil
@@ -56,6 +56,6 @@ func (s *lateSource) FetchPods(context.Context) (*loadsource.PodSamples, error) 
 	return samples, nil
 }
 
-func percentOfNode(used usage.Amounts, r usage.Resource) float64 {
-	return 100 * used[r] / nodeCapacity[r]
+func (n *node) percent(used usage.Amounts, r usage.Resource) float64 {
+	return 100 * used[r] / n.capacity[r]
 }

@@ -24,15 +24,20 @@ const (
 	stepsPerDay = int(day / traceStep)
 )
 
-// trace is one workload's usage, as multiples of its mean. It has two days, so that the day
-// which is measured does not repeat the one that a scheduler has learnt from.
-type trace [2 * stepsPerDay]usage.Amounts
+// trace is one workload's usage over whole days, as multiples of its mean. It starts again after its last day.
+type trace []usage.Amounts
 
-func (t *trace) at(elapsed time.Duration) usage.Amounts {
-	return t[elapsed/traceStep]
+func (t trace) at(elapsed time.Duration) usage.Amounts {
+	return t[int(elapsed/traceStep)%len(t)]
 }
 
-func (t *trace) normalize() {
+// fromDay lets workloads share a trace without having their spikes together.
+func (t trace) fromDay(days int) trace {
+	first := days * stepsPerDay % len(t)
+	return slices.Concat(t[first:], t[:first])
+}
+
+func (t trace) normalize() {
 	var sum usage.Amounts
 	for _, point := range t {
 		sum = sum.Plus(point)
@@ -46,7 +51,7 @@ func (t *trace) normalize() {
 }
 
 // loadTraces reads the folder that LOAD_TRACES names. Without one, it generates traces.
-func loadTraces(tb testing.TB) []*trace {
+func loadTraces(tb testing.TB) []trace {
 	folder := os.Getenv("LOAD_TRACES")
 	if folder == "" {
 		return generateTraces()
@@ -61,12 +66,18 @@ func loadTraces(tb testing.TB) []*trace {
 			tb.Fatalf("%s: %v", file, err)
 		}
 	}
-	var traces []*trace
+	var traces []trace
 	for _, file := range files {
-		if next, ok := days[nextDayOf(file)]; ok {
-			t := trace(slices.Concat(days[file], next))
+		if days[otherDay(file, -1)] != nil {
+			continue // It is part of an earlier day's trace.
+		}
+		var t trace
+		for ; days[file] != nil; file = otherDay(file, 1) {
+			t = append(t, days[file]...)
+		}
+		if len(t) > stepsPerDay {
 			t.normalize()
-			traces = append(traces, &t)
+			traces = append(traces, t)
 		}
 	}
 	if len(traces) == 0 {
@@ -75,11 +86,11 @@ func loadTraces(tb testing.TB) []*trace {
 	return traces
 }
 
-// nextDayOf turns vm_JOB_1 into vm_JOB_2.
-func nextDayOf(file string) string {
+// otherDay turns vm_JOB_1 into vm_JOB_2, for an offset of 1.
+func otherDay(file string, offset int) string {
 	job := strings.TrimRight(file, "0123456789")
 	number, _ := strconv.Atoi(file[len(job):])
-	return job + strconv.Itoa(number+1)
+	return job + strconv.Itoa(number+offset)
 }
 
 // parseDay reads a line for each traceStep, with a percentage of CPU and one of memory.
@@ -102,14 +113,12 @@ func parseDay(text string) ([]usage.Amounts, error) {
 }
 
 // generateTraces gives CPU a daily cycle that most workloads share, noise, and rare spikes. Memory drifts slowly.
-func generateTraces() []*trace {
+func generateTraces() []trace {
 	random := rand.New(rand.NewPCG(0, 0))
-	traces := make([]*trace, 200)
+	traces := make([]trace, 200)
 	for i := range traces {
-		var (
-			t                   trace
-			noise, spike, drift float64
-		)
+		var noise, spike, drift float64
+		t := make(trace, week/traceStep)
 		amplitude, phase := 0.4*random.Float64(), 0.6*random.NormFloat64()
 		for step := range t {
 			noise = 0.8*noise + 0.05*random.NormFloat64()
@@ -121,7 +130,7 @@ func generateTraces() []*trace {
 			t[step] = usage.Amounts{usage.CPU: (1+amplitude*cycle)*math.Exp(noise) + spike, usage.Memory: math.Exp(drift)}
 		}
 		t.normalize()
-		traces[i] = &t
+		traces[i] = t
 	}
 	return traces
 }
