@@ -27,7 +27,7 @@ status: {revision: abcd1234}`, quantity)))
 func TestUndecodableStatusIsDropped(t *testing.T) {
 	for _, lastValid := range []string{`{tuning: 7}`, `{deployment: {resources: {requests: {cpu: "1e-999999999"}}}}`} {
 		sp, errs := decodeProfile(storedProfile(t, "spec: {percentageOfNodesToScore: 50}\nstatus: {lastValidSpec: "+lastValid+"}"))
-		if len(errs) > 0 || sp.Spec.PercentageOfNodesToScore != 50 || sp.Status.LastValidSpec != nil {
+		if len(errs) > 0 || *sp.Spec.PercentageOfNodesToScore != 50 || sp.Status.LastValidSpec != nil {
 			t.Errorf("%s: got %+v and %v, want the spec alone", lastValid, sp, errs)
 		}
 	}

@@ -44,11 +44,12 @@ type revisionInfo struct {
 	KubeVersion  string                    `json:"kubeVersion"`
 	FeatureGates map[string]bool           `json:"featureGates,omitempty"`
 	Plugins      v1alpha1.EffectivePlugins `json:"effectivePlugins"`
+	Defaults     []v1alpha1.Default        `json:"defaults,omitempty"`
 	Sampling     profile.Sampling          `json:"sampling,omitzero"`
 }
 
 func infoOf(resolved *profile.Resolved) revisionInfo {
-	return revisionInfo{KubeVersion: resolved.KubeVersion, FeatureGates: resolved.FeatureGates, Plugins: resolved.Plugins, Sampling: resolved.Sampling()}
+	return revisionInfo{KubeVersion: resolved.KubeVersion, FeatureGates: resolved.FeatureGates, Plugins: resolved.Plugins, Defaults: resolved.Defaults, Sampling: resolved.Sampling()}
 }
 
 // objects are what a profile owns.

@@ -73,9 +73,9 @@ func setRevision(status *v1alpha1.SchedulerProfileStatus, p *plan, seen *observa
 	}
 	revision := leader.Labels[revisionLabel]
 	if info, known := lookUpRevision(revision, p, seen); known {
-		status.KubeVersion, status.FeatureGates, status.EffectivePlugins = info.KubeVersion, info.FeatureGates, info.Plugins
+		status.KubeVersion, status.FeatureGates, status.EffectivePlugins, status.Defaults = info.KubeVersion, info.FeatureGates, info.Plugins, info.Defaults
 	} else if revision != status.Revision {
-		status.KubeVersion, status.FeatureGates, status.EffectivePlugins = "", nil, v1alpha1.EffectivePlugins{}
+		status.KubeVersion, status.FeatureGates, status.EffectivePlugins, status.Defaults = "", nil, v1alpha1.EffectivePlugins{}, nil
 	}
 	status.Revision = revision
 }

@@ -52,7 +52,8 @@ type SchedulerProfileList struct {
 // SchedulerProfileSpec says how a scheduler differs from the default one.
 type SchedulerProfileSpec struct {
 	// plugins enables, disables and reweights plugins, with the same fields and meaning
-	// as in a KubeSchedulerConfiguration. If unset, the default plugins run.
+	// as in a KubeSchedulerConfiguration. If unset, the default plugins run. In a profile that packs,
+	// a default scorer that works against the packing scores only if the spec names it.
 	// +optional
 	Plugins Plugins `json:"plugins,omitzero"`
 
@@ -63,15 +64,17 @@ type SchedulerProfileSpec struct {
 	PluginConfig []PluginConfig `json:"pluginConfig,omitempty"`
 
 	// percentageOfNodesToScore ends the search for a pod's node once this percentage of the
-	// cluster's nodes is found feasible, but never below 100 nodes. If 0 or unset, it depends
-	// on the cluster's size: 50% at 100 nodes, 10% at 5,000, and at least 5%. A value above 100
-	// is treated as 100, with a warning.
+	// cluster's nodes is found feasible, but never below 100 nodes. If 0, it depends on the
+	// cluster's size: 50% at 100 nodes, 10% at 5,000, and at least 5%. A value above 100 is
+	// treated as 100, with a warning. Defaults to 100 in a profile that packs, and to 0 in any other.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
-	PercentageOfNodesToScore int32 `json:"percentageOfNodesToScore,omitempty"`
+	PercentageOfNodesToScore *int32 `json:"percentageOfNodesToScore,omitempty"`
 
 	// topologySpread replaces the spread constraints of pods that have none of their own.
-	// If unset, Kubernetes' built-in defaults apply: ScheduleAnyway, with a maxSkew of 3 by hostname and 5 by zone.
+	// If unset, a profile that packs keeps a workload's replicas even over zones, with at most a quarter
+	// on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
+	// of 3 by hostname and 5 by zone.
 	// +optional
 	TopologySpread *TopologySpread `json:"topologySpread,omitempty"`
 
@@ -98,6 +101,8 @@ type TopologySpread struct {
 	// applies to pods that a Service selects or that have a controller other than a DaemonSet.
 	// If several constraints with the same topologyKey and whenUnsatisfiable apply to a pod,
 	// the first one is used. The stored pod is never changed.
+	// A ScheduleAnyway constraint holds its maxSkew against the resource and load scorers. It gives way
+	// rather than leave a pod Pending or take a node past a load target. Its nodeTaintsPolicy defaults to Honor.
 	// +required
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=32

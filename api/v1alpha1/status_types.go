@@ -40,6 +40,13 @@ type SchedulerProfileStatus struct {
 	// +optional
 	EffectivePlugins EffectivePlugins `json:"effectivePlugins,omitzero"`
 
+	// defaults are this revision's settings that the spec leaves open, and that differ from
+	// Kubernetes' defaults because the profile packs.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=32
+	Defaults []Default `json:"defaults,omitempty"`
+
 	// nodes says how much of the cluster is considered for each pod.
 	// +optional
 	Nodes *NodeCounts `json:"nodes,omitempty"`
@@ -67,6 +74,19 @@ type SchedulerProfileStatus struct {
 	// summary holds the columns of kubectl get. It is for people; programs should read the other fields.
 	// +optional
 	Summary *Summary `json:"summary,omitempty"`
+}
+
+// Default is a setting that Plimsoll chose because the spec does not mention it.
+type Default struct {
+	// field is the path of the setting.
+	// +required
+	// +kubebuilder:validation:MaxLength=512
+	Field string `json:"field"`
+
+	// message says what was chosen, and what to write to get Kubernetes' default back.
+	// +required
+	// +kubebuilder:validation:MaxLength=1024
+	Message string `json:"message"`
 }
 
 // NodeCounts says how much of the cluster is considered for each pod.

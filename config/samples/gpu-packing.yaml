@@ -6,17 +6,11 @@ metadata:
   name: gpu-packing
 spec:
   plugins:
-    multiPoint:
-      disabled:
-      - name: NodeResourcesBalancedAllocation # its choice is not always the fullest node
     score:
       enabled:
       - name: NodeResourcesFitPlus
-        weight: 1
       - name: ScarceResourceAvoidance
         weight: 2 # outweighs spreading CPU and memory
-      disabled:
-      - name: NodeResourcesFit # NodeResourcesFitPlus scores in its place; its filter stays
   pluginConfig:
   - name: NodeResourcesFitPlus
     args:
@@ -28,5 +22,4 @@ spec:
     args:
       resources: [nvidia.com/gpu]
   topologySpread:
-    defaultConstraints: [] # Kubernetes' built-in spreading outweighs packing
-  percentageOfNodesToScore: 100 # a sample of the nodes can miss the fullest
+    defaultConstraints: [] # keeping replicas apart would leave GPUs free on many nodes

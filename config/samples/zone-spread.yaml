@@ -9,8 +9,3 @@ spec:
     - maxSkew: 1
       topologyKey: topology.kubernetes.io/zone
       whenUnsatisfiable: ScheduleAnyway # a full or lost zone leaves no pod Pending
-  plugins:
-    multiPoint:
-      enabled:
-      - name: PodTopologySpread
-        weight: 10 # up from 2, so that an emptier node does not outbid an emptier zone

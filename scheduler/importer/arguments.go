@@ -139,38 +139,48 @@ func (c *conversion) convertToggle(name toggle.Name, field string) (enabled *boo
 	return args.Enabled
 }
 
-// convertSpreadDefaults moves a list of default constraints to spec.topologySpread.
+// convertSpreadDefaults moves a list of default constraints to spec.topologySpread, unless a soft one would be scored differently there.
 func (c *conversion) convertSpreadDefaults() {
-	var stock configv1.PodTopologySpreadArgs
-	if !c.decodeArguments(names.PodTopologySpread, &stock) {
+	var upstream configv1.PodTopologySpreadArgs
+	if !c.decodeArguments(names.PodTopologySpread, &upstream) {
 		return
 	}
 	// Up to v1beta1, listing constraints was enough.
-	isList := stock.DefaultingType == configv1.ListDefaulting || stock.DefaultingType == "" && c.format <= formatV1beta1 && len(stock.DefaultConstraints) > 0
+	isList := upstream.DefaultingType == configv1.ListDefaulting || upstream.DefaultingType == "" && c.format <= formatV1beta1 && len(upstream.DefaultConstraints) > 0
 	if !isList {
 		return
 	}
-	c.spreadFrom, c.spec.TopologySpread = names.PodTopologySpread, &v1alpha1.TopologySpread{
-		DefaultConstraints: append([]corev1.TopologySpreadConstraint{}, stock.DefaultConstraints...),
-	}
-	c.setArguments(names.PodTopologySpread, nil)
-
-	switch at := c.configOrigin(names.PodTopologySpread, ".args"); {
-	case len(stock.DefaultConstraints) > 0:
-		also := ""
-		if slices.ContainsFunc(stock.DefaultConstraints, func(c corev1.TopologySpreadConstraint) bool { return len(c.MatchLabelKeys) > 0 }) {
-			also = "; matchLabelKeys had no effect before, and takes effect now"
-		}
-		c.note(at, "moved to spec.topologySpread; the default constraints now apply to the pods of Jobs too%s", also)
+	defaults, change := spread.Args{DefaultConstraints: upstream.DefaultConstraints, UpstreamScoring: true}, ""
+	c.spreadFrom = names.PodTopologySpread
+	switch {
+	case slices.ContainsFunc(defaults.DefaultConstraints, func(c corev1.TopologySpreadConstraint) bool { return len(c.MatchLabelKeys) > 0 }):
+		change = "; the default constraints now apply to the pods of Jobs too; matchLabelKeys had no effect before, and takes effect now"
+	case len(defaults.DefaultConstraints) > 0:
+		change = "; the default constraints now apply to the pods of Jobs too"
 	case c.indexOfConfig(spread.ConfigName) >= 0:
 		// This is how a configuration that Plimsoll rendered carries them.
-		c.spreadFrom = spread.ConfigName
-		c.decodeArguments(spread.ConfigName, c.spec.TopologySpread)
+		c.spreadFrom, defaults = spread.ConfigName, spread.Args{}
+		c.decodeArguments(spread.ConfigName, &defaults)
 		c.setArguments(spread.ConfigName, nil)
-		c.note(c.configOrigin(spread.ConfigName, ".args"), "moved to spec.topologySpread")
 	default:
-		c.note(at, "moved to spec.topologySpread; the empty list turns off the default constraints")
+		change = "; the empty list turns off the default constraints"
 	}
+
+	at, args := c.configOrigin(c.spreadFrom, ".args"), plugin.RawArgs{}
+	isSoft := func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.ScheduleAnyway }
+	switch {
+	case defaults.KeepReplicasApart:
+		c.keepsReplicasApart = true
+		c.note(at, "dropped; keeping replicas apart is the default of a profile that packs")
+	case defaults.UpstreamScoring && slices.ContainsFunc(defaults.DefaultConstraints, isSoft):
+		args.Set("defaultingType", configv1.ListDefaulting)
+		args.Set("defaultConstraints", defaults.DefaultConstraints)
+		c.note(at, "kept with defaultingType: List, where other scorers can outweigh a soft constraint; move the list to spec.topologySpread to hold each maxSkew%s", change)
+	default:
+		c.spec.TopologySpread = &v1alpha1.TopologySpread{DefaultConstraints: append([]corev1.TopologySpreadConstraint{}, defaults.DefaultConstraints...)}
+		c.note(at, "moved to spec.topologySpread%s", change)
+	}
+	c.setArguments(names.PodTopologySpread, args)
 }
 
 // decodeArguments reports whether the plugin has arguments, and they were decoded without errors.

@@ -10,6 +10,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -28,8 +29,10 @@ type conversion struct {
 	// isOnly says that the input has no other profile, so that --name would be for this one.
 	isOnly bool
 	spec   *v1alpha1.SchedulerProfileSpec
-	// spreadFrom is the plugin whose arguments became spec.topologySpread.
+	// spreadFrom is the plugin whose arguments list the default constraints.
 	spreadFrom string
+	// keepsReplicasApart is true if Plimsoll rendered the original, with the default spreading of a profile that packs.
+	keepsReplicasApart bool
 }
 
 // at returns the path of one of the profile's fields.
@@ -47,11 +50,13 @@ func (c *conversion) rename(name string) {
 func (c *conversion) run(ctx context.Context) {
 	errorsBefore := len(c.result.Errors)
 	c.spec = (&v1alpha1.SchedulerProfileSpec{
-		Plugins:                  c.source.Plugins.Plugins,
-		PluginConfig:             c.source.PluginConfig,
-		PercentageOfNodesToScore: ptr.Deref(c.source.PercentageOfNodesToScore, c.PercentageOfNodesToScore),
-		Tuning:                   c.tuning(),
+		Plugins:      c.source.Plugins.Plugins,
+		PluginConfig: c.source.PluginConfig,
+		Tuning:       c.tuning(),
 	}).DeepCopy()
+	if percentage := ptr.Deref(c.source.PercentageOfNodesToScore, c.PercentageOfNodesToScore); percentage != 0 {
+		c.spec.PercentageOfNodesToScore = &percentage
+	}
 	c.convertExtenders()
 	c.convertArguments()
 	c.convertOldPoints()
@@ -70,7 +75,13 @@ func (c *conversion) run(ctx context.Context) {
 		ObjectMeta: metav1.ObjectMeta{Name: c.name},
 		Spec:       *c.spec,
 	}
-	resolved, errs := admission.Check(ctx, imported, profile.Options{Registry: c.registry}.Resolve)
+	resolve := profile.Options{Registry: c.registry}.Resolve
+	resolved, errs := admission.Check(ctx, imported, resolve)
+	if len(errs) == 0 && len(resolved.Defaults) > 0 {
+		c.keepKubernetesDefaults(resolved)
+		imported.Spec = *c.spec
+		resolved, errs = admission.Check(ctx, imported, resolve)
+	}
 	c.failAll(errs)
 	if len(errs) > 0 {
 		return
@@ -78,6 +89,29 @@ func (c *conversion) run(ctx context.Context) {
 	c.noteNewDefaults(&resolved.Plugins)
 	c.result.Warnings[c.name] = resolved.Warnings
 	c.result.Profiles = append(c.result.Profiles, imported)
+}
+
+// keepKubernetesDefaults writes out what the original had by default, and a profile that packs does not.
+func (c *conversion) keepKubernetesDefaults(resolved *profile.Resolved) {
+	before := c.spec
+	c.spec = resolved.SpecWithKubernetesDefaults()
+	if c.keepsReplicasApart {
+		c.setArguments(names.PodTopologySpread, nil)
+	}
+	var added []string
+	if before.PercentageOfNodesToScore == nil {
+		added = append(added, "spec.percentageOfNodesToScore")
+	}
+	for _, scorer := range c.spec.Plugins.MultiPoint.Enabled[len(before.Plugins.MultiPoint.Enabled):] {
+		added = append(added, scorer.Name+" under spec.plugins.multiPoint.enabled")
+	}
+	if len(c.spec.PluginConfig) > len(before.PluginConfig) {
+		added = append(added, names.PodTopologySpread+" under spec.pluginConfig")
+	}
+	if len(added) > 0 {
+		c.note(c.origin("spec"), "Kubernetes' defaults are written out, so that this scheduler behaves as it did; they work against its packing; "+
+			"to pack onto fewer nodes, delete %s", strings.Join(added, ", "))
+	}
 }
 
 func (c *conversion) translateRemovedPlugins() {

@@ -107,7 +107,7 @@ func (c *conversion) convertSelectorSpread() {
 		return
 	}
 	oldIsOff := has(plugins.Score.Disabled, selectorSpreaders...) || has(plugins.Score.Disabled, everyPlugin) && has(plugins.Score.Enabled, names.PodTopologySpread)
-	if c.format <= formatV1alpha2 && oldIsOff && !c.enables(selectorSpreaders...) && c.spec.TopologySpread == nil {
+	if c.format <= formatV1alpha2 && oldIsOff && !c.enables(selectorSpreaders...) && c.spreadFrom == "" {
 		c.spec.TopologySpread = &v1alpha1.TopologySpread{DefaultConstraints: []corev1.TopologySpreadConstraint{}}
 		c.note(c.at("plugins.score.disabled"), "the default spreading stays off, through an empty spec.topologySpread.defaultConstraints")
 	}

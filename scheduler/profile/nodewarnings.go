@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/suggest"
@@ -115,7 +116,7 @@ func (r *Resolved) scoredResourcesPath(strategy config.ScoringStrategyType) *fie
 }
 
 func (r *Resolved) warnOfUnusedPercentage(total, inPool int, found *findings) {
-	percentage := int(r.spec.PercentageOfNodesToScore)
+	percentage := int(ptr.Deref(r.spec.PercentageOfNodesToScore, 0))
 	if percentage == 0 || percentage >= 100 || r.takesFirstFit() {
 		return
 	}

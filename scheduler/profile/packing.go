@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
@@ -27,23 +26,15 @@ type strategyScorer struct {
 	perResource bool
 }
 
-func isPacking(strategy plugin.Strategy) bool {
-	return strategy == plugin.Packs || strategy == plugin.PacksToTarget
-}
-
-func (s strategyScorer) uses(strategy plugin.Strategy) bool {
-	return slices.Contains(slices.Collect(maps.Values(s.strategies)), strategy)
-}
-
 func (s strategyScorer) packs() bool {
-	return s.uses(plugin.Packs) || s.uses(plugin.PacksToTarget)
+	return slices.Contains(slices.Collect(maps.Values(s.strategies)), plugin.Packs)
 }
 
 // spreadAgainst returns the sorted names of the resources that s spreads and packer packs.
 func (s strategyScorer) spreadAgainst(packer strategyScorer) []string {
 	var resources []string
 	for name, strategy := range s.strategies {
-		if strategy == plugin.Spreads && isPacking(packer.strategies[name]) {
+		if strategy == plugin.Spreads && packer.strategies[name] == plugin.Packs {
 			resources = append(resources, string(name))
 		}
 	}
@@ -78,24 +69,26 @@ func (r *Resolved) strategyScorers() []strategyScorer {
 	return scorers
 }
 
-// warnOfWeakPacking finds the settings that undo a scorer that is meant to fill nodes up.
+// packer names the first plugin whose scores pack, or returns "".
+func (r *Resolved) packer() string {
+	for _, scorer := range r.strategyScorers() {
+		if scorer.packs() {
+			return scorer.name
+		}
+	}
+	return ""
+}
+
+// warnOfWeakPacking finds what the spec says against a scorer that is meant to fill nodes up.
 func (r *Resolved) warnOfWeakPacking(found *findings) {
 	scorers := r.strategyScorers()
-	first := slices.IndexFunc(scorers, strategyScorer.packs)
-	if first < 0 {
-		return
-	}
-	packer := scorers[first]
-
 	for _, scorer := range scorers {
 		r.warnOfOpposingScorer(scorer, scorers, found)
 	}
-	if r.runsAt(score, names.PodTopologySpread) {
-		r.warnOfSpreadAgainst(scorers, found)
-	}
-	if *r.Effective.PercentageOfNodesToScore < 100 {
+	if packer := r.packer(); packer != "" && *r.Effective.PercentageOfNodesToScore < 100 {
 		found.warn(v1alpha1.WarningSamplingDefeatsPacking, percentagePath,
-			"in a cluster of more than %d nodes, only a sample of the nodes is scored for each pod, so %s can choose an empty node while others have room; set it to 100", minNodesScored, packer.name)
+			"in a cluster of more than %d nodes, only a sample of the nodes is scored for each pod, so %s can choose an empty node while others have free resources; "+
+				"remove this field to score every node", minNodesScored, packer)
 	}
 }
 
@@ -129,34 +122,6 @@ func (r *Resolved) warnOfOpposingScorer(spreader strategyScorer, scorers []strat
 		}
 		found.warn(v1alpha1.WarningOpposingScorers, at, "%s prefers busy nodes and %s prefers empty ones; %s; %s", packer.name, spreader.name, override, fix)
 		return
-	}
-}
-
-// warnOfSpreadAgainst leaves spreading over zones alone: packing within each zone still works.
-func (r *Resolved) warnOfSpreadAgainst(scorers []strategyScorer, found *findings) {
-	i := slices.IndexFunc(scorers, func(s strategyScorer) bool { return s.packs() && r.canOverride(names.PodTopologySpread, s.name) != "" })
-	if i < 0 {
-		return
-	}
-	packer := scorers[i]
-	override := r.canOverride(names.PodTopologySpread, packer.name)
-	if r.spread == nil {
-		// ImageLocality has no warning of its own, since it matters only for large images.
-		var also string
-		if packer.uses(plugin.PacksToTarget) && r.runsAt(score, names.ImageLocality) {
-			also = "; disable ImageLocality too, or large images attract pods to nodes that are over the target"
-		}
-		found.warn(v1alpha1.WarningOpposingScorers, spreadPath,
-			"the built-in default constraints spread a workload's replicas over nodes; %s; "+
-				"set topologySpread: {defaultConstraints: []}, or list only a zone constraint there%s", override, also)
-		return
-	}
-	for i, c := range r.spread.constraints {
-		forEveryWorkload := c.LabelSelector == nil && len(c.MatchLabelKeys) == 0
-		if forEveryWorkload && c.TopologyKey == corev1.LabelHostname && c.WhenUnsatisfiable == corev1.ScheduleAnyway {
-			found.warn(v1alpha1.WarningOpposingScorers, r.spread.path.Index(i),
-				"this constraint spreads every workload's replicas over nodes; %s; remove the constraint, or narrow it with a labelSelector", override)
-		}
 	}
 }
 

@@ -20,7 +20,7 @@ const (
 func (d *document) setPercentage(percentage int32, found *findings) {
 	switch {
 	case percentage < 0:
-		found.invalid(percentagePath, percentage, "use 1 to 100, or leave it out to adapt to the cluster's size")
+		found.invalid(percentagePath, percentage, "use 1 to 100, or 0 to adapt to the cluster's size")
 		return
 	case percentage > 100:
 		found.warn(v1alpha1.WarningPercentageClamped, percentagePath, "%d is treated as 100; set it to 100", percentage)

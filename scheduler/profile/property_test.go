@@ -81,7 +81,7 @@ func pick[T any](g specGenerator, choices ...T) T {
 
 func (g specGenerator) spec() *v1alpha1.SchedulerProfileSpec {
 	spec := &v1alpha1.SchedulerProfileSpec{
-		PercentageOfNodesToScore: pick[int32](g, 0, 0, 0, 0, 1, 50, 100, 1<<31-1, -1),
+		PercentageOfNodesToScore: pick(g, nil, new(pick[int32](g, 0, 0, 1, 50, 100, 1<<31-1, -1))),
 		Tuning:                   v1alpha1.Tuning{Parallelism: g.number(), PodMaxBackoffSeconds: g.number()},
 	}
 	lists := maps.Collect(pluginSets(&spec.Plugins))

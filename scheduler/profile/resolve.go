@@ -48,6 +48,8 @@ type Resolved struct {
 	Revision string
 	// Plugins is the order in which the framework calls the plugins.
 	Plugins v1alpha1.EffectivePlugins
+	// Defaults are the settings that were chosen because the profile packs.
+	Defaults []v1alpha1.Default
 	// Warnings are those that follow from the spec alone.
 	Warnings []v1alpha1.Warning
 	// Secrets must be mounted for Config to work. They are sorted and unique.
@@ -55,7 +57,9 @@ type Resolved struct {
 
 	// spec is as the user wrote it, so that messages can point into it.
 	spec *v1alpha1.SchedulerProfileSpec
-	// spread is nil for Kubernetes' built-in defaults.
+	// explicit is spec with Kubernetes' defaults written out in place of Defaults.
+	explicit *v1alpha1.SchedulerProfileSpec
+	// spread is nil unless the spec lists the default constraints.
 	spread *spreadDefaults
 	// builtIn has the built-in plugins that the spec enables or configures, by name.
 	builtIn  map[string]*plugin.Config
@@ -74,7 +78,7 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	if checkSpecSize(spec, &found); len(found.errors) > 0 {
 		return nil, found.errors
 	}
-	r := &Resolved{spec: spec.DeepCopy(), registry: opts.registry(), KubeVersion: kubeversion.Current().String(), FeatureGates: featuregates.Current()}
+	r := &Resolved{spec: spec.DeepCopy(), explicit: spec.DeepCopy(), registry: opts.registry(), KubeVersion: kubeversion.Current().String(), FeatureGates: featuregates.Current()}
 
 	// Each step reports what is wrong with its part and passes on the rest, so
 	// that one mistake does not hide the next.
@@ -82,7 +86,7 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	checkDeployment(&spec.Deployment, &found)
 	doc := newDocument(cmp.Or(name, "unnamed"), cmp.Or(opts.Namespace, DefaultNamespace))
 	doc.setTuning(&spec.Tuning, &found)
-	doc.setPercentage(spec.PercentageOfNodesToScore, &found)
+	doc.setPercentage(ptr.Deref(spec.PercentageOfNodesToScore, 0), &found)
 	doc.Extenders = r.resolveExtenders(&found)
 	current := translate(spec, &found)
 	r.probeCustom(plugins, &found)
@@ -97,7 +101,11 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Toggle.Off())
 	}
 
-	if err := r.build(doc); err != nil {
+	// Only the framework can tell which plugins score, and so whether the profile packs.
+	if err = r.build(doc); err == nil && r.defaultForPacking(current, doc) {
+		err = r.build(doc)
+	}
+	if err != nil {
 		return nil, append(found.errors, r.explainBuildError(err))
 	}
 	r.checkDependencies(&found)

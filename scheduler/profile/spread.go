@@ -42,11 +42,7 @@ func (r *Resolved) resolveSpread(args *config.PodTopologySpreadArgs, found *find
 		found.fail(errs...)
 		return nil
 	}
-	entries, err := spread.PluginConfig(r.spread.constraints)
-	if err != nil {
-		found.fail(field.InternalError(r.spread.path, err))
-	}
-	return entries
+	return spread.Args{DefaultConstraints: r.spread.constraints, UpstreamScoring: r.spec.TopologySpread == nil}.PluginConfig()
 }
 
 // defaultingTypeError reads the arguments as written, so that it never quotes a default as if it were the user's value.

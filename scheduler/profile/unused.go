@@ -37,7 +37,7 @@ func (r *Resolved) warnOfUnusedSettings(plugins *catalog, found *findings) {
 			r.warnOfUnusedArgs(entry, at.Child("args"), found)
 		}
 	}
-	if r.spec.PercentageOfNodesToScore != 0 && r.takesFirstFit() {
+	if ptr.Deref(r.spec.PercentageOfNodesToScore, 0) != 0 && r.takesFirstFit() {
 		found.warn(v1alpha1.WarningPercentageHasNoEffect, percentagePath,
 			"no plugin scores nodes, so the search stops at the first feasible node; enable a score plugin, or remove this field")
 	}

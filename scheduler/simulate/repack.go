@@ -102,13 +102,13 @@ func recreated(old *corev1.Pod) *corev1.Pod {
 var perPodLabels = sets.New(appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel, appsv1.StatefulSetRevisionLabel,
 	corev1.LabelTopologyZone, corev1.LabelTopologyRegion)
 
-// inferControllers adds the moved pods' ReplicaSets and StatefulSets, whose selectors Kubernetes' default spreading reads.
-// Unless the snapshot has the controller, its selector is taken to be the labels that all its pods have.
+// inferControllers adds the moved pods' ReplicaSets and StatefulSets, whose selectors and replicas default spreading reads.
+// Unless the snapshot has the controller, both are taken from its pods. The selector is the labels that they all have.
 func (p *plan) inferControllers() {
-	selectors := map[workloadKey]labels.Set{}
+	selectors, replicas := map[workloadKey]labels.Set{}, map[workloadKey]int32{}
 	for _, pod := range p.pods {
 		key := controllersOf(pod.Pod)[0]
-		if _, seen := selectors[key]; !seen {
+		if replicas[key]++; replicas[key] == 1 {
 			selectors[key] = maps.Clone(pod.Labels)
 		}
 		maps.DeleteFunc(selectors[key], func(name, value string) bool { return perPodLabels.Has(name) || pod.Labels[name] != value })
@@ -118,9 +118,9 @@ func (p *plan) inferControllers() {
 		var controller Object
 		switch key.kind {
 		case replicaSetKind:
-			controller = &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Selector: selector}}
+			controller = &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(replicas[key]), Selector: selector}}
 		case statefulSetKind:
-			controller = &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Selector: selector}}
+			controller = &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(replicas[key]), Selector: selector}}
 		default:
 			continue
 		}

@@ -117,6 +117,7 @@ func replicaSetFor(d *appsv1.Deployment) *appsv1.ReplicaSet {
 	set := &appsv1.ReplicaSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name + "-" + revision},
 		Spec: appsv1.ReplicaSetSpec{
+			Replicas: d.Spec.Replicas,
 			Selector: labelsutil.CloneSelectorAndAddLabel(d.Spec.Selector, key, revision),
 			Template: *d.Spec.Template.DeepCopy(),
 		},

@@ -19,12 +19,13 @@ const ConfigName = spread.ConfigName
 // PluginConfig returns the pluginConfig entries that make constraints a
 // profile's only defaults. With no constraints, they turn default spreading off.
 func PluginConfig(constraints []corev1.TopologySpreadConstraint) ([]configv1.PluginConfig, error) {
-	return spread.PluginConfig(constraints)
+	return spread.Args{DefaultConstraints: constraints}.PluginConfig(), nil
 }
 
 // Defaults returns the constraints that PluginConfig put in a profile, or nil if there are none.
 func Defaults(p *config.KubeSchedulerProfile) ([]corev1.TopologySpreadConstraint, error) {
-	return spread.Defaults(p)
+	args, err := spread.ArgsOf(p)
+	return args.DefaultConstraints, err
 }
 
 // Validate returns every error in a list of default constraints, under the path at.
@@ -35,7 +36,7 @@ func Validate(constraints []corev1.TopologySpreadConstraint, at *field.Path) fie
 // Install makes sched apply the default constraints that its profiles carry.
 // Call it after scheduler.New and before the informers start.
 func Install(sched *scheduler.Scheduler, informers informers.SharedInformerFactory, profiles []config.KubeSchedulerProfile) error {
-	return spread.Install(sched, informers, profiles)
+	return spread.Install(sched, informers, profiles, nil)
 }
 
 // PodTransform returns the transform that Install gives the pod informer, or nil if it gives none.

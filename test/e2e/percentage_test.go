@@ -38,7 +38,7 @@ var _ = Describe("The search for a pod's node", func() {
 	}
 
 	It("covers a small cluster whole, zone by zone in turn", func(ctx context.Context) {
-		spec.PercentageOfNodesToScore = 10
+		spec.PercentageOfNodesToScore = new(int32(10))
 		profile, namespace := applyProfile(ctx, "small", spec), newNamespace(ctx)
 		// The search follows the order in which the scheduler learnt of the nodes. Of those that exist when it starts, that is any.
 		for i, zone := range []string{"a", "a", "a", "a", "b", "b"} {
@@ -60,7 +60,7 @@ var _ = Describe("The search for a pod's node", func() {
 
 		wantScored := map[int32]int{0: 144, 50: 150, 100: 300, 150: 300}
 		for percentage := range wantScored {
-			spec.PercentageOfNodesToScore = percentage
+			spec.PercentageOfNodesToScore = &percentage
 			submitProfile(ctx, fmt.Sprint("percent-", percentage), spec)
 		}
 		for percentage, want := range wantScored {

@@ -90,7 +90,7 @@ func TestTextCountsTheErrorsThatJSONLists(t *testing.T) {
 }
 
 func TestRender(t *testing.T) {
-	resolved, errs := profile.Resolve("warned", &v1alpha1.SchedulerProfileSpec{PercentageOfNodesToScore: 5}, profile.Options{Namespace: "ops"})
+	resolved, errs := profile.Resolve("warned", &v1alpha1.SchedulerProfileSpec{PercentageOfNodesToScore: new(int32(5))}, profile.Options{Namespace: "ops"})
 	if len(errs) > 0 {
 		t.Fatal(errs)
 	}

@@ -111,7 +111,7 @@ func (s *Scheduler) install(ctx context.Context, c *config.KubeSchedulerConfigur
 	profiles := c.Profiles
 	s.SchedulingQueue = newPoolQueue(s.SchedulingQueue, profiles)
 	podgroup.Install(s.Scheduler)
-	if err := spread.Install(s.Scheduler, s.Informers, profiles); err != nil {
+	if err := spread.Install(s.Scheduler, s.Informers, profiles, s.builtIn); err != nil {
 		return fmt.Errorf("installing the spread defaults: %w", err)
 	}
 	s.SchedulePodWithoutFastPath = s.SchedulePod

@@ -2,12 +2,16 @@ package fastpath
 
 import (
 	"context"
+	"iter"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
 // cycle is the framework that upstream's algorithm sees while it chooses a node for one pod.
@@ -31,11 +35,15 @@ type cycle struct {
 	filterHits, filterMisses atomic.Int64
 }
 
+var _ spread.FastCycle = (*cycle)(nil)
+
 // RunPreFilterPlugins also prepares the filters, unless only a few nodes will be filtered.
 func (c *cycle) RunPreFilterPlugins(ctx context.Context, state fwk.CycleState, pod *corev1.Pod) (*fwk.PreFilterResult, *fwk.Status, sets.Set[string]) {
 	result, status, narrowedBy := c.indexed.RunPreFilterPlugins(ctx, state, pod)
 	switch {
 	case !status.IsSuccess():
+	case c.prepared:
+		// Package spread repeats a search, over more nodes.
 	case !result.AllNodes():
 		// Each pod of a DaemonSet has a signature of its own, whose results would only evict others from the cache.
 		c.metrics.fellBack(reasonNamedNodes)
@@ -65,6 +73,17 @@ func (c *cycle) StoreScheduleResults(ctx context.Context, signature fwk.PodSigna
 // RunPreScorePlugins uses the pod index.
 func (c *cycle) RunPreScorePlugins(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) *fwk.Status {
 	return c.indexed.RunPreScorePlugins(ctx, state, pod, nodes)
+}
+
+// SelectPods implements spread.FastCycle.
+func (c *cycle) SelectPods(namespace string, selector labels.Selector) iter.Seq2[*corev1.Pod, *corev1.Node] {
+	return func(yield func(*corev1.Pod, *corev1.Node) bool) {
+		for pod, s := range c.nodes.pods.selectedBy(selector, namespace) {
+			if !yield(pod.Pod, c.nodes.entries[s].object) {
+				return
+			}
+		}
+	}
 }
 
 func (c *cycle) finish(pod *corev1.Pod) {

@@ -33,7 +33,40 @@ func PluginScores(state fwk.CycleState, node *fwk.NodePluginScores) []fwk.Plugin
 	column := slices.Index(t.slots, t.nodes.listed[t.nodes.positionOf(info, 0)])
 	scores := make([]fwk.PluginScore, len(t.plugins))
 	for row, p := range t.plugins {
-		scores[row] = fwk.PluginScore{Name: p.Name(), Score: p.weight * int64(t.normalized[row*len(t.slots)+column])}
+		scores[row] = fwk.PluginScore{Name: p.Name(), Score: t.score(row, column)}
+	}
+	// Package spread replaces a score, or gives one for a plugin that was skipped.
+	for _, replaced := range node.Scores {
+		if row := slices.IndexFunc(scores, func(s fwk.PluginScore) bool { return s.Name == replaced.Name }); row >= 0 {
+			scores[row] = replaced
+		} else {
+			scores = append(scores, replaced)
+		}
 	}
 	return scores
+}
+
+// SumOfScores implements spread.FastCycle.
+func (c *cycle) SumOfScores(state fwk.CycleState, plugins []string) func(int) int64 {
+	data, _ := state.Read(scoreTableKey)
+	t, onFastPath := data.(*scoreTable)
+	if !onFastPath {
+		return nil
+	}
+	var rows []int
+	for row, p := range t.plugins {
+		if slices.Contains(plugins, p.Name()) {
+			rows = append(rows, row)
+		}
+	}
+	return func(column int) (sum int64) {
+		for _, row := range rows {
+			sum += t.score(row, column)
+		}
+		return sum
+	}
+}
+
+func (t *scoreTable) score(row, column int) int64 {
+	return t.plugins[row].weight * int64(t.normalized[row*len(t.slots)+column])
 }

@@ -17,6 +17,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
 // profile is what the fast path keeps for one scheduler profile. Scheduling cycles run
@@ -31,7 +32,7 @@ type profile struct {
 	indexed framework.Framework
 	filters []filterPlugin
 	scorers []scorePlugin
-	// readsControllers is true if PodTopologySpread watches ReplicaSets and StatefulSets, for its default constraints.
+	// readsControllers is true if the profile watches ReplicaSets and StatefulSets, for its default spreading.
 	readsControllers bool
 
 	nodes   *nodeTable
@@ -90,7 +91,8 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Score)
 		p.scorers = append(p.scorers, scorePlugin{l.instance.(fwk.ScorePlugin), &l.traits, calls, int64(entry.Weight)})
 	}
-	p.readsControllers = loaded[names.PodTopologySpread] != nil && len(defaultConstraints(argsOf(cfg, names.PodTopologySpread))) > 0
+	spreading, _ := spread.ArgsOf(cfg) // spread.Install has reported the error.
+	p.readsControllers = spreading.KeepReplicasApart || loaded[names.PodTopologySpread] != nil && len(defaultConstraints(argsOf(cfg, names.PodTopologySpread))) > 0
 	p.nodes, p.results = nodes, newLRUCache[resultKey, *results](maxResultBytes)
 	return p, nil
 }

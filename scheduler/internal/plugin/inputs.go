@@ -56,6 +56,8 @@ type UsageReader interface {
 type Instance struct {
 	Plugin fwk.Plugin
 	Inputs Inputs
+	// ScoresPreference is as declared.
+	ScoresPreference bool
 }
 
 // KeepAnnotations adds the annotations that the plugin reads to those that t keeps.

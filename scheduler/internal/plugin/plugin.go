@@ -38,6 +38,9 @@ type Declaration struct {
 	ArgumentPoints []ArgumentPoint
 	// Inputs says what the plugin reads of pods and nodes.
 	Inputs Inputs
+	// ScoresPreference is true if the scores say which nodes suit the pod, however full they are.
+	// They then count like the pod's preferred affinity, which a soft default spread constraint does not override.
+	ScoresPreference bool
 
 	// Configure parses and validates the plugin's arguments. raw is JSON, or empty if the
 	// profile gives no arguments. It returns either a Config or every error, under the path at.
@@ -117,13 +120,17 @@ type Strategy int
 const (
 	// Neutral scores do not depend on how full a node is.
 	Neutral Strategy = iota
-	// Spreads prefers emptier nodes.
+	// Spreads prefers emptier nodes, and so works against a plugin that packs the same resource.
 	Spreads
-	// Packs prefers fuller nodes.
+	// Packs prefers fuller nodes. A profile that scores with such a plugin gets the defaults for packing.
 	Packs
-	// PacksToTarget prefers fuller nodes up to a target, which other scorers can push pods past.
-	PacksToTarget
 )
+
+// LoadTarget is a score plugin that fills nodes only up to a target. A soft default spread constraint gives way to the target.
+type LoadTarget interface {
+	// ExceedsTarget reports whether the node would be past a target with the pod.
+	ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) bool
+}
 
 // Handle is the framework's handle, and what Plimsoll's plugins share.
 type Handle struct {

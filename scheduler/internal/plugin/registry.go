@@ -141,5 +141,5 @@ func (d *Declaration) New(ctx context.Context, args runtime.Object, handle Handl
 		return Instance{}, errs.ToAggregate()
 	}
 	plugin, err := config.New(ctx, handle)
-	return Instance{Plugin: plugin, Inputs: ptr.Deref(config.Inputs, d.Inputs)}, err
+	return Instance{Plugin: plugin, Inputs: ptr.Deref(config.Inputs, d.Inputs), ScoresPreference: d.ScoresPreference}, err
 }

@@ -106,9 +106,7 @@ func service(name string, selector labels.Set) *corev1.Service {
 
 func profileWith(t *testing.T, name string, constraints ...constraint) configv1.KubeSchedulerProfile {
 	t.Helper()
-	entries, err := spread.PluginConfig(constraints)
-	must(t, err)
-	return configv1.KubeSchedulerProfile{SchedulerName: &name, PluginConfig: entries}
+	return configv1.KubeSchedulerProfile{SchedulerName: &name, PluginConfig: spread.Args{DefaultConstraints: constraints}.PluginConfig()}
 }
 
 // decode passes profiles through a configuration file, as they travel to a scheduler.

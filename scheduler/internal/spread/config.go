@@ -19,69 +19,87 @@ import (
 // constraints. No plugin has this name, so the plugin order stays upstream's.
 const ConfigName = "PlimsollSpreadDefaults"
 
-// args are the arguments of the ConfigName entry.
-type args struct {
-	DefaultConstraints []corev1.TopologySpreadConstraint `json:"defaultConstraints"`
+// Args are the arguments of the ConfigName entry. The zero value turns default spreading off.
+type Args struct {
+	DefaultConstraints []corev1.TopologySpreadConstraint `json:"defaultConstraints,omitempty"`
+	// UpstreamScoring leaves the soft DefaultConstraints to PodTopologySpread's score, which other scorers can outweigh.
+	UpstreamScoring bool `json:"upstreamScoring,omitempty"`
+	// KeepReplicasApart is the default of a profile that packs: see replicas.go. It is for pods that get no DefaultConstraints.
+	KeepReplicasApart bool `json:"keepReplicasApart,omitempty"`
 }
 
-// PluginConfig returns the pluginConfig entries that make constraints a
-// profile's only defaults. With no constraints, they turn default spreading off.
-func PluginConfig(constraints []corev1.TopologySpreadConstraint) ([]configv1.PluginConfig, error) {
+func (a Args) spreads() bool {
+	return len(a.DefaultConstraints) > 0 || a.KeepReplicasApart
+}
+
+// PluginConfig returns the pluginConfig entries that make these a profile's only defaults.
+func (a Args) PluginConfig() []configv1.PluginConfig {
 	entries := []configv1.PluginConfig{{
 		Name: names.PodTopologySpread,
 		Args: runtime.RawExtension{Raw: []byte(`{"defaultingType":"List"}`)},
 	}}
-	if len(constraints) == 0 {
-		return entries, nil
+	if !a.spreads() {
+		return entries
 	}
-	raw, err := json.Marshal(args{DefaultConstraints: constraints})
-	if err != nil {
-		return nil, fmt.Errorf("encoding default spread constraints: %w", err)
-	}
-	return append(entries, configv1.PluginConfig{Name: ConfigName, Args: runtime.RawExtension{Raw: raw}}), nil
+	raw, _ := json.Marshal(a) // Every field has a JSON form.
+	return append(entries, configv1.PluginConfig{Name: ConfigName, Args: runtime.RawExtension{Raw: raw}})
 }
 
-// Defaults returns the constraints that PluginConfig put in a profile, or nil if there are none.
-func Defaults(p *config.KubeSchedulerProfile) ([]corev1.TopologySpreadConstraint, error) {
+// ArgsOf reads back what PluginConfig put in a profile.
+func ArgsOf(p *config.KubeSchedulerProfile) (args Args, err error) {
 	i := slices.IndexFunc(p.PluginConfig, func(c config.PluginConfig) bool { return c.Name == ConfigName })
 	if i < 0 {
-		return nil, nil
+		return args, nil
 	}
 	encoded, ok := p.PluginConfig[i].Args.(*runtime.Unknown)
 	if !ok {
-		return nil, fmt.Errorf("pluginConfig %s has no args; give it defaultConstraints, or remove it", ConfigName)
+		return args, fmt.Errorf("pluginConfig %s has no args; give it defaultConstraints, or remove it", ConfigName)
 	}
-	var decoded args
-	if err := yaml.UnmarshalStrict(encoded.Raw, &decoded); err != nil {
-		return nil, fmt.Errorf("pluginConfig %s: %w", ConfigName, err)
+	if err := yaml.UnmarshalStrict(encoded.Raw, &args); err != nil {
+		return args, fmt.Errorf("pluginConfig %s: %w", ConfigName, err)
 	}
-	return decoded.DefaultConstraints, nil
+	return args, nil
 }
 
-// rulesOf checks a profile's defaults again, since a configuration file may be written by hand.
-func rulesOf(p *config.KubeSchedulerProfile) ([]rule, error) {
-	constraints, err := Defaults(p)
-	if err != nil || len(constraints) == 0 {
+// profile is one scheduler profile's defaults, ready to be applied.
+type profile struct {
+	Args
+	rules  []rule
+	scorer *scorer
+}
+
+// newProfile checks a profile's defaults again, since a configuration file may be written by hand. It returns nil if there are none.
+func newProfile(p *config.KubeSchedulerProfile) (*profile, error) {
+	args, err := ArgsOf(p)
+	if err != nil || !args.spreads() {
 		return nil, err
 	}
 	at := field.NewPath("pluginConfig").Key(ConfigName).Child("args", "defaultConstraints")
-	if errs := Validate(constraints, at); len(errs) > 0 {
+	if errs := Validate(args.DefaultConstraints, at); len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	if !slices.ContainsFunc(p.PluginConfig, turnsStockDefaultsOff) {
+	if !slices.ContainsFunc(p.PluginConfig, turnsUpstreamDefaultsOff) {
 		return nil, errors.New("pluginConfig " + ConfigName + " replaces PodTopologySpread's own defaults; " +
 			"enable PodTopologySpread with defaultingType: List and no defaultConstraints")
 	}
-	rules := make([]rule, len(constraints))
-	for i, c := range constraints {
+	rules := make([]rule, len(args.DefaultConstraints))
+	for i, c := range args.DefaultConstraints {
+		// A drained zone would otherwise count as the emptiest, and every other zone as skewed.
+		if isSoft(c) && !args.UpstreamScoring && c.NodeTaintsPolicy == nil {
+			c.NodeTaintsPolicy = new(corev1.NodeInclusionPolicyHonor)
+		}
 		if rules[i], err = newRule(c); err != nil {
 			return nil, fmt.Errorf("%s: %w", at.Index(i), err)
 		}
 	}
-	return rules, nil
+	return &profile{Args: args, rules: rules}, nil
 }
 
-func turnsStockDefaultsOff(c config.PluginConfig) bool {
-	stock, ok := c.Args.(*config.PodTopologySpreadArgs)
-	return ok && stock.DefaultingType == config.ListDefaulting && len(stock.DefaultConstraints) == 0
+func turnsUpstreamDefaultsOff(c config.PluginConfig) bool {
+	upstream, ok := c.Args.(*config.PodTopologySpreadArgs)
+	return ok && upstream.DefaultingType == config.ListDefaulting && len(upstream.DefaultConstraints) == 0
+}
+
+func isSoft(c corev1.TopologySpreadConstraint) bool {
+	return c.WhenUnsatisfiable == corev1.ScheduleAnyway
 }

@@ -10,9 +10,10 @@ import (
 
 // defaulter works out the default constraints of pods.
 type defaulter struct {
-	rules    map[string][]rule // by scheduler name
-	pods     corelisters.PodLister
-	services corelisters.ServiceLister // nil unless a rule follows workloads
+	profiles    map[string]*profile // by scheduler name; only those that have defaults
+	pods        corelisters.PodLister
+	services    corelisters.ServiceLister // nil unless a rule follows workloads
+	controllers *controllers              // nil unless a profile keeps replicas apart
 }
 
 // apply takes a pod from the informer. It returns a copy with the defaults that apply to it, or else pod itself.
@@ -45,13 +46,16 @@ func (d *defaulter) hasDefaults(pod *corev1.Pod) bool {
 }
 
 func (d *defaulter) constraintsFor(pod *corev1.Pod) []corev1.TopologySpreadConstraint {
-	rules := d.rules[pod.Spec.SchedulerName]
+	p := d.profiles[pod.Spec.SchedulerName]
+	if p == nil {
+		return nil
+	}
 	var workload labels.Set
-	if slices.ContainsFunc(rules, rule.followsWorkload) {
+	if slices.ContainsFunc(p.rules, rule.followsWorkload) {
 		workload = workloadOf(pod, d.services)
 	}
 	var constraints []corev1.TopologySpreadConstraint
-	for _, r := range rules {
+	for _, r := range p.rules {
 		if slices.ContainsFunc(constraints, func(won corev1.TopologySpreadConstraint) bool { return compete(won, r.constraint) }) {
 			continue
 		}

@@ -3,8 +3,11 @@
 //
 // kube-scheduler's own defaults skip Jobs, refuse labelSelector and ignore
 // matchLabelKeys. Here a default is instead written on the scheduler's in-memory
-// copy of a pending pod, where the stock PodTopologySpread plugin, its requeueing
+// copy of a pending pod, where upstream's PodTopologySpread plugin, its requeueing
 // hints and preemption take it for the pod's own. The stored pod is never changed.
+//
+// Upstream scores a soft constraint without regard to whether its maxSkew would be exceeded. So a soft
+// default also becomes a limit on the pods in each domain (limit.go), which corrects the scores (score.go).
 package spread
 
 import (
@@ -15,35 +18,43 @@ import (
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
 // Install makes sched apply the default constraints that its profiles carry.
 // Call it after scheduler.New and before the informers start. It leaves a
 // scheduler whose profiles carry none as it is.
-func Install(sched *scheduler.Scheduler, informers informers.SharedInformerFactory, profiles []config.KubeSchedulerProfile) error {
-	d := &defaulter{rules: map[string][]rule{}, pods: informers.Core().V1().Pods().Lister()}
+func Install(sched *scheduler.Scheduler, informers informers.SharedInformerFactory, profiles []config.KubeSchedulerProfile, builtIn plugin.Instances) error {
+	d := &defaulter{profiles: map[string]*profile{}, pods: informers.Core().V1().Pods().Lister()}
+	queue := &defaultingQueue{SchedulingQueue: sched.SchedulingQueue, defaulter: d}
 	for i := range profiles {
-		rules, err := rulesOf(&profiles[i])
+		name := profiles[i].SchedulerName
+		p, err := newProfile(&profiles[i])
 		if err != nil {
-			return fmt.Errorf("profile %q: %w", profiles[i].SchedulerName, err)
+			return fmt.Errorf("profile %q: %w", name, err)
 		}
-		if len(rules) > 0 {
-			d.rules[profiles[i].SchedulerName] = rules
+		if p == nil {
+			continue
+		}
+		d.profiles[name], p.scorer = p, newScorer(sched.Profiles[name], builtIn[name])
+		if p.KeepReplicasApart {
+			d.controllers = newControllers(informers)
+		}
+		if slices.ContainsFunc(p.rules, rule.followsWorkload) && d.services == nil {
+			services := informers.Core().V1().Services()
+			d.services = services.Lister()
+			if _, err := services.Informer().AddEventHandler(queue.serviceHandler()); err != nil {
+				return fmt.Errorf("watching Services for default spread constraints: %w", err)
+			}
 		}
 	}
-	if len(d.rules) == 0 {
+	if len(d.profiles) == 0 {
 		return nil
 	}
-
-	queue := &defaultingQueue{SchedulingQueue: sched.SchedulingQueue, defaulter: d}
 	if transform := PodTransform(profiles); transform != nil {
 		if err := informers.Core().V1().Pods().Informer().SetTransform(transform); err != nil {
 			return fmt.Errorf("installing default spread constraints: %w", err)
-		}
-		services := informers.Core().V1().Services()
-		d.services = services.Lister()
-		if _, err := services.Informer().AddEventHandler(queue.serviceHandler()); err != nil {
-			return fmt.Errorf("watching Services for default spread constraints: %w", err)
 		}
 	}
 	sched.SchedulingQueue = queue
@@ -55,8 +66,8 @@ func Install(sched *scheduler.Scheduler, informers informers.SharedInformerFacto
 // follows workloads. An informer has only one, so whatever replaces it must call it.
 func PodTransform(profiles []config.KubeSchedulerProfile) cache.TransformFunc {
 	for i := range profiles {
-		rules, _ := rulesOf(&profiles[i]) // Install reports the error.
-		if slices.ContainsFunc(rules, rule.followsWorkload) {
+		p, _ := newProfile(&profiles[i]) // Install reports the error.
+		if p != nil && (p.KeepReplicasApart || slices.ContainsFunc(p.rules, rule.followsWorkload)) {
 			return labelWithController
 		}
 	}

@@ -138,13 +138,13 @@ func TestTheInformerDropsManagedFieldsAndForgedLabels(t *testing.T) {
 	}
 }
 
-func TestDefaultsReadsBackWhatPluginConfigWrote(t *testing.T) {
+func TestArgsOfReadsBackWhatPluginConfigWrote(t *testing.T) {
 	full := keyed(selecting(hard(zone), "app=web,tier in (a,b)"), "rev")
 	full.MinDomains, full.NodeTaintsPolicy, full.NodeAffinityPolicy = new(int32(3)), new(corev1.NodeInclusionPolicyHonor), new(corev1.NodeInclusionPolicyIgnore)
 	for _, want := range [][]constraint{nil, {full, soft(host)}} {
-		got, err := spread.Defaults(&decode(t, profileWith(t, ours, want...))[0])
+		got, err := spread.ArgsOf(&decode(t, profileWith(t, ours, want...))[0])
 		must(t, err)
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got.DefaultConstraints); diff != "" {
 			t.Error(diff)
 		}
 	}

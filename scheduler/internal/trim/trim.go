@@ -96,13 +96,16 @@ func (t Trimmer) Node(node *corev1.Node) {
 	}
 }
 
-// ReplicaSet drops the pod template. Default spreading reads only the selector.
+// DesiredReplicasAnnotation is where a Deployment writes its own number of replicas on a ReplicaSet.
+const DesiredReplicasAnnotation = "deployment.kubernetes.io/desired-replicas"
+
+// ReplicaSet drops the pod template. Default spreading reads only the selector and the number of replicas.
 func ReplicaSet(set *appsv1.ReplicaSet) {
-	metadata(&set.ObjectMeta)
+	metadata(&set.ObjectMeta, DesiredReplicasAnnotation)
 	set.Spec.Template = corev1.PodTemplateSpec{}
 }
 
-// StatefulSet drops the templates. Default spreading reads only the selector.
+// StatefulSet drops the templates. Default spreading reads only the selector and the number of replicas.
 func StatefulSet(set *appsv1.StatefulSet) {
 	metadata(&set.ObjectMeta)
 	set.Spec.Template, set.Spec.VolumeClaimTemplates = corev1.PodTemplateSpec{}, nil

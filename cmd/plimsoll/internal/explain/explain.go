@@ -18,6 +18,7 @@ type Explanation struct {
 	Revision         string                    `json:"revision"`
 	EffectivePlugins v1alpha1.EffectivePlugins `json:"effectivePlugins"`
 	Changes          []plugindiff.Change       `json:"changes"`
+	Defaults         []v1alpha1.Default        `json:"defaults"`
 	Warnings         []v1alpha1.Warning        `json:"warnings"`
 	// Nodes and Conditions are known only to a cluster.
 	Nodes      *v1alpha1.NodeCounts `json:"nodes,omitempty"`
@@ -31,7 +32,7 @@ type Explanation struct {
 func FromResolved(p *v1alpha1.SchedulerProfile, r *profile.Resolved) (*Explanation, error) {
 	return withChanges(&Explanation{
 		Name: p.Name, KubeVersion: r.KubeVersion, FeatureGates: r.FeatureGates, Revision: r.Revision, EffectivePlugins: r.Plugins,
-		Warnings: r.Warnings, Spec: &p.Spec,
+		Defaults: r.Defaults, Warnings: r.Warnings, Spec: &p.Spec,
 	})
 }
 
@@ -40,7 +41,7 @@ func FromStatus(p *v1alpha1.SchedulerProfile) (*Explanation, error) {
 	status := &p.Status
 	return withChanges(&Explanation{
 		Name: p.Name, KubeVersion: status.KubeVersion, FeatureGates: status.FeatureGates, Revision: status.Revision, EffectivePlugins: status.EffectivePlugins,
-		Warnings: status.Warnings, Nodes: status.Nodes, Conditions: status.Conditions, Spec: status.LastValidSpec,
+		Defaults: status.Defaults, Warnings: status.Warnings, Nodes: status.Nodes, Conditions: status.Conditions, Spec: status.LastValidSpec,
 	})
 }
 
@@ -50,6 +51,7 @@ func withChanges(e *Explanation) (*Explanation, error) {
 		return nil, errs.ToAggregate()
 	}
 	e.Changes = plugindiff.Changes(&defaults.Plugins, &e.EffectivePlugins)
-	e.Warnings = append([]v1alpha1.Warning{}, e.Warnings...) // Never null in JSON.
+	// Neither is ever null in JSON.
+	e.Defaults, e.Warnings = append([]v1alpha1.Default{}, e.Defaults...), append([]v1alpha1.Warning{}, e.Warnings...)
 	return e, nil
 }

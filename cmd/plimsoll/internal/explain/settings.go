@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	configv1 "k8s.io/kube-scheduler/config/v1"
+	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
@@ -37,8 +38,10 @@ func settingRows(spec *v1alpha1.SchedulerProfileSpec) [][]printer.Text {
 			add("Spread default", "%s, maxSkew %d, %s", c.TopologyKey, c.MaxSkew, c.WhenUnsatisfiable)
 		}
 	}
-	if percentage := spec.PercentageOfNodesToScore; percentage > 0 {
-		add("Nodes to score", "%d%%", min(percentage, 100))
+	if percentage := spec.PercentageOfNodesToScore; ptr.Deref(percentage, 0) > 0 {
+		add("Nodes to score", "%d%%", min(*percentage, 100))
+	} else if percentage != nil {
+		add("Nodes to score", "a sample that depends on the cluster's size")
 	}
 	for _, extender := range spec.Extenders {
 		if extender.PrioritizeVerb != "" {

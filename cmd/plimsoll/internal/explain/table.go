@@ -46,6 +46,12 @@ func (e *Explanation) Print(p *printer.Printer) {
 		p.Printf("\nThe profile also sets these; \"render\" shows them in full.\n")
 		p.Table(settings)
 	}
+	if len(e.Defaults) > 0 {
+		p.Printf("\nThe profile packs, so it has these defaults in place of Kubernetes' own.\n")
+	}
+	for _, d := range e.Defaults {
+		p.Printf("  %s: %s\n", printer.Bold.Of(d.Field), d.Message)
+	}
 	if len(e.Warnings) > 0 {
 		p.Printf("\n")
 	}

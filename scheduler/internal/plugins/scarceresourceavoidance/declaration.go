@@ -23,10 +23,11 @@ const Name = "ScarceResourceAvoidance"
 
 // Declaration describes the plugin. Score works with or without PreScore.
 var Declaration = &plugin.Declaration{
-	Name:            Name,
-	ExtensionPoints: []string{plugin.PreScore, plugin.Score},
-	Inputs:          plugin.Inputs{Scope: plugin.ScopeNode},
-	Configure:       configure,
+	Name:             Name,
+	ExtensionPoints:  []string{plugin.PreScore, plugin.Score},
+	Inputs:           plugin.Inputs{Scope: plugin.ScopeNode},
+	ScoresPreference: true,
+	Configure:        configure,
 }
 
 type args struct {

@@ -65,7 +65,7 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 			return ""
 		},
 		Inputs:    inputs,
-		Strategy:  plugin.PacksToTarget,
+		Strategy:  plugin.Packs,
 		Warnings:  args.Usage.Warnings(at),
 		Filters:   filters,
 		Addresses: []plugin.Setting{{Value: address, Path: addressPath}},

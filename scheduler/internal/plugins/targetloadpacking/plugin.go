@@ -31,6 +31,7 @@ var (
 	_ fwk.ScorePlugin       = (*packer)(nil)
 	_ fwk.SignPlugin        = (*packer)(nil)
 	_ fwk.EnqueueExtensions = (*packer)(nil)
+	_ plugin.LoadTarget     = (*packer)(nil)
 	_ plugin.UsageReader    = (*packer)(nil)
 )
 
@@ -70,6 +71,18 @@ func (p *packer) Score(_ context.Context, state fwk.CycleState, pod *corev1.Pod,
 		}
 	}
 	return int64(math.Round(score)), nil
+}
+
+// ExceedsTarget implements plugin.LoadTarget.
+func (p *packer) ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) bool {
+	current := p.current.Load()
+	load, predicted := current.loadOf(state, node), current.predict(pod)
+	for _, r := range usage.Resources {
+		if target := p.args.target[r]; target > 0 && load.percentWith(predicted, r) > target+tolerance {
+			return true
+		}
+	}
+	return false
 }
 
 // ScoreExtensions implements fwk.ScorePlugin. The scores need no normalizing.
