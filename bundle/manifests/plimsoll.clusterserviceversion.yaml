@@ -12,15 +12,6 @@ metadata:
             "name": "bin-packing"
           },
           "spec": {
-            "plugins": {
-              "multiPoint": {
-                "disabled": [
-                  {
-                    "name": "NodeResourcesBalancedAllocation"
-                  }
-                ]
-              }
-            },
             "pluginConfig": [
               {
                 "name": "NodeResourcesFit",
@@ -30,11 +21,7 @@ metadata:
                   }
                 }
               }
-            ],
-            "percentageOfNodesToScore": 100,
-            "topologySpread": {
-              "defaultConstraints": []
-            }
+            ]
           }
         },
         {
@@ -48,23 +35,7 @@ metadata:
               "multiPoint": {
                 "enabled": [
                   {
-                    "name": "TargetLoadPacking",
-                    "weight": 2
-                  }
-                ],
-                "disabled": [
-                  {
-                    "name": "NodeResourcesBalancedAllocation"
-                  },
-                  {
-                    "name": "ImageLocality"
-                  }
-                ]
-              },
-              "score": {
-                "disabled": [
-                  {
-                    "name": "NodeResourcesFit"
+                    "name": "TargetLoadPacking"
                   }
                 ]
               }
@@ -78,11 +49,7 @@ metadata:
                   "targetUtilization": 70
                 }
               }
-            ],
-            "percentageOfNodesToScore": 100,
-            "topologySpread": {
-              "defaultConstraints": []
-            }
+            ]
           }
         },
         {
@@ -92,16 +59,6 @@ metadata:
             "name": "zone-spread"
           },
           "spec": {
-            "plugins": {
-              "multiPoint": {
-                "enabled": [
-                  {
-                    "name": "PodTopologySpread",
-                    "weight": 10
-                  }
-                ]
-              }
-            },
             "topologySpread": {
               "defaultConstraints": [
                 {

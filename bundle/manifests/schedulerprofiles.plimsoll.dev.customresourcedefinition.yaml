@@ -1659,9 +1659,9 @@ spec:
               percentageOfNodesToScore:
                 description: |-
                   percentageOfNodesToScore ends the search for a pod's node once this percentage of the
-                  cluster's nodes is found feasible, but never below 100 nodes. If 0 or unset, it depends
-                  on the cluster's size: 50% at 100 nodes, 10% at 5,000, and at least 5%. A value above 100
-                  is treated as 100, with a warning.
+                  cluster's nodes is found feasible, but never below 100 nodes. If 0, it depends on the
+                  cluster's size: 50% at 100 nodes, 10% at 5,000, and at least 5%. A value above 100 is
+                  treated as 100, with a warning. Defaults to 100 in a profile that packs, and to 0 in any other.
                 format: int32
                 minimum: 0
                 type: integer
@@ -1691,7 +1691,8 @@ spec:
               plugins:
                 description: |-
                   plugins enables, disables and reweights plugins, with the same fields and meaning
-                  as in a KubeSchedulerConfiguration. If unset, the default plugins run.
+                  as in a KubeSchedulerConfiguration. If unset, the default plugins run. In a profile that packs,
+                  a default scorer that works against the packing scores only if the spec names it.
                 properties:
                   bind:
                     description: bind plugins bind the pod. At least one runs here;
@@ -2542,7 +2543,9 @@ spec:
               topologySpread:
                 description: |-
                   topologySpread replaces the spread constraints of pods that have none of their own.
-                  If unset, Kubernetes' built-in defaults apply: ScheduleAnyway, with a maxSkew of 3 by hostname and 5 by zone.
+                  If unset, a profile that packs keeps a workload's replicas even over zones, with at most a quarter
+                  on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
+                  of 3 by hostname and 5 by zone.
                 properties:
                   defaultConstraints:
                     description: |-
@@ -2552,6 +2555,8 @@ spec:
                       applies to pods that a Service selects or that have a controller other than a DaemonSet.
                       If several constraints with the same topologyKey and whenUnsatisfiable apply to a pod,
                       the first one is used. The stored pod is never changed.
+                      A ScheduleAnyway constraint holds its maxSkew against the resource and load scorers. It gives way
+                      rather than leave a pod Pending or take a node past a load target. Its nodeTaintsPolicy defaults to Honor.
                     items:
                       description: TopologySpreadConstraint specifies how to spread
                         matching pods among the given topology.
@@ -2899,6 +2904,30 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              defaults:
+                description: |-
+                  defaults are this revision's settings that the spec leaves open, and that differ from
+                  Kubernetes' defaults because the profile packs.
+                items:
+                  description: Default is a setting that Plimsoll chose because the
+                    spec does not mention it.
+                  properties:
+                    field:
+                      description: field is the path of the setting.
+                      maxLength: 512
+                      type: string
+                    message:
+                      description: message says what was chosen, and what to write
+                        to get Kubernetes' default back.
+                      maxLength: 1024
+                      type: string
+                  required:
+                  - field
+                  - message
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
               effectivePlugins:
                 description: effectivePlugins are the plugins of this revision, in
                   the order in which they are called.

@@ -38,15 +38,6 @@ properties:
               "name": "bin-packing"
             },
             "spec": {
-              "plugins": {
-                "multiPoint": {
-                  "disabled": [
-                    {
-                      "name": "NodeResourcesBalancedAllocation"
-                    }
-                  ]
-                }
-              },
               "pluginConfig": [
                 {
                   "name": "NodeResourcesFit",
@@ -56,11 +47,7 @@ properties:
                     }
                   }
                 }
-              ],
-              "percentageOfNodesToScore": 100,
-              "topologySpread": {
-                "defaultConstraints": []
-              }
+              ]
             }
           },
           {
@@ -74,23 +61,7 @@ properties:
                 "multiPoint": {
                   "enabled": [
                     {
-                      "name": "TargetLoadPacking",
-                      "weight": 2
-                    }
-                  ],
-                  "disabled": [
-                    {
-                      "name": "NodeResourcesBalancedAllocation"
-                    },
-                    {
-                      "name": "ImageLocality"
-                    }
-                  ]
-                },
-                "score": {
-                  "disabled": [
-                    {
-                      "name": "NodeResourcesFit"
+                      "name": "TargetLoadPacking"
                     }
                   ]
                 }
@@ -104,11 +75,7 @@ properties:
                     "targetUtilization": 70
                   }
                 }
-              ],
-              "percentageOfNodesToScore": 100,
-              "topologySpread": {
-                "defaultConstraints": []
-              }
+              ]
             }
           },
           {
@@ -118,16 +85,6 @@ properties:
               "name": "zone-spread"
             },
             "spec": {
-              "plugins": {
-                "multiPoint": {
-                  "enabled": [
-                    {
-                      "name": "PodTopologySpread",
-                      "weight": 10
-                    }
-                  ]
-                }
-              },
               "topologySpread": {
                 "defaultConstraints": [
                   {
