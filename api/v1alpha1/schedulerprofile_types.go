@@ -142,9 +142,10 @@ type Tuning struct {
 	// +optional
 	FastPath *bool `json:"fastPath,omitempty"`
 
-	// recordPlacements makes the scheduler write each decision on its pod, as the annotation
-	// plimsoll.dev/placement, which "plimsoll why" shows. It takes no extra request. Whoever can
-	// read the pod then sees node counts, and the scores of its node and of one other. Defaults to true.
+	// recordPlacements sets what the scheduler writes about each decision in the pod's annotation
+	// plimsoll.dev/placement, which "plimsoll why" shows. Whoever can read the pod can read the record.
+	// If unset, the record has node counts and the score differences between the pod's node and the runner-up.
+	// If true, the record also has the runner-up's name and the scores of both nodes. If false, there is no record.
 	// +optional
 	RecordPlacements *bool `json:"recordPlacements,omitempty"`
 }

@@ -17,7 +17,7 @@ const (
 )
 
 // Encode returns the annotation's value. If the record is too large, Encode shortens the runner-up's name and then
-// moves scores to OtherScores, so the totals stay true. It fails only for names that Kubernetes does not allow.
+// sums the plugins that matter least, so the totals stay true. It fails only for names that Kubernetes does not allow.
 func (r Record) Encode() (string, error) {
 	encoded, err := json.Marshal(&r)
 	if err != nil || len(encoded) <= MaxSize {
@@ -27,12 +27,17 @@ func (r Record) Encode() (string, error) {
 		r.RunnerUp = r.RunnerUp[:shortNameLength-len("...")] + "..."
 		return r.Encode()
 	}
-	r.Scores = maps.Clone(r.Scores)
+	r.Scores, r.Differences = maps.Clone(r.Scores), maps.Clone(r.Differences)
 	var others Scores
 	for _, plugin := range slices.Backward(r.pluginsByEffect()) {
-		others = others.Plus(r.Scores[plugin])
-		r.OtherScores = &others
-		delete(r.Scores, plugin)
+		if r.HasScores() {
+			others = others.Plus(r.Scores[plugin])
+			r.OtherScores = &others
+			delete(r.Scores, plugin)
+		} else {
+			r.OtherDifferences += r.Differences[plugin]
+			delete(r.Differences, plugin)
+		}
 		if encoded, err = json.Marshal(&r); err != nil || len(encoded) <= MaxSize {
 			return string(encoded), err
 		}
@@ -43,8 +48,8 @@ func (r Record) Encode() (string, error) {
 // pluginsByEffect starts with the plugin that favours the chosen node most.
 // The others follow by how much their scores of the two nodes differ.
 func (r *Record) pluginsByEffect() []string {
-	plugins := r.PluginsByLead()
-	effect := func(plugin string) int64 { return max(r.Scores[plugin].Lead(), -r.Scores[plugin].Lead()) }
+	plugins := r.PluginsByDifference()
+	effect := func(plugin string) int64 { return max(r.Difference(plugin), -r.Difference(plugin)) }
 	if len(plugins) > 0 {
 		slices.SortStableFunc(plugins[1:], func(a, b string) int { return cmp.Compare(effect(b), effect(a)) })
 	}
@@ -77,20 +82,24 @@ func (r *Record) check() error {
 		return errors.New("its node counts are impossible")
 	case r.Method == Scored:
 		return r.checkScores()
-	case r.RunnerUp != "" || r.Tied != 0 || len(r.Scores) > 0 || r.OtherScores != nil:
+	case r.RunnerUp != "" || r.Tied != 0 || len(r.Scores) > 0 || r.OtherScores != nil || r.hasDifferences():
 		return fmt.Errorf("it has scores, but its method is %s", r.Method)
 	}
 	return nil
 }
 
 func (r *Record) checkScores() error {
-	switch lead := r.Totals().Lead(); {
-	case r.RunnerUp == "" || r.RunnerUp == r.Node:
+	switch difference := r.TotalDifference(); {
+	case r.RunnerUp == r.Node, r.RunnerUp == "" && (len(r.Scores) > 0 || r.OtherScores != nil):
 		return errors.New("it lacks a runner-up")
-	case lead < 0:
+	case r.RunnerUp != "" && r.hasDifferences():
+		return errors.New("it mixes the fields of a full and a reduced record")
+	case difference < 0:
 		return errors.New("its runner-up has the higher total score")
-	case lead > 0 && r.Tied != 0, lead == 0 && (r.Tied < 2 || r.Tied > r.Nodes.Feasible):
+	case difference > 0 && r.Tied != 0, difference == 0 && (r.Tied < 2 || r.Tied > r.Nodes.Feasible):
 		return errors.New("its number of tied nodes does not match its scores")
 	}
 	return nil
 }
+
+func (r *Record) hasDifferences() bool { return len(r.Differences) > 0 || r.OtherDifferences != 0 }

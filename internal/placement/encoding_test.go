@@ -10,8 +10,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/uuid"
 )
 
+// valid is a full record, as the first release stores it on pods.
 const valid = `{"podUID":"u","profile":"packer","revision":"1a2b3c4d","method":"Scored","nodes":{"total":5,"examined":4,"feasible":3},` +
 	`"node":"a","runnerUp":"b","scores":{"ImageLocality":[0,10],"NodeResourcesFit":[80,50]}}`
+
+const reduced = `{"podUID":"u","profile":"packer","revision":"1a2b3c4d","method":"Scored","nodes":{"total":5,"examined":4,"feasible":3},` +
+	`"node":"a","differences":{"ImageLocality":-10,"NodeResourcesFit":30}}`
 
 func mustDecode(t *testing.T, annotation string) *Record {
 	t.Helper()
@@ -23,12 +27,48 @@ func mustDecode(t *testing.T, annotation string) *Record {
 }
 
 func TestTheEncodingIsStable(t *testing.T) {
-	if got, err := mustDecode(t, valid).Encode(); got != valid || err != nil {
-		t.Errorf("got %s, %v\nwant %s", got, err, valid)
+	for _, want := range []string{valid, reduced} {
+		if got, err := mustDecode(t, want).Encode(); got != want || err != nil {
+			t.Errorf("got %s, %v\nwant %s", got, err, want)
+		}
 	}
 	withLaterField := strings.Replace(valid, "{", `{"later":[1],`, 1)
 	if diff := cmp.Diff(mustDecode(t, valid), mustDecode(t, withLaterField)); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestAReducedRecordDependsOnlyOnTheDifferences(t *testing.T) {
+	for name, full := range map[string]string{
+		"as it is":                 valid,
+		"another runner-up":        strings.Replace(valid, `"b"`, `"c"`, 1),
+		"fuller nodes":             strings.Replace(valid, "[80,50]", "[31,1]", 1),
+		"a plugin that is neutral": strings.Replace(valid, `"scores":{`, `"scores":{"InterPodAffinity":[200,200],`, 1),
+		"a sum that is neutral":    strings.Replace(valid, `"scores"`, `"otherScores":[7,7],"scores"`, 1),
+	} {
+		if got, err := mustDecode(t, full).Reduced().Encode(); got != reduced || err != nil {
+			t.Errorf("%s: got %s, %v\nwant %s", name, got, err, reduced)
+		}
+	}
+}
+
+// checkFits encodes a record, and checks that the annotation still explains the decision.
+func checkFits(t *testing.T, record Record, decider string) {
+	t.Helper()
+	plugins := len(record.PluginsByDifference())
+	encoded, err := record.Encode()
+	if size := len(Annotation) + len(encoded); size > 1024 || err != nil {
+		t.Fatalf("got %d bytes, %v: %s", size, err, encoded)
+	}
+	got := mustDecode(t, encoded)
+	if got.Totals() != record.Totals() || got.TotalDifference() != record.TotalDifference() || got.Node != record.Node {
+		t.Errorf("the totals %v, %d apart, were not kept: %s", record.Totals(), record.TotalDifference(), encoded)
+	}
+	if len(record.PluginsByDifference()) != plugins {
+		t.Errorf("encoding changed the record: %s", encoded)
+	}
+	if kept := got.PluginsByDifference(); (len(kept) > 0 || len(decider) < 10) && (len(kept) == 0 || kept[0] != decider) {
+		t.Errorf("the deciding plugin %s was not kept: %s", decider, encoded)
 	}
 }
 
@@ -51,17 +91,8 @@ func TestEveryRecordFitsAndKeepsItsTotals(t *testing.T) {
 					}
 					record.Scores[name], decider = Scores{1e15 + lead, 1e15}, name
 				}
-				encoded, err := record.Encode()
-				if size := len(Annotation) + len(encoded); size > 1024 || err != nil {
-					t.Fatalf("got %d bytes, %v: %s", size, err, encoded)
-				}
-				got := mustDecode(t, encoded)
-				if got.Totals() != record.Totals() || got.Node != record.Node || len(record.Scores) != plugins {
-					t.Errorf("the totals %v became %v, or the record was changed: %s", record.Totals(), got.Totals(), encoded)
-				}
-				if kept := got.PluginsByLead(); (len(kept) > 0 || pluginNameLength == 1) && (len(kept) == 0 || kept[0] != decider) {
-					t.Errorf("the deciding plugin %s was not kept: %s", decider, encoded)
-				}
+				checkFits(t, record, decider)
+				checkFits(t, record.Reduced(), decider)
 			}
 		}
 	}
@@ -88,7 +119,12 @@ func TestDecodeRefusesWhatNoSchedulerWrites(t *testing.T) {
 		with(`"total":5`, `"total":2`):           "counts are impossible",
 		with(`"runnerUp":"b"`, `"runnerUp":"a"`): "lacks a runner-up",
 		with("80", "20"):                         "runner-up has the higher total",
-		with("80", "60"):                         "tied nodes",
+		with(`"runnerUp":"b",`, ""):              "lacks a runner-up",
+		with(`"scores"`, `"otherDifferences":1,"scores"`):                                           "mixes the fields",
+		strings.Replace(reduced, ":30", ":5", 1):                                                    "runner-up has the higher total",
+		strings.Replace(reduced, ":30", ":10", 1):                                                   "tied nodes",
+		strings.NewReplacer("Scored", "Nominated", `"feasible":3`, `"feasible":1`).Replace(reduced): "it has scores, but its method is Nominated",
+		with("80", "60"): "tied nodes",
 		with(`"node":"a"`, `"node":"a","tied":2`):                                               "tied nodes",
 		strings.NewReplacer("Scored", "Batched", `"feasible":3`, `"feasible":1`).Replace(valid): "it has scores, but its method is Batched",
 	} {

@@ -29,6 +29,7 @@ const (
 )
 
 // Record is one scheduling decision.
+// A full record names the runner-up and has the scores of both nodes. A reduced record has only the differences.
 type Record struct {
 	// PodUID tells the pod's own record from one that was copied with a manifest.
 	PodUID  types.UID `json:"podUID"`
@@ -44,14 +45,20 @@ type Record struct {
 
 	// The rest is set only if Method is Scored.
 
-	// RunnerUp is the node with the next highest total.
+	// RunnerUp is the node with the next highest total. Only a full record has it.
 	RunnerUp string `json:"runnerUp,omitempty"`
 	// Tied is the number of nodes that share the highest total, if there are several.
 	Tied int `json:"tied,omitempty"`
-	// Scores is by plugin. An extender is named by its place in the profile, as in "extenders[0]".
+
+	// Scores is by plugin, in a full record. An extender is named by its place in the profile, as in "extenders[0]".
 	Scores map[string]Scores `json:"scores,omitempty"`
-	// OtherScores is the sum of the scores for which the annotation has no room.
+	// OtherScores is the sum of the scores that do not fit in the annotation.
 	OtherScores *Scores `json:"otherScores,omitempty"`
+
+	// Differences replaces Scores in a reduced record. Each is the chosen node's weighted score minus the runner-up's.
+	Differences map[string]int64 `json:"differences,omitempty"`
+	// OtherDifferences is the sum of the differences that do not fit in the annotation.
+	OtherDifferences int64 `json:"otherDifferences,omitempty"`
 }
 
 // NodeCounts says how far the search for a node went.
@@ -64,13 +71,35 @@ type NodeCounts struct {
 // Scores has the weighted score of the chosen node, and then that of the runner-up.
 type Scores [2]int64
 
-// Lead is how far the chosen node is ahead. It is negative if the runner-up is.
-func (s Scores) Lead() int64 { return s[0] - s[1] }
+// Difference is how far the chosen node is ahead. It is negative if the runner-up is.
+func (s Scores) Difference() int64 { return s[0] - s[1] }
 
 // Plus returns the sum for each node.
 func (s Scores) Plus(other Scores) Scores { return Scores{s[0] + other[0], s[1] + other[1]} }
 
-// Totals returns the total scores of the two nodes.
+// HasScores tells a full record of a Scored decision from a reduced one.
+func (r *Record) HasScores() bool { return r.RunnerUp != "" }
+
+// Reduced returns a full record without the runner-up's name and without absolute scores.
+// It lists the fields to keep, so that a new field is not shown to tenants by accident.
+func (r *Record) Reduced() Record {
+	reduced := Record{
+		PodUID: r.PodUID, Profile: r.Profile, Revision: r.Revision, Method: r.Method, Nodes: r.Nodes, Node: r.Node,
+		RankedFor: r.RankedFor, Tied: r.Tied, Differences: map[string]int64{},
+	}
+	for plugin, scores := range r.Scores {
+		// A zero explains nothing, but shows that the plugin did not skip the pod. That can depend on other tenants' pods.
+		if scores.Difference() != 0 {
+			reduced.Differences[plugin] = scores.Difference()
+		}
+	}
+	if r.OtherScores != nil {
+		reduced.OtherDifferences = r.OtherScores.Difference()
+	}
+	return reduced
+}
+
+// Totals returns the total scores of the two nodes in a full record.
 func (r *Record) Totals() (totals Scores) {
 	if r.OtherScores != nil {
 		totals = *r.OtherScores
@@ -81,9 +110,33 @@ func (r *Record) Totals() (totals Scores) {
 	return totals
 }
 
-// PluginsByLead returns the keys of Scores. The plugin that favours the chosen node most comes first.
-func (r *Record) PluginsByLead() []string {
-	return slices.SortedFunc(maps.Keys(r.Scores), func(a, b string) int {
-		return cmp.Or(cmp.Compare(r.Scores[b].Lead(), r.Scores[a].Lead()), cmp.Compare(a, b))
+// Difference returns how much higher a plugin scored the chosen node than the runner-up, in a full or a reduced record.
+func (r *Record) Difference(plugin string) int64 {
+	if r.HasScores() {
+		return r.Scores[plugin].Difference()
+	}
+	return r.Differences[plugin]
+}
+
+// TotalDifference is Difference for the total scores.
+func (r *Record) TotalDifference() int64 {
+	if r.HasScores() {
+		return r.Totals().Difference()
+	}
+	total := r.OtherDifferences
+	for _, difference := range r.Differences {
+		total += difference
+	}
+	return total
+}
+
+// PluginsByDifference returns the record's plugins. The plugin that favours the chosen node most comes first.
+func (r *Record) PluginsByDifference() []string {
+	plugins := maps.Keys(r.Differences)
+	if r.HasScores() {
+		plugins = maps.Keys(r.Scores)
+	}
+	return slices.SortedFunc(plugins, func(a, b string) int {
+		return cmp.Or(cmp.Compare(r.Difference(b), r.Difference(a)), cmp.Compare(a, b))
 	})
 }

@@ -129,7 +129,7 @@ func (i argsImporter) NewSecret(path, purpose, key, content string) *v1alpha1.Se
 	return i.conversion.newSecret(i.prefix+path, purpose, key, content)
 }
 
-// convertToggle reads an entry by which a configuration that Plimsoll rendered turns a feature off.
+// convertToggle reads an entry by which a configuration that Plimsoll rendered turns a feature on or off.
 func (c *conversion) convertToggle(name toggle.Name, field string) (enabled *bool) {
 	var args toggle.Args
 	if entry := string(name); c.decodeArguments(entry, &args) {

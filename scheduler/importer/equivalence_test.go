@@ -127,6 +127,7 @@ func TestRenderedConfigurationsImportBack(t *testing.T) {
 		prioritizeVerb: p, weight: 2, enableHTTPS: true, tlsConfig: {caSecretRef: {name: scheduler-ca, key: ca.pem}}}]}}`}
 	texts["watcher"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}},
 		pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "https://a.example", metricProvider: {insecureSkipVerify: true}}}]}}`
+	texts["full records"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {tuning: {recordPlacements: true}}}`
 	for _, sample := range samples {
 		texts[sample] = string(read(t, sample))
 	}

@@ -93,8 +93,8 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	if !ptr.Deref(spec.Tuning.FastPath, true) {
 		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, fastpath.Toggle.Off())
 	}
-	if !ptr.Deref(spec.Tuning.RecordPlacements, true) {
-		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Toggle.Off())
+	if record := spec.Tuning.RecordPlacements; record != nil {
+		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Toggle.Entry(*record))
 	}
 
 	if err := r.build(doc); err != nil {

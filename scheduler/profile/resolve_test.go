@@ -81,7 +81,7 @@ func TestRevisionFollowsWhatTheSchedulerDoes(t *testing.T) {
 	const fit = "pluginConfig: [{name: NodeResourcesFit, args: {ignoredResources: [a.example/x], scoringStrategy: {type: MostAllocated}}}]"
 	base := mustResolve(t, parseSpec(t, fit)).Revision
 
-	reordered := parseSpec(t, fit+"\ndeployment: {replicas: 3}\ntuning: {qps: 500, fastPath: true, recordPlacements: true}")
+	reordered := parseSpec(t, fit+"\ndeployment: {replicas: 3}\ntuning: {qps: 500, fastPath: true}")
 	reordered.PluginConfig[0].Args.Raw = []byte(`{ "scoringStrategy": {"type": "MostAllocated"}, "ignoredResources": ["a.example/x"] }`)
 	if got := mustResolve(t, reordered).Revision; got != base {
 		t.Errorf("the same configuration has revisions %s and %s", base, got)
@@ -92,8 +92,9 @@ func TestRevisionFollowsWhatTheSchedulerDoes(t *testing.T) {
 	if mustResolve(t, parseSpec(t, fit+"\ntuning: {fastPath: false}")).Revision == base {
 		t.Error("turning the fast path off left the revision as it was")
 	}
-	if mustResolve(t, parseSpec(t, fit+"\ntuning: {recordPlacements: false}")).Revision == base {
-		t.Error("turning placement records off left the revision as it was")
+	off := mustResolve(t, parseSpec(t, fit+"\ntuning: {recordPlacements: false}")).Revision
+	if full := mustResolve(t, parseSpec(t, fit+"\ntuning: {recordPlacements: true}")).Revision; off == base || full == base || full == off {
+		t.Errorf("reduced, full and no placement records have the revisions %s, %s and %s", base, full, off)
 	}
 	emulate(t, "1.36")
 	if mustResolve(t, parseSpec(t, fit)).Revision == base {

@@ -20,6 +20,7 @@ var _ = Describe("The placement record", func() {
 		oneReplica := v1alpha1.Deployment{Replicas: new(int32(1))}
 		submitProfile(ctx, "unrecorded", v1alpha1.SchedulerProfileSpec{Deployment: oneReplica, Tuning: v1alpha1.Tuning{RecordPlacements: new(false)}})
 		submitProfile(ctx, "recorded", v1alpha1.SchedulerProfileSpec{Deployment: oneReplica})
+		submitProfile(ctx, "detailed", v1alpha1.SchedulerProfileSpec{Deployment: oneReplica, Tuning: v1alpha1.Tuning{RecordPlacements: new(true)}})
 		addNodes(ctx, fixture.Node("plain"), fixture.Node("avoided", fixture.Taint("avoid", corev1.TaintEffectPreferNoSchedule)))
 		namespace := newNamespace(ctx)
 		kubectl("create", "role", "get-pods", "--namespace", namespace, "--verb=get", "--resource=pods")
@@ -43,7 +44,13 @@ var _ = Describe("The placement record", func() {
 		web := placed("web", "recorded")
 		Expect(placementOf(web)).To(HaveField("Revision", revision))
 		Eventually(ctx, why).WithArguments("web", "--as=developer").Should(And(
-			ContainSubstring("is on node plain"), ContainSubstring("TaintToleration decided"), MatchRegexp(`TaintToleration +300 +0 +\+300`)))
+			ContainSubstring("is on node plain"), ContainSubstring("TaintToleration decided"), MatchRegexp(`(?m)^TaintToleration +\+300$`)))
+		Expect(web.Annotations[placement.Annotation]).To(HaveSuffix(`"node":"plain","differences":{"TaintToleration":300}}`))
+		Expect(web.Annotations[placement.Annotation]).NotTo(ContainSubstring("avoided"))
+
+		By("naming the runner-up and its scores only if the profile asks for full records")
+		placed("full", "detailed")
+		Expect(why("full")).To(And(MatchRegexp(`PLUGIN +plain +avoided +DIFFERENCE`), MatchRegexp(`TaintToleration +300 +0 +\+300`)))
 
 		By("replacing or removing a copied record")
 		copied := func(pod *corev1.Pod) {

@@ -23,7 +23,7 @@ func newWhyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "why POD",
 		Short: "Say why a pod is on its node, or why it is Pending",
-		Long: `For a pod that a profile has placed, show each plugin's score for the pod's node and for the runner-up,
+		Long: `For a pod that a profile has placed, show how much higher or lower each plugin scored the pod's node than the runner-up,
 and which plugin decided. For a Pending pod, show the scheduler's reason and the state of its profile.
 It needs only permission to get the pod, and says more if it can read SchedulerProfiles and events.`,
 		Example: `  # Why this node?

@@ -19,8 +19,11 @@ import (
 )
 
 const (
+	// scoredRecord is a full record, as the first release stores it on pods.
 	scoredRecord = `{"podUID":"u","profile":"packer","revision":"1a2b3c4d","method":"Scored","nodes":{"total":9,"examined":8,"feasible":3},` +
 		`"node":"node-a","runnerUp":"node-b","scores":{"ImageLocality":[0,10],"NodeResourcesFit":[80,50],"TaintToleration":[300,300]}}`
+	reducedRecord = `{"podUID":"u","profile":"packer","revision":"1a2b3c4d","method":"Scored","nodes":{"total":9,"examined":8,"feasible":3},` +
+		`"node":"node-a","differences":{"ImageLocality":-10,"NodeResourcesFit":30}}`
 	unscoredRecord = `{"podUID":"u","profile":"packer","revision":"1a2b3c4d","method":%q,"nodes":{"total":9,"examined":1,"feasible":1},"node":"node-a","rankedFor":%q}`
 	onNodeA        = `"nodeName": "node-a"`
 	readyProfile   = `"status": {"revision": "1a2b3c4d", "conditions": [{"type": "Ready", "status": "True", "message": "Scheduling"}]}`
@@ -112,6 +115,46 @@ Total             380     360     +20
 	cluster.ask(t, "-n other").expect(t, exitFailure, "", `no pod "web" in the namespace "other"`)
 }
 
+func TestWhyShowsAReducedRecordAsDifferences(t *testing.T) {
+	cluster := whyCluster{record: reducedRecord, spec: onNodeA}
+	const want = `Pod team/web is on node node-a.
+It had the highest score. NodeResourcesFit decided: it scored this node 30 points higher than the runner-up.
+
+Scheduler  packer
+Revision   1a2b3c4d
+Nodes      9 in the cluster, 8 examined, 3 feasible
+
+PLUGIN            DIFFERENCE FROM THE RUNNER-UP
+NodeResourcesFit  +30
+ImageLocality     -10
+(other plugins)   0
+Total             +20
+
+note: a record names the runner-up and has absolute scores only if the profile sets spec.tuning.recordPlacements to true
+`
+	if got := cluster.ask(t, ""); got != (outcome{stdout: want}) {
+		t.Errorf("got %+v\nwant %s", got, want)
+	}
+	if got := cluster.askForJSON(t).DecidedBy; got != "NodeResourcesFit" {
+		t.Errorf("decidedBy is %q", got)
+	}
+}
+
+func TestWhyPrintsTheWholeRecordAsJSON(t *testing.T) {
+	// The first release stores this record too. It has every field that a Scored decision can have there.
+	const released = `{"podUID":"u","profile":"packer","revision":"1a2b3c4d","method":"Scored","nodes":{"total":9,"examined":8,"feasible":3},` +
+		`"node":"node-a","runnerUp":"node-b","tied":2,"scores":{"NodeResourcesFit":[80,50],"extenders[0]":[20,40]},"otherScores":[300,310]}`
+	for _, record := range []string{scoredRecord, released, reducedRecord} {
+		var answer struct{ Placement json.RawMessage }
+		if err := json.Unmarshal([]byte(whyCluster{record: record, spec: onNodeA}.ask(t, "-o json").stdout), &answer); err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(strings.Fields(string(answer.Placement)), ""); got != record {
+			t.Errorf("got  %s\nwant %s", got, record)
+		}
+	}
+}
+
 func TestWhyAnswers(t *testing.T) {
 	tied := strings.NewReplacer("[80,50]", "[60,50]", `"scores"`, `"tied":3,"scores"`).Replace(scoredRecord)
 	const gates, nothing = `"schedulingGates": [{"name": "example.com/quota"}]`, " "
@@ -121,9 +164,13 @@ func TestWhyAnswers(t *testing.T) {
 		// want has what the text must have, or after a "!" must not.
 		want []string
 	}{
-		"a tie":             {whyCluster{spec: onNodeA, record: tied}, why.Bound, []string{"A tie decided: 3 nodes", "!NodeResourcesFit decided"}},
-		"summed scores":     {whyCluster{spec: onNodeA, record: strings.Replace(tied, `"tied":3`, `"otherScores":[7,2]`, 1)}, why.Bound, []string{"(other plugins)   7", "+5\n"}},
-		"one feasible node": {whyCluster{spec: onNodeA, record: fmt.Sprintf(unscoredRecord, "OnlyFeasible", "")}, why.Bound, []string{"only examined node that passed", "!PLUGIN"}},
+		"a tie":         {whyCluster{spec: onNodeA, record: tied}, why.Bound, []string{"A tie decided: 3 nodes", "!NodeResourcesFit decided"}},
+		"summed scores": {whyCluster{spec: onNodeA, record: strings.Replace(tied, `"tied":3`, `"otherScores":[7,2]`, 1)}, why.Bound, []string{"(other plugins)   7", "+5\n"}},
+		"a reduced tie": {whyCluster{spec: onNodeA, record: strings.Replace(reducedRecord, `"differences":{"ImageLocality":-10,"NodeResourcesFit":30}`, `"tied":3`, 1)}, why.Bound,
+			[]string{"A tie decided: 3 nodes", "Total            0\n"}},
+		"summed differences": {whyCluster{spec: onNodeA, record: strings.Replace(reducedRecord, `"differences"`, `"otherDifferences":-3,"differences"`, 1)}, why.Bound,
+			[]string{"(other plugins)   -3", "+17\n"}},
+		"one feasible node": {whyCluster{spec: onNodeA, record: fmt.Sprintf(unscoredRecord, "OnlyFeasible", "")}, why.Bound, []string{"only examined node that passed", "!PLUGIN", "!recordPlacements"}},
 		"no score plugin":   {whyCluster{spec: onNodeA, record: fmt.Sprintf(unscoredRecord, "FirstFeasible", "")}, why.Bound, []string{"first node that passed"}},
 		"nominated":         {whyCluster{spec: onNodeA, record: fmt.Sprintf(unscoredRecord, "Nominated", "")}, why.Bound, []string{"nominated node"}},
 		"batched":           {whyCluster{spec: onNodeA, record: fmt.Sprintf(unscoredRecord, "Batched", "web-0")}, why.Bound, []string{"ranking of the nodes for the pod web-0"}},
@@ -192,6 +239,7 @@ func TestWhyCannotControlTheTerminal(t *testing.T) {
 	inRecord := strings.NewReplacer("node-b", hostile, "NodeResourcesFit", hostile, "1a2b3c4d", hostile).Replace(scoredRecord)
 	for _, cluster := range []whyCluster{
 		{spec: onNodeA, record: inRecord},
+		{spec: onNodeA, record: strings.Replace(reducedRecord, "ImageLocality", hostile, 1)},
 		{spec: onNodeA, record: strings.Replace(scoredRecord, "node-a", hostile, 1)},
 		{scheduler: "\x1b[2J\nerror: forged", profile: readyProfile, events: `{"reason": "` + hostile + `", "message": "` + hostile + `"}`},
 	} {

@@ -90,7 +90,7 @@ func TestABindingWithoutARecordLeavesNoForgedOne(t *testing.T) {
 }
 
 func TestAForgedRecordThatCannotBeRemovedDoesNotHoldThePodBack(t *testing.T) {
-	r := start(t, packing+"tuning: {recordPlacements: false}")
+	r := start(t, packingPlugins+"tuning: {recordPlacements: false}")
 	r.client.PrependReactor("patch", "pods", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("denied") })
 	if got := r.bind(pod("new", "1", forged)).Target.Name; got != "half" {
 		t.Errorf("bound to %q, want half", got)

@@ -10,6 +10,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
@@ -18,9 +19,9 @@ import (
 // recorder is not safe for concurrent use. Scheduling cycles run one at a time.
 type recorder struct {
 	revision string
-	// enabled is by profile.
-	enabled   map[string]bool
-	extenders *extenders
+	// recordPlacements has each profile's Toggle.
+	recordPlacements map[string]*bool
+	extenders        *extenders
 	// lastScored is the pod whose ranking of the nodes upstream's batch holds, if it holds one.
 	lastScored types.NamespacedName
 }
@@ -30,7 +31,8 @@ type schedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState
 func (r *recorder) around(schedulePod schedulePodFunc) schedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 		clear(r.extenders.dropped)
-		if !r.enabled[f.ProfileName()] {
+		setting := r.recordPlacements[f.ProfileName()]
+		if !ptr.Deref(setting, true) {
 			return schedulePod(ctx, f, state, queued)
 		}
 		c := &cycle{Framework: f}
@@ -54,6 +56,9 @@ func (r *recorder) around(schedulePod schedulePodFunc) schedulePodFunc {
 		// Those who can read this pod may have no access to another namespace.
 		case record.Method == placement.Batched && r.lastScored.Namespace == pod.Namespace && r.lastScored.Name != pod.Name:
 			record.RankedFor = r.lastScored.Name
+		}
+		if setting == nil {
+			record = record.Reduced()
 		}
 		state.Write(recordKey, &recordState{record})
 		return result, nil

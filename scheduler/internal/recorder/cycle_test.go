@@ -21,11 +21,13 @@ import (
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
-// packing scores a node by twice the percentage of its CPU that is requested, and by 300 if it has no soft taint.
-const packing = `
+// packingPlugins score a node by twice the percentage of its CPU that is requested, and by 300 if it has no soft taint.
+const packingPlugins = `
 plugins: {score: {disabled: [{name: "*"}], enabled: [{name: NodeResourcesFit, weight: 2}, {name: TaintToleration, weight: 3}]}}
 pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated, resources: [{name: cpu, weight: 1}]}}}]
 `
+
+const packing = packingPlugins + "tuning: {recordPlacements: true}\n"
 
 type (
 	scores  = map[string]placement.Scores

@@ -16,17 +16,18 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/toggle"
 )
 
-// Toggle names the pluginConfig entry that turns recording off.
+// Toggle names the pluginConfig entry for spec.tuning.recordPlacements.
+// With true records are full, with false there are none, and without the entry records are reduced.
 const Toggle toggle.Name = "PlimsollRecordPlacements"
 
 // Install makes sched record its decisions, except for the profiles that turn that off. sched must have been built with client.
 // Call Install before anything else that wraps SchedulePod, so that it sees what upstream's algorithm sees.
 func Install(sched *scheduler.Scheduler, client *Client, c *config.KubeSchedulerConfiguration, revision string) error {
-	r := &recorder{revision: revision, enabled: map[string]bool{}, extenders: watchExtenders(sched.Extenders, c.Extenders)}
+	r := &recorder{revision: revision, recordPlacements: map[string]*bool{}, extenders: watchExtenders(sched.Extenders, c.Extenders)}
 	for i := range c.Profiles {
 		name := c.Profiles[i].SchedulerName
 		var err error
-		if r.enabled[name], err = Toggle.IsOn(&c.Profiles[i]); err != nil {
+		if r.recordPlacements[name], err = Toggle.Enabled(&c.Profiles[i]); err != nil {
 			return fmt.Errorf("profile %q: %w", name, err)
 		}
 		sched.Profiles[name] = newBindingFramework(sched.Profiles[name], client)

@@ -51,11 +51,14 @@ func (a *Answer) explainBound(f *facts) {
 		a.Message = f.whyNoRecord()
 		return
 	}
-	if plugins := record.PluginsByLead(); record.Tied == 0 && len(plugins) > 0 && record.Scores[plugins[0]].Lead() > 0 {
+	if plugins := record.PluginsByDifference(); record.Tied == 0 && len(plugins) > 0 && record.Difference(plugins[0]) > 0 {
 		a.DecidedBy = plugins[0]
 	}
 	a.Message = describe(record, a.DecidedBy)
 
+	if record.Method == placement.Scored && !record.HasScores() {
+		a.notef("a record names the runner-up and has absolute scores only if the profile sets spec.tuning.recordPlacements to true")
+	}
 	if group := groupOf(f.pod); group != "" {
 		a.notef("the pod was placed with PodGroup %q; the group's earlier pods counted as running, and a topology constraint of the group limits the nodes examined", group)
 	}
@@ -87,7 +90,7 @@ func describe(r *placement.Record, decidedBy string) string {
 		return "It had the highest score."
 	}
 	return fmt.Sprintf("It had the highest score. %s decided: it scored this node %s higher than the runner-up.",
-		decidedBy, printer.Count(int(r.Scores[decidedBy].Lead()), "point"))
+		decidedBy, printer.Count(int(r.Difference(decidedBy)), "point"))
 }
 
 func (f *facts) whyNoRecord() string {

@@ -20,9 +20,13 @@ func (a *Answer) Print(p *printer.Printer) {
 	}
 	p.Printf("%s\n\n", a.Message)
 	p.Table(a.details())
-	if a.Placement != nil && a.Placement.Method == placement.Scored {
+	if r := a.Placement; r != nil && r.Method == placement.Scored {
 		p.Printf("\n")
-		p.Table(a.scores())
+		if r.HasScores() {
+			p.Table(a.scores())
+		} else {
+			p.Table(a.differences())
+		}
 	}
 
 	var findings []printer.Finding
@@ -67,26 +71,46 @@ func (a *Answer) details() (rows [][]printer.Text) {
 	return rows
 }
 
+const otherPlugins = "(other plugins)"
+
+// scores is the table of a full record.
 func (a *Answer) scores() [][]printer.Text {
 	r := a.Placement
 	rows := [][]printer.Text{printer.Bold.Row("PLUGIN", r.Node, r.RunnerUp, "DIFFERENCE")}
 	add := func(style printer.Style, name string, scores placement.Scores) {
-		lead := "0"
-		if scores.Lead() != 0 {
-			lead = fmt.Sprintf("%+d", scores.Lead())
-		}
-		rows = append(rows, style.Row(name, fmt.Sprint(scores[0]), fmt.Sprint(scores[1]), lead))
+		rows = append(rows, style.Row(name, fmt.Sprint(scores[0]), fmt.Sprint(scores[1]), signed(scores.Difference())))
 	}
-	for _, plugin := range r.PluginsByLead() {
-		style := printer.Plain
-		if plugin == a.DecidedBy {
-			style = printer.Green
-		}
-		add(style, plugin, r.Scores[plugin])
+	for _, plugin := range r.PluginsByDifference() {
+		add(a.styleOf(plugin), plugin, r.Scores[plugin])
 	}
 	if r.OtherScores != nil {
-		add(printer.Plain, "(other plugins)", *r.OtherScores)
+		add(printer.Plain, otherPlugins, *r.OtherScores)
 	}
 	add(printer.Bold, "Total", r.Totals())
 	return rows
+}
+
+// differences is the table of a reduced record.
+func (a *Answer) differences() [][]printer.Text {
+	r := a.Placement
+	rows := [][]printer.Text{printer.Bold.Row("PLUGIN", "DIFFERENCE FROM THE RUNNER-UP")}
+	for _, plugin := range r.PluginsByDifference() {
+		rows = append(rows, a.styleOf(plugin).Row(plugin, signed(r.Difference(plugin))))
+	}
+	// The row is there even for 0, because the record omits the plugins that scored both nodes alike.
+	return append(rows, printer.Plain.Row(otherPlugins, signed(r.OtherDifferences)), printer.Bold.Row("Total", signed(r.TotalDifference())))
+}
+
+func (a *Answer) styleOf(plugin string) printer.Style {
+	if plugin == a.DecidedBy {
+		return printer.Green
+	}
+	return printer.Plain
+}
+
+func signed(difference int64) string {
+	if difference == 0 {
+		return "0"
+	}
+	return fmt.Sprintf("%+d", difference)
 }
