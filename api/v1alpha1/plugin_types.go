@@ -69,6 +69,7 @@ type Plugins struct {
 	PlacementScore PluginSet `json:"placementScore,omitzero"`
 
 	// podGroupPostFilter plugins try to make room when a pod group does not fit.
+	// If DefaultPreemption is disabled at postFilter, it is disabled here too, unless it is enabled here.
 	// +optional
 	PodGroupPostFilter PluginSet `json:"podGroupPostFilter,omitzero"`
 }

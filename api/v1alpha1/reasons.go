@@ -127,6 +127,4 @@ const (
 	WarningUnsupportedPodGroupAPI WarningReason = "UnsupportedPodGroupAPI"
 	// WarningGangSchedulingDisabled is for a cluster that serves PodGroups, and a profile or feature gate that turns gangs off.
 	WarningGangSchedulingDisabled WarningReason = "GangSchedulingDisabled"
-	// WarningPodGroupsStillPreempt is for a profile that turns preemption off for single pods only.
-	WarningPodGroupsStillPreempt WarningReason = "PodGroupsStillPreempt"
 )

@@ -64,6 +64,7 @@ func (c *conversion) run(ctx context.Context) {
 	if len(c.result.Errors) > errorsBefore {
 		return
 	}
+	c.keepGroupPreemption()
 
 	imported := &v1alpha1.SchedulerProfile{
 		TypeMeta:   metav1.TypeMeta{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind},

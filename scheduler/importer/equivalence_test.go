@@ -103,6 +103,24 @@ func TestV1KeepsStockOrder(t *testing.T) {
 	}
 }
 
+func TestV1KeepsGroupPreemption(t *testing.T) {
+	for _, others := range []string{
+		"",
+		"multiPoint: {disabled: [{name: DefaultPreemption}]}",
+		"multiPoint: {disabled: [{name: DynamicResources}], enabled: [{name: DynamicResources}]}",
+		"podGroupPostFilter: {disabled: [{name: DefaultPreemption}]}",
+		"podGroupPostFilter: {disabled: [{name: DynamicResources}], enabled: [{name: DynamicResources}]}",
+		"podGroupPostFilter: {enabled: [{name: DefaultPreemption}]}",
+	} {
+		for _, disabled := range []string{"DefaultPreemption", "*"} {
+			text := header("v1") + fmt.Sprintf("profiles: [{plugins: {postFilter: {disabled: [{name: %q}]}, %s}}]\n", disabled, others)
+			if !checkKeepsOrder(t, text) {
+				t.Errorf("%s\nwas refused: %v", text, importText(t, text, "a").Errors.Err())
+			}
+		}
+	}
+}
+
 func TestStockDefaultsWrittenOut(t *testing.T) {
 	defaults, err := latest.Default()
 	if err != nil {
@@ -128,6 +146,7 @@ func TestRenderedConfigurationsImportBack(t *testing.T) {
 	texts["watcher"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}},
 		pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "https://a.example", metricProvider: {insecureSkipVerify: true}}}]}}`
 	texts["full records"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {tuning: {recordPlacements: true}}}`
+	texts["no preemption"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}}}`
 	for _, sample := range samples {
 		texts[sample] = string(read(t, sample))
 	}

@@ -59,14 +59,3 @@ func (r *Resolved) warnOfDisabledGangs(plugins *catalog, found *findings) {
 			"without GangScheduling, the pods of a gang stay Pending; to schedule them, enable GangScheduling under spec.plugins.multiPoint")
 	}
 }
-
-// warnOfGroupPreemption is for profiles that were written before groups had an extension point of their own.
-func (r *Resolved) warnOfGroupPreemption(found *findings) {
-	const plugin = names.DefaultPreemption
-	explicitlyEnabled := slices.ContainsFunc(r.spec.Plugins.PodGroupPostFilter.Enabled, func(p v1alpha1.Plugin) bool { return p.Name == plugin })
-	if featuregates.Enabled(features.GenericWorkload) && r.runsAt(podGroupPostFilter, plugin) && !r.runsAt(postFilter, plugin) && !explicitlyEnabled {
-		found.warn(v1alpha1.WarningPodGroupsStillPreempt, r.disabledBy(postFilter, plugin),
-			"%s is disabled for single pods, but PodGroups still preempt; disable it under spec.plugins.multiPoint, "+
-				"or enable it under spec.plugins.podGroupPostFilter to keep group preemption", plugin)
-	}
-}

@@ -88,6 +88,7 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	r.probeCustom(plugins, &found)
 	plugins.check(spec, &found)
 	r.configureBuiltIn(plugins, &found)
+	defaultGroupPreemption(&current.Plugins)
 	doc.Profiles[0].Plugins = plugins.usable(current.Plugins)
 	doc.Profiles[0].PluginConfig = r.resolveArgs(current.PluginConfig, plugins, &found)
 	if !ptr.Deref(spec.Tuning.FastPath, true) {
@@ -109,7 +110,6 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 
 	r.warnOfDisabledFilters(plugins, &found)
 	r.warnOfDisabledGangs(plugins, &found)
-	r.warnOfGroupPreemption(&found)
 	r.warnOfLostWeights(plugins, &found)
 	r.warnOfUnusedSettings(plugins, &found)
 	r.warnOfHardSpread(&found)

@@ -80,8 +80,13 @@ func TestGangs(t *testing.T) {
 			workloads: []string{urgent, gang(2, isUrgent), deployment("w", 2, "4", inGang+isUrgent)},
 			want:      noneOfTwo, notes: []string{"Preemption: trial may evict", "Preemption: default-scheduler may evict"},
 		},
-		"that could preempt, where single pods could not": {
+		"in a profile that disables preemption at postFilter": {
 			spec:      "plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}",
+			workloads: []string{urgent, gang(2, isUrgent), deployment("w", 2, "4", inGang+isUrgent)},
+			want:      noneOfTwo, notes: []string{"Preemption: default-scheduler may evict"},
+		},
+		"that could preempt, where single pods could not": {
+			spec:      "plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}, podGroupPostFilter: {enabled: [{name: DefaultPreemption}]}}",
 			workloads: []string{urgent, gang(2, isUrgent), deployment("w", 2, "4", inGang+isUrgent)},
 			want:      noneOfTwo, notes: []string{"Preemption: trial may evict", "Preemption: default-scheduler may evict"},
 		},

@@ -182,6 +182,36 @@ var _ = Describe("Gangs", Ordered, func() {
 			Not(MatchRegexp(`reason="unknown_plugin"} [1-9]`))))
 	})
 
+	It("do not preempt if preemption is disabled at postFilter, until it is enabled for pod groups", func(ctx context.Context) {
+		const polite = "polite"
+		preemption := []v1alpha1.Plugin{{Name: "DefaultPreemption"}}
+		profile := v1alpha1.SchedulerProfileSpec{
+			Deployment: v1alpha1.Deployment{Replicas: new(int32(1))},
+			Plugins:    v1alpha1.Plugins{PostFilter: v1alpha1.PluginSet{Disabled: preemption}},
+		}
+		order := applyProfile(ctx, polite, profile).Status.EffectivePlugins
+		addLikeNodes(ctx, "taken", 2)
+		other := newNamespace(ctx)
+		createPods(ctx, 2, fixture.Pod(other, "victim", corev1.DefaultSchedulerName, wholeNode))
+		Expect(awaitAdmission(ctx, other, 2)).To(BeEmpty())
+
+		createGang(ctx, 2, wholeNode, highPriority(ctx, namespace), func(pod *corev1.Pod) { pod.Spec.SchedulerName = polite })
+		expectNoneBound(ctx, 2, "Insufficient cpu")
+		// A scheduler writes the nomination together with the condition, so the attempt is known to have preempted nothing.
+		Expect(listPods(ctx, namespace)).To(HaveEach(HaveField("Status.NominatedNodeName", "")))
+		Expect(listPods(ctx, other)).To(And(HaveLen(2), HaveEach(HaveField("DeletionTimestamp", BeNil()))))
+		Expect(order.PodGroupPostFilter).To(ConsistOf(HaveField("Name", "DynamicResources")))
+		Expect(order).To(Equal(loggedOrder(leaderPod(ctx, polite))))
+		explain := exec.CommandContext(ctx, local.Program("plimsoll"), "explain", polite, "--kubeconfig", local.Kubeconfig)
+		Expect(explain.CombinedOutput()).To(MatchRegexp(`(?m)^podGroupPostFilter +DynamicResources.*\n +\(DefaultPreemption\) +removed`))
+
+		By("enabling it at podGroupPostFilter")
+		profile.Plugins.PodGroupPostFilter.Enabled = preemption
+		applyProfile(ctx, polite, profile)
+		awaitBound(ctx, namespace, 2)
+		Eventually(ctx, eventMessages).WithArguments(other, "Preempted").Should(HaveLen(2))
+	})
+
 	It("stop preempting without the guard, when the default scheduler keeps taking their room", func(ctx context.Context) {
 		preemptForGang(ctx)
 		Eventually(ctx, eventMessages).WithArguments(namespace, "PreemptionPaused").ShouldNot(BeEmpty())

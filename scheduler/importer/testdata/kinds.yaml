@@ -339,3 +339,25 @@
     pluginConfig:
     - {name: NodeResourcesFitPlus, args: {resources: {nvidia.com/gpu: {type: MostAllocated, weight: 2}}}}
     - {name: ScarceResourceAvoidance, args: {resources: [nvidia.com/gpu]}}
+- name: preemption disabled at postFilter
+  version: v1
+  input: |
+    profiles:
+    - schedulerName: a
+      plugins:
+        postFilter: {disabled: [{name: DefaultPreemption}]}
+  spec:
+    plugins:
+      postFilter: {disabled: [{name: DefaultPreemption}]}
+      podGroupPostFilter: {enabled: [{name: DynamicResources}, {name: DefaultPreemption}]}
+  notes: ["f:6: profiles[0].plugins.postFilter.disabled: kube-scheduler still lets PodGroups preempt"]
+- name: preemption disabled before there were pod groups
+  version: v1beta3
+  input: |
+    profiles:
+    - schedulerName: a
+      plugins:
+        postFilter: {disabled: [{name: DefaultPreemption}]}
+  spec:
+    plugins:
+      postFilter: {disabled: [{name: DefaultPreemption}]}

@@ -47,10 +47,9 @@
   featureGates: {GenericWorkload: true}
   spec: {plugins: {multiPoint: {disabled: [{name: GangScheduling}]}}}
   warnings: [{at: "GangSchedulingDisabled spec.plugins.multiPoint.disabled[0]", says: the pods of a gang stay Pending}]
-- name: preemption-off-for-single-pods-only
+- name: preemption-off-with-groups
   featureGates: {GenericWorkload: true}
   spec: {plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}}
-  warnings: [{at: "PodGroupsStillPreempt spec.plugins.postFilter.disabled[0]", says: disable it under spec.plugins.multiPoint}]
 - name: preemption-meant-for-groups-only
   featureGates: {GenericWorkload: true}
   spec: {plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}, podGroupPostFilter: {enabled: [{name: DefaultPreemption}]}}}

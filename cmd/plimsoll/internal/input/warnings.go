@@ -29,7 +29,6 @@ var warningReasons = []v1alpha1.WarningReason{
 	v1alpha1.WarningOpposingScorers,
 	v1alpha1.WarningPercentageClamped,
 	v1alpha1.WarningPercentageHasNoEffect,
-	v1alpha1.WarningPodGroupsStillPreempt,
 	v1alpha1.WarningQueryNotInPercent,
 	v1alpha1.WarningRemovedPlugin,
 	v1alpha1.WarningSamplingDefeatsPacking,
