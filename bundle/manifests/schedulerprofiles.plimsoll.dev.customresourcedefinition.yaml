@@ -2011,8 +2011,9 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   podGroupPostFilter:
-                    description: podGroupPostFilter plugins try to make room when
-                      a pod group does not fit.
+                    description: |-
+                      podGroupPostFilter plugins try to make room when a pod group does not fit.
+                      If DefaultPreemption is disabled at postFilter, it is disabled here too, unless it is enabled here.
                     properties:
                       disabled:
                         description: disabled lists default plugins to turn off. The
@@ -2790,9 +2791,10 @@ spec:
                     type: integer
                   recordPlacements:
                     description: |-
-                      recordPlacements makes the scheduler write each decision on its pod, as the annotation
-                      plimsoll.dev/placement, which "plimsoll why" shows. It takes no extra request. Whoever can
-                      read the pod then sees node counts, and the scores of its node and of one other. Defaults to true.
+                      recordPlacements sets what the scheduler writes about each decision in the pod's annotation
+                      plimsoll.dev/placement, which "plimsoll why" shows. Whoever can read the pod can read the record.
+                      If unset, the record has node counts and the score differences between the pod's node and the runner-up.
+                      If true, the record also has the runner-up's name and the scores of both nodes. If false, there is no record.
                     type: boolean
                 type: object
                 x-kubernetes-validations:
