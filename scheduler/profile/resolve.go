@@ -92,13 +92,14 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	r.probeCustom(plugins, &found)
 	plugins.check(spec, &found)
 	r.configureBuiltIn(plugins, &found)
+	defaultGroupPreemption(&current.Plugins)
 	doc.Profiles[0].Plugins = plugins.usable(current.Plugins)
 	doc.Profiles[0].PluginConfig = r.resolveArgs(current.PluginConfig, plugins, &found)
 	if !ptr.Deref(spec.Tuning.FastPath, true) {
 		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, fastpath.Toggle.Off())
 	}
-	if !ptr.Deref(spec.Tuning.RecordPlacements, true) {
-		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Toggle.Off())
+	if record := spec.Tuning.RecordPlacements; record != nil {
+		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Toggle.Entry(*record))
 	}
 
 	// Only the framework can tell which plugins score, and so whether the profile packs.
@@ -117,7 +118,6 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 
 	r.warnOfDisabledFilters(plugins, &found)
 	r.warnOfDisabledGangs(plugins, &found)
-	r.warnOfGroupPreemption(&found)
 	r.warnOfLostWeights(plugins, &found)
 	r.warnOfUnusedSettings(plugins, &found)
 	r.warnOfHardSpread(&found)
