@@ -32,7 +32,7 @@ func (n Name) Off() configv1.PluginConfig { return n.Entry(false) }
 // IsOn reports whether the profile leaves the feature on.
 func (n Name) IsOn(profile *config.KubeSchedulerProfile) (bool, error) {
 	enabled, err := n.Enabled(profile)
-	return ptr.Deref(enabled, true), err
+	return err == nil && ptr.Deref(enabled, true), err
 }
 
 // Enabled returns what the profile's entry says, or nil if the profile leaves the feature at its default.
