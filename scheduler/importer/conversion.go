@@ -103,15 +103,19 @@ func (c *conversion) keepKubernetesDefaults(resolved *profile.Resolved) {
 	if before.PercentageOfNodesToScore == nil {
 		added = append(added, "spec.percentageOfNodesToScore")
 	}
+	var scorers []string
 	for _, scorer := range c.spec.Plugins.MultiPoint.Enabled[len(before.Plugins.MultiPoint.Enabled):] {
-		added = append(added, scorer.Name+" under spec.plugins.multiPoint.enabled")
+		scorers = append(scorers, scorer.Name)
+	}
+	if len(scorers) > 0 {
+		added = append(added, strings.Join(scorers, ", ")+" under spec.plugins.multiPoint.enabled")
 	}
 	if len(c.spec.PluginConfig) > len(before.PluginConfig) {
 		added = append(added, names.PodTopologySpread+" under spec.pluginConfig")
 	}
 	if len(added) > 0 {
-		c.note(c.origin("spec"), "Kubernetes' defaults are written out, so that this scheduler behaves as it did; they work against its packing; "+
-			"to pack onto fewer nodes, delete %s", strings.Join(added, ", "))
+		c.note(c.origin("spec"), "Kubernetes' defaults are written out, so that this scheduler behaves as it did, although they work against its packing; "+
+			"to pack onto fewer nodes, delete %s", strings.Join(added, "; "))
 	}
 }
 

@@ -93,7 +93,9 @@ func TestV1KeepsStockOrder(t *testing.T) {
 			Filter:     v1alpha1.PluginSet{Enabled: some(filters), Disabled: append(some(filters), some(ignored)...)},
 			Score:      v1alpha1.PluginSet{Enabled: some(scorers), Disabled: append(some(append(scorers, "*")), some(ignored)...)},
 		}
-		if checkKeepsOrder(t, header("v1")+fmt.Sprintf("profiles: [{plugins: %s}]\n", encode(changes))) {
+		// A profile that packs has other defaults, which the import must undo.
+		strategy := []string{"LeastAllocated", "MostAllocated"}[random.IntN(2)]
+		if checkKeepsOrder(t, header("v1")+fmt.Sprintf("profiles: [{plugins: %s, pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: %s}}}]}]\n", encode(changes), strategy)) {
 			compared++
 		}
 	}
@@ -147,6 +149,8 @@ func TestRenderedConfigurationsImportBack(t *testing.T) {
 		pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "https://a.example", metricProvider: {insecureSkipVerify: true}}}]}}`
 	texts["full records"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {tuning: {recordPlacements: true}}}`
 	texts["no preemption"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}}}`
+	texts["list"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {pluginConfig: [{name: PodTopologySpread,
+		args: {defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {a: b}}}]}}]}}`
 	for _, sample := range samples {
 		texts[sample] = string(read(t, sample))
 	}

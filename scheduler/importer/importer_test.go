@@ -114,9 +114,11 @@ func TestRealFiles(t *testing.T) {
 		want       expectation
 	}{
 		{"configmap-with-token.yaml", "", expectation{
-			specs: map[string]string{"by-load": `{plugins: {score: {enabled: [{name: TargetLoadPacking}]}}, pluginConfig: [{name: TargetLoadPacking, args: {
+			specs: map[string]string{"by-load": `{percentageOfNodesToScore: 0, plugins: {score: {enabled: [{name: TargetLoadPacking}]},
+				multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}},
+				pluginConfig: [{name: TargetLoadPacking, args: {
 				targetUtilization: 65, metricProvider: {type: Prometheus, address: "https://prometheus.example:9090",
-				tokenSecretRef: {name: scheduler-by-load-metrics, key: token}}}}]}`},
+				tokenSecretRef: {name: scheduler-by-load-metrics, key: token}}}}, {name: PodTopologySpread, args: {defaultingType: System}}]}`},
 			notes: []string{"f:25: ", "kubectl create secret generic scheduler-by-load-metrics", "certificate is verified now", "ServiceAccount (1)"},
 		}},
 		{"default-constraints-without-type.yaml", "", expectation{errors: []string{"args.defaultingType: required with defaultConstraints; add defaultingType: List"}}},
@@ -146,8 +148,9 @@ func TestRealFiles(t *testing.T) {
 			notes: []string{"algorithmSource: dropped", `leaderElection: dropped, including the lock "kube-scheduler"`, "healthzBindAddress: dropped"},
 		}},
 		{"v1beta1-most-allocated.yaml", "", expectation{specs: map[string]string{"dense": `{
-			plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 4}], disabled: [{name: NodeResourcesBalancedAllocation}]}},
-			pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]}`},
+			percentageOfNodesToScore: 0, plugins: {multiPoint: {enabled: [{name: ImageLocality, weight: 1}]},
+			score: {enabled: [{name: NodeResourcesFit, weight: 4}], disabled: [{name: NodeResourcesBalancedAllocation}]}},
+			pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}, {name: PodTopologySpread, args: {defaultingType: System}}]}`},
 			notes: []string{
 				"enabled[0].name: Kubernetes removed this plugin, so the entry is replaced by NodeResourcesFit, with scoringStrategy.type MostAllocated\n",
 				"disabled[0].name: Kubernetes removed this plugin, so the entry is dropped; it changes nothing",

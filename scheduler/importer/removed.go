@@ -91,7 +91,7 @@ func (c *conversion) dropDisabledRemovedPlugins() {
 					"to turn that check off for all drivers, add these lines to the profile's spec:", name),
 				example: disableVolumeLimits,
 			}
-		case slices.Contains(selectorSpreaders, name) && isAt("score") && c.runsAt("score", names.PodTopologySpread) && c.spec.TopologySpread == nil:
+		case slices.Contains(selectorSpreaders, name) && isAt("score") && c.runsAt("score", names.PodTopologySpread) && c.spreadFrom == "":
 			return dropReason{
 				text: fmt.Sprintf("Kubernetes removed %s; PodTopologySpread still spreads replicas by default; "+
 					"to turn that spreading off, add these lines to the profile's spec:", name),

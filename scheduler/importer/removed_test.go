@@ -28,14 +28,15 @@ func effectiveArgs[T any](r *profile.Resolved) *T {
 	return nil
 }
 
-// resolveWithLines validates the profile as a user would have it after pasting lines at the end of its spec.
+// resolveWithLines validates the profile as a user would have it after adding lines to its spec, under the keys that it has.
 func resolveWithLines(t *testing.T, p *v1alpha1.SchedulerProfile, lines string) *profile.Resolved {
 	t.Helper()
-	spec := strings.TrimPrefix(canonical(t, p.Spec), "{}\n") + lines
-	text := "apiVersion: plimsoll.dev/v1alpha1\nkind: SchedulerProfile\nmetadata: {name: a}\nspec:\n  " + strings.ReplaceAll(spec, "\n", "\n  ")
-	if spec == "" {
-		text += "{}"
+	added := p.Spec.DeepCopy()
+	if err := yaml.UnmarshalStrict([]byte(lines), added); err != nil {
+		t.Fatal(err)
 	}
+	spec := canonical(t, added)
+	text := "apiVersion: plimsoll.dev/v1alpha1\nkind: SchedulerProfile\nmetadata: {name: a}\nspec:\n  " + strings.ReplaceAll(spec, "\n", "\n  ")
 	for o, err := range manifest.Parse("pasted", []byte(text)) {
 		if err != nil {
 			t.Fatal(err)

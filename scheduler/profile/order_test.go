@@ -42,8 +42,8 @@ func TestPluginOrderIsStocks(t *testing.T) {
 
 func TestEnabledPluginsFollowTheDefaultsAsListed(t *testing.T) {
 	for spec, want := range map[string][]string{
-		"[{name: TargetLoadPacking}, {name: TaintToleration, weight: 3}]": {"ImageLocality:1", "TargetLoadPacking:1", "TaintToleration:3"},
-		"[{name: TaintToleration, weight: 3}, {name: TargetLoadPacking}]": {"ImageLocality:1", "TaintToleration:3", "TargetLoadPacking:1"},
+		"[{name: TargetLoadPacking}, {name: TaintToleration, weight: 3}]": {"DynamicResources:2", "TargetLoadPacking:1", "TaintToleration:3"},
+		"[{name: TaintToleration, weight: 3}, {name: TargetLoadPacking}]": {"DynamicResources:2", "TaintToleration:3", "TargetLoadPacking:1"},
 	} {
 		resolved := mustResolve(t, parseSpec(t, "plugins: {multiPoint: {disabled: [{name: TaintToleration}], enabled: "+spec+"}}"))
 		got := orderByPoint(&resolved.Plugins)[score]
@@ -59,7 +59,7 @@ func TestSecondSchedulerSample(t *testing.T) {
 
 	want := []string{
 		"TaintToleration:3", "NodeAffinity:2", "VolumeBinding:1", "PodTopologySpread:2", "InterPodAffinity:2",
-		"DynamicResources:2", "ImageLocality:1", "TargetLoadPacking:1",
+		"DynamicResources:2", "TargetLoadPacking:1",
 	}
 	if diff := cmp.Diff(want, orderByPoint(&resolved.Plugins)[score]); diff != "" {
 		t.Errorf("score (-want +got):\n%s", diff)
@@ -67,11 +67,7 @@ func TestSecondSchedulerSample(t *testing.T) {
 	if !resolved.runsAt(filter, resourcesFit) {
 		t.Error("NodeResourcesFit no longer filters")
 	}
-	wantWarnings := []string{
-		"RemovedPlugin spec.plugins.multiPoint.disabled[0].name",
-		"OpposingScorers spec.topologySpread",
-		"SamplingDefeatsPacking spec.percentageOfNodesToScore",
-	}
+	wantWarnings := []string{"RemovedPlugin spec.plugins.multiPoint.disabled[0].name"}
 	if diff := cmp.Diff(wantWarnings, warningPlaces(resolved.Warnings)); diff != "" {
 		t.Errorf("warnings (-want +got):\n%s", diff)
 	}

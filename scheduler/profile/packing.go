@@ -115,7 +115,7 @@ func (r *Resolved) warnOfOpposingScorer(spreader strategyScorer, scorers []strat
 			continue
 		}
 		at, fix := whereEnabled(&r.spec.Plugins, spreader.name), "score with only one of the two plugins"
-		if spreader.name == resourcesFit {
+		if spreader.name == resourcesFit && indexOfPlugin(r.spec.Plugins.Score.Enabled, resourcesFit) < 0 {
 			at, fix = pluginsPath.Child(score, "disabled"), "list NodeResourcesFit here, which keeps its filter"
 		} else if spreader.perResource {
 			fix = fmt.Sprintf("remove %s from the arguments of %s, or %s", resources, spreader.name, fix)

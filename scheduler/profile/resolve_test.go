@@ -61,11 +61,23 @@ profiles:
           name: scheduler-load
         type: Prometheus
     name: TargetLoadPacking
+  - args:
+      defaultingType: List
+    name: PodTopologySpread
+  - args:
+      keepReplicasApart: true
+    name: PlimsollSpreadDefaults
   plugins:
     multiPoint:
+      disabled:
+      - name: NodeResourcesBalancedAllocation
+      - name: ImageLocality
       enabled:
       - name: TargetLoadPacking
         weight: 5
+    score:
+      disabled:
+      - name: NodeResourcesFit
   schedulerName: packer
 `
 	if diff := cmp.Diff(want, string(resolved.Config)); diff != "" {

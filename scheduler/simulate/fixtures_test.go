@@ -17,11 +17,7 @@ import (
 )
 
 // packing is the spec of a profile that fills one node before the next.
-const packing = `
-pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
-plugins: {multiPoint: {disabled: [{name: NodeResourcesBalancedAllocation}]}}
-topologySpread: {defaultConstraints: []}
-`
+const packing = mostAllocated + "topologySpread: {defaultConstraints: []}\n"
 
 // scenario is a simulation's input, with each object as YAML.
 type scenario struct {

@@ -123,8 +123,8 @@ func TestWorkloadNotes(t *testing.T) {
 
 func TestBatchingIsNotedWhereItMatters(t *testing.T) {
 	t.Parallel()
-	s := scenario{spec: packing, cluster: append(manyNodes(150), running("p", "n000", "1")), workloads: []string{deployment("web", 2, "1", "")}}
+	s := scenario{spec: packing + "percentageOfNodesToScore: 0", cluster: append(manyNodes(150), running("p", "n000", "1")), workloads: []string{deployment("web", 2, "1", "")}}
 	expectNotes(t, s.run(t), "Batching: Deployment/web: trial scored a new sample of the nodes for each pod")
-	s.spec += "percentageOfNodesToScore: 100"
+	s.spec = packing
 	expectNotes(t, s.run(t))
 }

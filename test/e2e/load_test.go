@@ -20,6 +20,9 @@ var tenthOfANode = fixture.Limit(corev1.ResourceCPU, "400m")
 // packedTo70 is where seven such pods go among the nodes of addLoadedNodes.
 var packedTo70 = map[string]int{"warm": 2, "cool": 4, "idle": 1}
 
+// packedAndApart is the same under the defaults for packing, which allow a node two of the seven.
+var packedAndApart = map[string]int{"warm": 2, "cool": 2, "idle": 2, "silent": 1}
+
 // addLoadedNodes adds nodes that differ in nothing but their load.
 func addLoadedNodes(ctx context.Context) {
 	GinkgoHelper()
@@ -46,7 +49,6 @@ spec:
     multiPoint: {enabled: [{name: TargetLoadPacking}]}
     score: {disabled: [{name: "*"}], enabled: [{name: TargetLoadPacking}]}
   pluginConfig: [{name: TargetLoadPacking, args: %s}]
-  percentageOfNodesToScore: 100
   deployment: {replicas: 1}
 `, name, args)
 }
@@ -75,9 +77,9 @@ var _ = Describe("Load-aware scheduling with metrics-server", Ordered, func() {
 		Expect(applySample(ctx, sample+".yaml").Status.Warnings).To(BeEmpty())
 	})
 
-	It("packs a burst of replicas up to the target, node by node", func(ctx context.Context) {
+	It("packs a burst of replicas under the target, and keeps them apart", func(ctx context.Context) {
 		awaitLoadedNodes(ctx, sample)
-		Expect(placeBurst(ctx, sample)).To(Equal(packedTo70))
+		Expect(placeBurst(ctx, sample)).To(Equal(packedAndApart))
 	})
 
 	It("places pods where plimsoll simulate foretells", func(ctx context.Context) {
@@ -92,7 +94,7 @@ var _ = Describe("Load-aware scheduling with metrics-server", Ordered, func() {
 		Expect(podsPerNode(awaitBound(ctx, namespace, 16))).To(Equal(foretoldPerNode(foretold.Pods)))
 	})
 
-	It("warns that the guides' usual profile spreads replicas, as it does", func(ctx context.Context) {
+	It("does the same with the guides' usual profile", func(ctx context.Context) {
 		usual := applyProfileYAML(ctx, `
 apiVersion: plimsoll.dev/v1alpha1
 kind: SchedulerProfile
@@ -105,10 +107,9 @@ spec:
   pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 70}}]
   deployment: {replicas: 1}
 `)
-		Expect(usual.Status.Warnings).To(ContainElement(And(
-			HaveField("Reason", v1alpha1.WarningOpposingScorers), HaveField("Message", ContainSubstring("defaultConstraints: []")))))
+		Expect(usual.Status.Warnings).To(ConsistOf(HaveField("Reason", v1alpha1.WarningRemovedPlugin)))
 		awaitLoadedNodes(ctx, usual.Name)
-		Expect(placeBurst(ctx, usual.Name)).To(HaveKey("silent"), "the emptiest node, which packing does not need")
+		Expect(placeBurst(ctx, usual.Name)).To(Equal(packedAndApart))
 	})
 
 	It("spreads by load with LoadVariationRiskBalancing", func(ctx context.Context) {

@@ -45,7 +45,7 @@ var _ = Describe("A profile that asks for more than the nodes have", Ordered, La
 	nodeWarnings := func(ctx context.Context) (warnings []v1alpha1.Warning) {
 		for _, w := range awaitReady(ctx, name).Status.Warnings {
 			// The others follow from the spec alone.
-			if w.Reason != v1alpha1.WarningHardSpreadDefault && w.Reason != v1alpha1.WarningOpposingScorers && w.Reason != v1alpha1.WarningSamplingDefeatsPacking {
+			if w.Reason != v1alpha1.WarningHardSpreadDefault && w.Reason != v1alpha1.WarningSamplingDefeatsPacking {
 				warnings = append(warnings, w)
 			}
 		}

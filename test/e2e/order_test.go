@@ -20,7 +20,7 @@ var _ = Describe("The effective plugin order", func() {
 		Expect(before.Status.EffectivePlugins).To(Equal(loggedOrder(leaderPod(ctx, before.Name))))
 		Expect(before.Status.EffectivePlugins.Score).To(HaveExactElements(
 			scorer("TaintToleration", 3), scorer("NodeAffinity", 2), scorer("VolumeBinding", 1), scorer("PodTopologySpread", 2),
-			scorer("InterPodAffinity", 2), scorer("DynamicResources", 2), scorer("ImageLocality", 1), scorer("TargetLoadPacking", 1)))
+			scorer("InterPodAffinity", 2), scorer("DynamicResources", 2), scorer("TargetLoadPacking", 1)))
 
 		By("showing it in kubectl get")
 		Expect(kubectl("get", "sprof", before.Name, "--output=wide")).To(And(

@@ -27,6 +27,8 @@ spec:
     score:
       disabled: [{name: ImageLocality}, {name: NodeAffinity}]
       enabled: [{name: NodeAffinity, weight: 5}, {name: TargetLoadPacking, weight: 2}]
+    multiPoint:
+      enabled: [{name: NodeResourcesFit}, {name: NodeResourcesBalancedAllocation}]
 `
 	otherKind = "apiVersion: v1\nkind: Service\nmetadata: {name: a, name: b}\n"
 )
@@ -120,6 +122,7 @@ func TestExplain(t *testing.T) {
 	for _, row := range []string{
 		"score TaintToleration 3 16% NodeResourcesFit 1 5%",
 		"NodeAffinity 5 26% moved from position 2, reweighted from 2 TargetLoadPacking 2 11% added (ImageLocality) removed reserve",
+		"in place of Kubernetes' own. spec.percentageOfNodesToScore: every node is scored",
 		"[OpposingScorers]",
 	} {
 		if !strings.Contains(strings.Join(strings.Fields(table), " "), row) {
@@ -165,14 +168,15 @@ func TestExplainJSON(t *testing.T) {
 	if err := decoder.Decode(&second); err != nil {
 		t.Fatal(err)
 	}
-	if len(first) != 6 || len(first["revision"]) != 10 || string(first["changes"])+string(first["warnings"]) != "[][]" {
-		t.Errorf("got %s, want six fields and empty lists", first)
+	if len(first) != 7 || len(first["revision"]) != 10 || string(first["changes"])+string(first["defaults"])+string(first["warnings"]) != "[][][]" {
+		t.Errorf("got %s, want seven fields and empty lists", first)
 	}
 	for key, want := range map[string]string{
 		"name":             `"changed"`,
 		"kubeVersion":      `"1.37"`,
 		"effectivePlugins": `{"name":"NodeAffinity","weight":5},{"name":"TargetLoadPacking","weight":2}]`,
 		"changes":          `[{"point":"score","plugin":"NodeAffinity","type":"moved","defaultPosition":2,"defaultWeight":2},`,
+		"defaults":         `[{"field":"spec.percentageOfNodesToScore","message":"everynodeisscored`,
 		"warnings":         `{"reason":"OpposingScorers","field":"spec.`,
 	} {
 		if got := strings.Join(strings.Fields(string(second[key])), ""); !strings.Contains(got, want) {

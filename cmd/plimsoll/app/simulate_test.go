@@ -120,7 +120,7 @@ func TestSimulateTakesTheLaterSnapshotsObject(t *testing.T) {
 }
 
 func TestSimulateShowsLoadForAnyProfile(t *testing.T) {
-	simulateAtRoot(t, exampleRun+" --node-metrics docs/examples/simulate/node-metrics.yaml", "").expect(t, 0, "81%  56%   95%/53%", "")
+	simulateAtRoot(t, exampleRun+" --node-metrics docs/examples/simulate/node-metrics.yaml", "").expect(t, 0, "53%  38%   67%/34%", "")
 }
 
 func TestRepackSomeNamespaces(t *testing.T) {
@@ -140,7 +140,7 @@ func TestBaselineOfAnEditToTheDeployment(t *testing.T) {
 		t.Fatal(err)
 	}
 	simulateAtRoot(t, exampleRun+" --baseline -", string(sample)+"  deployment: {replicas: 3}\n").
-		expect(t, 0, "bin-packing    bin-packing (baseline)\nPlaced        13 on 3 nodes  13 on 3 nodes", "").
+		expect(t, 0, "bin-packing    bin-packing (baseline)\nPlaced        13 on 5 nodes  13 on 5 nodes", "").
 		expect(t, 0, "  spec.deployment.replicas: 3 -> (not set)\nThe scheduler's configuration stays at revision", "")
 	simulateAtRoot(t, exampleRun+" --baseline config/samples", "").expect(t, 0, "The specs are the same.", "")
 }
@@ -158,7 +158,7 @@ func TestSimulateStopsReadingAtGOMEMLIMIT(t *testing.T) {
 
 func TestSimulateAsAnOlderVersion(t *testing.T) {
 	run := simulateAtRoot(t, exampleRun+" --kube-version 1.34", "")
-	if !strings.Contains(run.stdout, "(Kubernetes 1.34, seed 1)") || !strings.Contains(run.stdout, "13 on 3 nodes") {
+	if !strings.Contains(run.stdout, "(Kubernetes 1.34, seed 1)") || !strings.Contains(run.stdout, "13 on 5 nodes") {
 		t.Errorf("got %+v, want every pod placed as by Kubernetes 1.34", run)
 	}
 }
@@ -174,12 +174,11 @@ func TestSimulateOnManyNodes(t *testing.T) {
 	const histogram = `
 NODES THAT GOT  bin-packing  default-scheduler
 1 pod            1 █▏        13 ████████████████
-2 pods           1 █▏         0
-9 to 16 pods     1 █▏         0
+3 to 4 pods      4 ████▉      0
 `
 	nodeRows := regexp.MustCompile(`(?m)^n\d\d +(\d+)`).FindAllStringSubmatch(report, -1)
 	if !strings.Contains(report, histogram) || strings.Contains(report, "ZONE") || !strings.Contains(report, "more nodes; --rows 0 lists them all") ||
-		len(nodeRows) != 4 || nodeRows[0][1] != "10" {
+		len(nodeRows) != 4 || nodeRows[0][1] != "3" {
 		t.Errorf("want no zones, the histogram, and four nodes with the fullest first; got\n%s", report)
 	}
 

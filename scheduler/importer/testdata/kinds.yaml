@@ -28,8 +28,13 @@
   input: |
     schedulerName: a
     algorithmSource: {provider: ClusterAutoscalerProvider}
-  spec: {pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]}
-  notes: ["algorithmSource.provider: translated"]
+  spec:
+    percentageOfNodesToScore: 0
+    plugins: {multiPoint: {enabled: [{name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}}
+    pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}, {name: PodTopologySpread, args: {defaultingType: System}}]
+  notes:
+  - "algorithmSource.provider: translated"
+  - "delete spec.percentageOfNodesToScore; NodeResourcesBalancedAllocation, ImageLocality under spec.plugins.multiPoint.enabled; PodTopologySpread under spec.pluginConfig"
 - name: a vendor's provider
   version: v1alpha1
   input: |
@@ -88,7 +93,10 @@
       - name: RequestedToCapacityRatio
         args: {shape: [{utilization: 0, score: 0}, {utilization: 100, score: 10}], resources: [{name: cpu, weight: 3}]}
   spec:
-    plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 2}]}}
+    percentageOfNodesToScore: 0
+    plugins:
+      multiPoint: {enabled: [{name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}
+      score: {enabled: [{name: NodeResourcesFit, weight: 2}]}
     pluginConfig:
     - name: NodeResourcesFit
       args:
@@ -96,6 +104,7 @@
           type: RequestedToCapacityRatio
           resources: [{name: cpu, weight: 3}]
           requestedToCapacityRatio: {shape: [{utilization: 0, score: 0}, {utilization: 100, score: 10}]}
+    - {name: PodTopologySpread, args: {defaultingType: System}}
   notes: ["NodeResourcesLeastAllocated scored as well", "TaintToleration has 3", "NodePreferAvoidPods"]
 - name: least-allocated scoring off, while it was a plugin
   version: v1beta1
@@ -162,8 +171,19 @@
     - schedulerName: a
       pluginConfig:
       - {name: PodTopologySpread, args: {defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}
-  spec: {topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}
-  notes: ["pods of Jobs too"]
+  spec:
+    pluginConfig:
+    - {name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}
+  notes: ["kept with defaultingType: List", "pods of Jobs too"]
+- name: hard constraints mean the same in topologySpread
+  version: v1
+  input: |
+    profiles:
+    - schedulerName: a
+      pluginConfig:
+      - {name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}}
+  spec: {topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}}
+  notes: ["moved to spec.topologySpread"]
 
 - name: a profile's 0 overrides the shared percentage
   version: v1
@@ -209,8 +229,11 @@
       - name: TargetLoadPacking
         args: {watcherAddress: "http://watcher:2020", metricProvider: {type: Prometheus, token: not-a-real-token, insecureSkipVerify: true}}
   spec:
-    plugins: {score: {enabled: [{name: TargetLoadPacking}]}}
-    pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "http://watcher:2020"}}]
+    percentageOfNodesToScore: 0
+    plugins:
+      multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}
+      score: {enabled: [{name: TargetLoadPacking}]}
+    pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "http://watcher:2020"}}, {name: PodTopologySpread, args: {defaultingType: System}}]
   notes: ["metricProvider.token: dropped", "metricProvider.insecureSkipVerify: dropped"]
 - name: arguments without a value
   version: v1
@@ -221,8 +244,11 @@
       pluginConfig:
       - {name: TargetLoadPacking, args: {targetUtilization: 60, watcherAddress: null, metricProvider: {type: null}}}
   spec:
-    plugins: {score: {enabled: [{name: TargetLoadPacking}]}}
-    pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 60}}]
+    percentageOfNodesToScore: 0
+    plugins:
+      multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}
+      score: {enabled: [{name: TargetLoadPacking}]}
+    pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 60}}, {name: PodTopologySpread, args: {defaultingType: System}}]
 - name: an error keeps its line when entries before it go
   version: v1
   input: |
@@ -313,6 +339,7 @@
       - name: ScarceResourceAvoidance
         args: {apiVersion: kubescheduler.config.k8s.io/v1, kind: ScarceResourceAvoidanceArgs, resources: [nvidia.com/gpu]}
   spec:
+    percentageOfNodesToScore: 0
     plugins:
       score:
         enabled: [{name: NodeResourcesFitPlus, weight: 2}, {name: ScarceResourceAvoidance, weight: 2}]
@@ -333,12 +360,15 @@
       - {name: NodeResourcesFitPlus, args: {resources: {nvidia.com/gpu: {type: MostAllocated, weight: 2}}}}
       - {name: ScarceResourceAvoidance, args: {resources: [nvidia.com/gpu]}}
   spec:
+    percentageOfNodesToScore: 0
     plugins:
+      multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}
       preScore: {enabled: [{name: NodeResourcesFitPlus}, {name: ScarceResourceAvoidance}]}
       score: {enabled: [{name: NodeResourcesFitPlus, weight: 2}, {name: ScarceResourceAvoidance, weight: 2}]}
     pluginConfig:
     - {name: NodeResourcesFitPlus, args: {resources: {nvidia.com/gpu: {type: MostAllocated, weight: 2}}}}
     - {name: ScarceResourceAvoidance, args: {resources: [nvidia.com/gpu]}}
+    - {name: PodTopologySpread, args: {defaultingType: System}}
 - name: preemption disabled at postFilter
   version: v1
   input: |

@@ -51,6 +51,10 @@ plugins: {multiPoint: {enabled: [{name: TargetLoadPacking, weight: 4}]}}
 pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 60, maxUtilization: 95}}]
 topologySpread: {defaultConstraints: []}
 tuning: {parallelism: 1}`},
+	"packing, with replicas apart": {spec: `plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}}`, nodes: 14},
+	"sampled, with a soft default": {nodes: 150, steps: 60, spec: `
+topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway}]}
+tuning: {parallelism: 1}`},
 	"reordered, packing devices": {nodes: 14, spec: `
 plugins:
   filter: {enabled: [{name: InterPodAffinity}, {name: NodeResourcesFit}, {name: PodTopologySpread}]}

@@ -94,7 +94,7 @@ func TestATieInASampleOfTheNodes(t *testing.T) {
 		}
 	}
 	onBothPaths(t, func(t *testing.T, start starter) {
-		r := start(packing, nodes...)
+		r := start(packing+"percentageOfNodesToScore: 0", nodes...)
 		got := r.recordIn(r.bind(pod("new", "1")))
 		// Of any 100 of the nodes, 62 or more are plain.
 		if got.Nodes != counts(150, 100, 100) || got.Tied < 62 || got.Scores["TaintToleration"] != (placement.Scores{300, 300}) {

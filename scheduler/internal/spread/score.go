@@ -39,7 +39,7 @@ type candidate struct {
 }
 
 func newScorer(f framework.Framework, builtIn map[string]plugin.Instance) *scorer {
-	s := &scorer{preferences: []string{names.NodeAffinity, names.InterPodAffinity, names.TaintToleration, names.DynamicResources}}
+	s := &scorer{maxScore: fwk.MaxScore, preferences: []string{names.NodeAffinity, names.InterPodAffinity, names.TaintToleration, names.DynamicResources}}
 	for _, scoring := range f.ListPlugins().Score.Enabled {
 		instance := builtIn[scoring.Name]
 		if scoring.Name == names.PodTopologySpread {
@@ -76,8 +76,8 @@ func (s *scorer) rescore(f framework.Framework, state fwk.CycleState, pod *corev
 		chosen = best(all, preference, byExcess)
 	}
 
-	// 3. The nodes that do as well as the chosen one get the highest score, or more if it takes more to win. The others get none.
-	reward := max(s.maxScore, best(all, 0, byTotal).total-chosen.total+1)
+	// 3. The nodes that do as well as the chosen one get the highest score, or the multiple of it that it takes to win. The others get none.
+	reward := s.maxScore * (1 + (best(all, 0, byTotal).total-chosen.total)/s.maxScore)
 	rewarded, others := []fwk.PluginScore{{Name: names.PodTopologySpread, Score: reward}}, []fwk.PluginScore{{Name: names.PodTopologySpread}}
 	for i := range all {
 		score := others

@@ -230,36 +230,23 @@
     percentageOfNodesToScore: 100
     plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 100}], disabled: [{name: NodeResourcesBalancedAllocation}]}}
     pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
-- name: packing-that-outweighs-the-built-in-spreading-a-little
+- name: load-packing-that-outweighs-least-allocated-a-little
   spec:
-    percentageOfNodesToScore: 100
-    plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 10}]}}
-    pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
-  warnings: [{at: OpposingScorers spec.topologySpread, says: "PodTopologySpread (weight 2) can override NodeResourcesFit (weight 10) when NodeResourcesFit scores two nodes within 20 points"}]
-- name: packing-and-spreading-that-are-both-heavy
+    plugins: {multiPoint: {enabled: [{name: TargetLoadPacking, weight: 5}, {name: NodeResourcesFit}]}}
+  warnings:
+  - at: OpposingScorers spec.plugins.score.disabled
+    says: NodeResourcesFit (weight 1) can override TargetLoadPacking (weight 5) when TargetLoadPacking scores two nodes within 20 points
+- name: load-packing-and-least-allocated-that-are-both-heavy
   spec:
-    percentageOfNodesToScore: 100
-    plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 100}, {name: PodTopologySpread, weight: 100}]}}
-    pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
-  warnings: [{at: OpposingScorers spec.topologySpread, says: "can override NodeResourcesFit (weight 100); set"}]
-- name: load-packing-that-far-outweighs-least-allocated-and-hosts
+    plugins: {multiPoint: {enabled: [{name: TargetLoadPacking, weight: 100}, {name: NodeResourcesFit, weight: 100}]}}
+  warnings: [{at: OpposingScorers spec.plugins.score.disabled, says: "can override TargetLoadPacking (weight 100); list NodeResourcesFit here, which keeps its filter"}]
+- name: load-packing-that-far-outweighs-least-allocated
   spec:
-    percentageOfNodesToScore: 100
-    plugins: {multiPoint: {enabled: [{name: TargetLoadPacking, weight: 40}]}}
-    topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]}
-- name: load-packing-against-least-allocated-and-hosts
+    plugins: {multiPoint: {enabled: [{name: TargetLoadPacking, weight: 20}, {name: NodeResourcesFit}]}}
+- name: load-packing-beside-a-soft-host-constraint
   spec:
-    percentageOfNodesToScore: 100
     plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}}
     topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]}
-  warnings:
-  - {at: OpposingScorers spec.plugins.score.disabled, says: keeps its filter}
-  - {at: "OpposingScorers spec.topologySpread.defaultConstraints[0]", says: labelSelector}
-- name: load-packing-against-built-in-spreading-and-images
-  spec:
-    percentageOfNodesToScore: 100
-    plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}, score: {disabled: [{name: NodeResourcesFit}]}}
-  warnings: [{at: OpposingScorers spec.topologySpread, says: disable ImageLocality too}]
 - name: a-query-that-gives-a-ratio
   spec:
     percentageOfNodesToScore: 100
@@ -288,11 +275,12 @@
     topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway}]}
 - name: a-rising-shape-packs
   spec:
-    topologySpread: {defaultConstraints: []}
+    percentageOfNodesToScore: 0
     pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: RequestedToCapacityRatio, requestedToCapacityRatio: {shape: [{utilization: 0, score: 0}, {utilization: 100, score: 10}]}}}}]
-  warnings: [{at: SamplingDefeatsPacking spec.percentageOfNodesToScore, says: set it to 100}]
+  warnings: [{at: SamplingDefeatsPacking spec.percentageOfNodesToScore, says: remove this field}]
 - name: a-falling-shape-does-not
   spec:
+    percentageOfNodesToScore: 0
     pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: RequestedToCapacityRatio, requestedToCapacityRatio: {shape: [{utilization: 0, score: 10}, {utilization: 100, score: 0}]}}}}]
 
 # Extenders.
@@ -498,11 +486,11 @@
   warnings: [{at: "NoEffect spec.pluginConfig[0].args.resources[1]", says: every node has memory}]
 - name: packing-one-resource-is-packing
   spec:
-    topologySpread: {defaultConstraints: []}
+    percentageOfNodesToScore: 0
     plugins: {score: {enabled: [{name: NodeResourcesFitPlus}]}}
     pluginConfig: [{name: NodeResourcesFitPlus, args: {resources: {nvidia.com/gpu: {type: MostAllocated, weight: 2}, cpu: {type: LeastAllocated, weight: 1}}}}]
   warnings:
-  - {at: SamplingDefeatsPacking spec.percentageOfNodesToScore, says: set it to 100}
+  - {at: SamplingDefeatsPacking spec.percentageOfNodesToScore, says: remove this field}
 - name: a-built-in-plugin-that-spreads-against-packing
   spec:
     percentageOfNodesToScore: 100

@@ -1,0 +1,84 @@
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"plimsoll.dev/plimsoll/test/fixture"
+)
+
+var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFailure, Label("spread"), func() {
+	specs := map[string]string{
+		"by-load": `
+  plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}}`,
+		"by-requests": `
+  pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]`,
+		"as-in-the-guides": `
+  plugins:
+    multiPoint:
+      enabled: [{name: TargetLoadPacking}]
+      disabled: [{name: NodeResourcesLeastAllocated}, {name: NodeResourcesBalancedAllocation}]
+  pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 70}}]`,
+	}
+	workloads := []struct{ replicas, milliCPU int }{{12, 400}, {2, 800}, {9, 200}, {20, 400}, {4, 800}, {6, 400}}
+
+	BeforeAll(func(ctx context.Context) {
+		for name, spec := range specs {
+			submitYAML(manifestOf(name, spec+"\n  deployment: {replicas: 1}"))
+		}
+		var nodes []*corev1.Node
+		for i := range 150 {
+			nodes = append(nodes, fixture.Node(fmt.Sprint("empty-", i), fixture.Zone(fmt.Sprint("zone-", i%3))))
+		}
+		addNodes(ctx, nodes...)
+	})
+
+	DescribeTable("packs, and keeps replicas apart, through a rollout", func(ctx context.Context, name string, milliCPUPerNode, defaults int) {
+		Expect(awaitReady(ctx, name).Status.Defaults).To(HaveLen(defaults))
+		Expect(kubectl("get", "sprof", name)).To(MatchRegexp(` 152/152 `), "the nodes scored")
+		namespace, total := newNamespace(ctx), 0
+		var deployments []*appsv1.Deployment
+		for i, w := range workloads {
+			cpu := fmt.Sprint(w.milliCPU, "m")
+			d := fixture.Deployment(namespace, fmt.Sprint("app-", i), name, int32(w.replicas), fixture.Limit(corev1.ResourceCPU, cpu), fixture.Limit(corev1.ResourceMemory, "10Mi"))
+			create(ctx, d)
+			deployments, total = append(deployments, d), total+w.replicas*w.milliCPU
+		}
+		expectPackedAndApart := func() {
+			GinkgoHelper()
+			var all []corev1.Pod
+			for _, d := range deployments {
+				kubectl("rollout", "status", "deployment", d.Name, "--namespace", namespace, "--timeout=90s")
+				replicas := int(*d.Spec.Replicas)
+				pods := awaitBound(ctx, namespace, replicas, ofApp(d.Name))
+				Expect(podsPerNode(pods)).To(HaveEach(BeNumerically("<=", (replicas+3)/4)), d.Name)
+				zones := append(slices.Collect(maps.Values(podsPerZone(ctx, pods))), 0, 0)[:3]
+				Expect(slices.Max(zones)-slices.Min(zones)).To(BeNumerically("<=", 1), "the skew of %s, with %v", d.Name, zones)
+				all = append(all, pods...)
+			}
+			used, least := len(podsPerNode(all)), (total+milliCPUPerNode-1)/milliCPUPerNode
+			AddReportEntry("Nodes in use", fmt.Sprintf("%d, where the least possible is %d", used, least))
+			Expect(used).To(BeNumerically("<=", least+3), "nodes in use")
+		}
+		expectPackedAndApart()
+
+		By("restarting every Deployment")
+		kubectl("rollout", "restart", "deployment", "--namespace", namespace)
+		expectPackedAndApart()
+
+		By("staying on the fast path")
+		Eventually(ctx, metricsReader(ctx, leaderPod(ctx, name))).Should(And(
+			MatchRegexp(`plimsoll_fastpath_hits_total{profile=%q,step="score"} [1-9]`, name), Not(MatchRegexp(`plimsoll_fastpath_fallbacks_total\S* [1-9]`))))
+	},
+		Entry("with only TargetLoadPacking", "by-load", 1600, 5),
+		Entry("with only MostAllocated", "by-requests", 4000, 4),
+		Entry("as the guides write it", "as-in-the-guides", 2800, 3),
+	)
+})
