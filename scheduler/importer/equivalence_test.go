@@ -93,13 +93,33 @@ func TestV1KeepsStockOrder(t *testing.T) {
 			Filter:     v1alpha1.PluginSet{Enabled: some(filters), Disabled: append(some(filters), some(ignored)...)},
 			Score:      v1alpha1.PluginSet{Enabled: some(scorers), Disabled: append(some(append(scorers, "*")), some(ignored)...)},
 		}
-		if checkKeepsOrder(t, header("v1")+fmt.Sprintf("profiles: [{plugins: %s}]\n", encode(changes))) {
+		// A profile that packs has other defaults, which the import must undo.
+		strategy := []string{"LeastAllocated", "MostAllocated"}[random.IntN(2)]
+		if checkKeepsOrder(t, header("v1")+fmt.Sprintf("profiles: [{plugins: %s, pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: %s}}}]}]\n", encode(changes), strategy)) {
 			compared++
 		}
 	}
 	// The rest run an extension point without the one that it needs, which the import refuses.
 	if compared < trials*3/4 {
 		t.Errorf("only %d of %d configurations were imported", compared, trials)
+	}
+}
+
+func TestV1KeepsGroupPreemption(t *testing.T) {
+	for _, others := range []string{
+		"",
+		"multiPoint: {disabled: [{name: DefaultPreemption}]}",
+		"multiPoint: {disabled: [{name: DynamicResources}], enabled: [{name: DynamicResources}]}",
+		"podGroupPostFilter: {disabled: [{name: DefaultPreemption}]}",
+		"podGroupPostFilter: {disabled: [{name: DynamicResources}], enabled: [{name: DynamicResources}]}",
+		"podGroupPostFilter: {enabled: [{name: DefaultPreemption}]}",
+	} {
+		for _, disabled := range []string{"DefaultPreemption", "*"} {
+			text := header("v1") + fmt.Sprintf("profiles: [{plugins: {postFilter: {disabled: [{name: %q}]}, %s}}]\n", disabled, others)
+			if !checkKeepsOrder(t, text) {
+				t.Errorf("%s\nwas refused: %v", text, importText(t, text, "a").Errors.Err())
+			}
+		}
 	}
 }
 
@@ -127,6 +147,10 @@ func TestRenderedConfigurationsImportBack(t *testing.T) {
 		prioritizeVerb: p, weight: 2, enableHTTPS: true, tlsConfig: {caSecretRef: {name: scheduler-ca, key: ca.pem}}}]}}`}
 	texts["watcher"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}},
 		pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "https://a.example", metricProvider: {insecureSkipVerify: true}}}]}}`
+	texts["full records"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {tuning: {recordPlacements: true}}}`
+	texts["no preemption"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}}}`
+	texts["list"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {pluginConfig: [{name: PodTopologySpread,
+		args: {defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {a: b}}}]}}]}}`
 	for _, sample := range samples {
 		texts[sample] = string(read(t, sample))
 	}

@@ -21,11 +21,13 @@ import (
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
-// packing scores a node by twice the percentage of its CPU that is requested, and by 300 if it has no soft taint.
-const packing = `
+// packingPlugins score a node by twice the percentage of its CPU that is requested, and by 300 if it has no soft taint.
+const packingPlugins = `
 plugins: {score: {disabled: [{name: "*"}], enabled: [{name: NodeResourcesFit, weight: 2}, {name: TaintToleration, weight: 3}]}}
 pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated, resources: [{name: cpu, weight: 1}]}}}]
 `
+
+const packing = packingPlugins + "tuning: {recordPlacements: true}\n"
 
 type (
 	scores  = map[string]placement.Scores
@@ -92,7 +94,7 @@ func TestATieInASampleOfTheNodes(t *testing.T) {
 		}
 	}
 	onBothPaths(t, func(t *testing.T, start starter) {
-		r := start(packing, nodes...)
+		r := start(packing+"percentageOfNodesToScore: 0", nodes...)
 		got := r.recordIn(r.bind(pod("new", "1")))
 		// Of any 100 of the nodes, 62 or more are plain.
 		if got.Nodes != counts(150, 100, 100) || got.Tied < 62 || got.Scores["TaintToleration"] != (placement.Scores{300, 300}) {
