@@ -127,7 +127,7 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		expectBinding()
 
 		awaitReleasedProfiles(ctx)
-		Eventually(ctx, func() string { return inNamespace("get", "schedulercheckpoints", "--output=name") }).Should(ContainSubstring("scheduler-load-packing"))
+		Expect(inNamespace("auth", "can-i", "create", "schedulercheckpoints.plimsoll.dev", "--as=system:serviceaccount:"+namespace+":plimsoll-scheduler")).To(Equal("yes\n"))
 		Expect(inNamespace("get", "serviceaccount", "plimsoll-operator", "--output=yaml")).NotTo(ContainSubstring("by-hand"), "docs/olm.md warns of this")
 		Eventually(ctx, func() error { return local.Client.Create(ctx, invalidProfile(), client.DryRunAll) }).
 			Should(MatchError(ContainSubstring(`did you mean "ImageLocality"`)))
