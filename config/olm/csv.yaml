@@ -54,7 +54,7 @@ spec:
         description: A plugin that is not listed uses its defaults.
       - path: percentageOfNodesToScore
         displayName: Percentage of nodes to score
-        description: 0 or absent adapts to the size of the cluster.
+        description: 0 adapts to the size of the cluster. The default is 100 if the profile packs, and otherwise 0.
         x-descriptors: ["urn:alm:descriptor:com.tectonic.ui:number"]
       - path: topologySpread
         displayName: Default spread constraints

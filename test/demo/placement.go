@@ -86,9 +86,9 @@ func (d *demo) showPlacement(ctx context.Context) error {
 	}
 	d.say(`
 default-scheduler   sees requests, not load, and so uses the busiest node like any other.
-scheduler-plugins   sees load, but built-in spreading works against it, as its warning says.
+scheduler-plugins   is the profile from those guides. It packs, and keeps off the busiest node.
 zone-spread         evens out the zones.
-load-packing        fills busy nodes up to 70%%, and leaves the idle ones free to be removed.`)
+load-packing        fills busy nodes up to 70%%, with at most a quarter of the replicas on each.`)
 	return nil
 }
 

@@ -27,7 +27,7 @@ var _ = Describe("The command line", func() {
 
 	It("explains a profile by its name as it explains its file", func(ctx context.Context) {
 		running := applyProfile(ctx, "explained", v1alpha1.SchedulerProfileSpec{
-			Plugins:    v1alpha1.Plugins{Score: v1alpha1.PluginSet{Disabled: []v1alpha1.Plugin{{Name: "ImageLocality"}}}},
+			Plugins:    v1alpha1.Plugins{Score: v1alpha1.PluginSet{Enabled: []v1alpha1.Plugin{{Name: "NodeResourcesMostAllocated"}}}},
 			Deployment: v1alpha1.Deployment{Replicas: new(int32(1))},
 		})
 		saved := kubectl("get", "schedulerprofiles", "explained", "--output=yaml", "--show-managed-fields")
@@ -37,6 +37,7 @@ var _ = Describe("The command line", func() {
 			var explained v1alpha1.SchedulerProfileStatus
 			Expect(json.Unmarshal([]byte(output), &explained)).To(Succeed())
 			Expect(explained.EffectivePlugins).To(Equal(running.Status.EffectivePlugins))
+			Expect(explained.Defaults).To(And(Not(BeEmpty()), Equal(running.Status.Defaults)))
 			Expect(explained.Revision).To(Equal(running.Status.Revision))
 		}
 		Expect(asPlugin("", "explain", "explained")).To(MatchRegexp(`\(ImageLocality\) +removed`))

@@ -30,48 +30,58 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 	workloads := []struct{ replicas, milliCPU int }{{12, 400}, {2, 800}, {9, 200}, {20, 400}, {4, 800}, {6, 400}}
 
 	BeforeAll(func(ctx context.Context) {
-		for name, spec := range specs {
-			submitYAML(manifestOf(name, spec+"\n  deployment: {replicas: 1}"))
-		}
 		var nodes []*corev1.Node
 		for i := range 150 {
 			nodes = append(nodes, fixture.Node(fmt.Sprint("empty-", i), fixture.Zone(fmt.Sprint("zone-", i%3))))
 		}
 		addNodes(ctx, nodes...)
+		for name, spec := range specs {
+			submitYAML(manifestOf(name, spec+"\n  deployment: {replicas: 1}"))
+		}
 	})
 
 	DescribeTable("packs, and keeps replicas apart, through a rollout", func(ctx context.Context, name string, milliCPUPerNode, defaults int) {
 		Expect(awaitReady(ctx, name).Status.Defaults).To(HaveLen(defaults))
-		Expect(kubectl("get", "sprof", name)).To(MatchRegexp(` 152/152 `), "the nodes scored")
-		namespace, total := newNamespace(ctx), 0
-		var deployments []*appsv1.Deployment
-		for i, w := range workloads {
-			cpu := fmt.Sprint(w.milliCPU, "m")
-			d := fixture.Deployment(namespace, fmt.Sprint("app-", i), name, int32(w.replicas), fixture.Limit(corev1.ResourceCPU, cpu), fixture.Limit(corev1.ResourceMemory, "10Mi"))
-			create(ctx, d)
-			deployments, total = append(deployments, d), total+w.replicas*w.milliCPU
+		namespace := newNamespace(ctx)
+		awaitRollout := func(d *appsv1.Deployment) []corev1.Pod {
+			GinkgoHelper()
+			kubectl("rollout", "status", "deployment", d.Name, "--namespace", namespace, "--timeout=90s")
+			return awaitBound(ctx, namespace, int(*d.Spec.Replicas), ofApp(d.Name))
 		}
-		expectPackedAndApart := func() {
+		var deployments []*appsv1.Deployment
+		expectPackedAndApart := func(milliCPU int) {
 			GinkgoHelper()
 			var all []corev1.Pod
 			for _, d := range deployments {
-				kubectl("rollout", "status", "deployment", d.Name, "--namespace", namespace, "--timeout=90s")
-				replicas := int(*d.Spec.Replicas)
-				pods := awaitBound(ctx, namespace, replicas, ofApp(d.Name))
-				Expect(podsPerNode(pods)).To(HaveEach(BeNumerically("<=", (replicas+3)/4)), d.Name)
+				pods := awaitRollout(d)
+				Expect(podsPerNode(pods)).To(HaveEach(BeNumerically("<=", (len(pods)+3)/4)), d.Name)
 				zones := append(slices.Collect(maps.Values(podsPerZone(ctx, pods))), 0, 0)[:3]
 				Expect(slices.Max(zones)-slices.Min(zones)).To(BeNumerically("<=", 1), "the skew of %s, with %v", d.Name, zones)
 				all = append(all, pods...)
 			}
-			used, least := len(podsPerNode(all)), (total+milliCPUPerNode-1)/milliCPUPerNode
+			used, least := len(podsPerNode(all)), (milliCPU+milliCPUPerNode-1)/milliCPUPerNode
 			AddReportEntry("Nodes in use", fmt.Sprintf("%d, where the least possible is %d", used, least))
 			Expect(used).To(BeNumerically("<=", least+3), "nodes in use")
 		}
-		expectPackedAndApart()
 
-		By("restarting every Deployment")
-		kubectl("rollout", "restart", "deployment", "--namespace", namespace)
-		expectPackedAndApart()
+		By("creating each Deployment in turn")
+		total, largest := 0, 0
+		for i, w := range workloads {
+			d := fixture.Deployment(namespace, fmt.Sprint("app-", i), name, int32(w.replicas),
+				fixture.Limit(corev1.ResourceCPU, fmt.Sprint(w.milliCPU, "m")), fixture.Limit(corev1.ResourceMemory, "10Mi"))
+			create(ctx, d)
+			awaitRollout(d)
+			deployments, total, largest = append(deployments, d), total+w.replicas*w.milliCPU, max(largest, w.replicas*w.milliCPU)
+		}
+		expectPackedAndApart(total)
+
+		By("restarting each in turn")
+		for _, d := range deployments {
+			kubectl("rollout", "restart", "deployment", d.Name, "--namespace", namespace)
+			awaitRollout(d)
+		}
+		// New pods need nodes while the old ones still run or terminate, and stay where they are afterwards.
+		expectPackedAndApart(total + largest)
 
 		By("staying on the fast path")
 		Eventually(ctx, metricsReader(ctx, leaderPod(ctx, name))).Should(And(

@@ -3,13 +3,16 @@ package install
 import (
 	"context"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
@@ -34,20 +37,17 @@ type storedProfile struct {
 	} `json:"metadata"`
 	Spec   json.RawMessage `json:"spec"`
 	Status struct {
-		ObservedGeneration int64           `json:"observedGeneration"`
-		Revision           string          `json:"revision"`
-		KubeVersion        string          `json:"kubeVersion"`
-		LastValidSpec      json.RawMessage `json:"lastValidSpec"`
-		EffectivePlugins   json.RawMessage `json:"effectivePlugins"`
+		ObservedGeneration int64                                 `json:"observedGeneration"`
+		Revision           string                                `json:"revision"`
+		KubeVersion        string                                `json:"kubeVersion"`
+		LastValidSpec      json.RawMessage                       `json:"lastValidSpec"`
+		EffectivePlugins   map[string][]v1alpha1.EffectivePlugin `json:"effectivePlugins"`
 		Summary            struct {
 			Replicas     string `json:"replicas"`
 			ScorePlugins string `json:"scorePlugins"`
 		} `json:"summary"`
 		Conditions []storedCondition `json:"conditions"`
-		Warnings   []struct {
-			Field  string `json:"field"`
-			Reason string `json:"reason"`
-		} `json:"warnings"`
+		Warnings   []storedWarning   `json:"warnings"`
 	} `json:"status"`
 }
 
@@ -62,6 +62,25 @@ func (p storedProfile) expectToKeep(g Gomega, released storedProfile) {
 	g.Expect(p.Status.Warnings).To(ContainElements(released.Status.Warnings), p.Metadata.Name)
 	p.Status.Conditions, p.Status.Warnings = released.Status.Conditions, released.Status.Warnings
 	g.Expect(p).To(BeComparableTo(released))
+}
+
+// upgraded returns a released profile as today's operator reports it. Three of them pack, and leave ImageLocality to the defaults.
+func (p storedProfile) upgraded(g Gomega, revision string) storedProfile {
+	if !slices.Contains([]string{"bin-packing", "gpu-packing", "scheduler-plugins"}, p.Metadata.Name) {
+		return p
+	}
+	status := &p.Status
+	g.Expect(revision).NotTo(BeElementOf("", status.Revision), p.Metadata.Name)
+	status.Revision, status.EffectivePlugins = revision, maps.Clone(status.EffectivePlugins)
+	status.EffectivePlugins["score"] = slices.DeleteFunc(slices.Clone(status.EffectivePlugins["score"]), func(e v1alpha1.EffectivePlugin) bool { return e.Name == "ImageLocality" })
+	status.Summary.ScorePlugins = strings.Replace(status.Summary.ScorePlugins, ",ImageLocality:1", "", 1)
+	status.Warnings = slices.DeleteFunc(slices.Clone(status.Warnings), func(w storedWarning) bool { return w.Reason == v1alpha1.WarningOpposingScorers })
+	return p
+}
+
+type storedWarning struct {
+	Field  string                 `json:"field"`
+	Reason v1alpha1.WarningReason `json:"reason"`
 }
 
 type storedCondition struct {
@@ -102,7 +121,7 @@ func createReleasedProfiles(ctx context.Context) int {
 	return len(list.Items)
 }
 
-// awaitReleasedProfiles waits until the cluster's profiles are as the release stored them.
+// awaitReleasedProfiles waits until the cluster's profiles are as the release stored them, but for the defaults that an upgrade changes.
 func awaitReleasedProfiles(ctx context.Context) {
 	GinkgoHelper()
 	want, err := readYAML[storedProfiles](releasedProfiles)
@@ -113,8 +132,15 @@ func awaitReleasedProfiles(ctx context.Context) {
 		g.Expect(err).NotTo(HaveOccurred())
 		g.Expect(yaml.Unmarshal(list, &got)).To(Succeed())
 		g.Expect(got.Items).To(HaveLen(len(want.Items)))
+		pods, err := plimsollPods(ctx)
+		g.Expect(err).NotTo(HaveOccurred())
+		isRelease := slices.ContainsFunc(pods, func(pod corev1.Pod) bool { return pod.Spec.Containers[0].Image == releasedImage })
 		for i, profile := range got.Items {
-			profile.expectToKeep(g, want.Items[i])
+			released := want.Items[i]
+			if !isRelease {
+				released = released.upgraded(g, profile.Status.Revision)
+			}
+			profile.expectToKeep(g, released)
 		}
 	}).WithPolling(time.Second).WithTimeout(rolloutTimeout).Should(Succeed())
 }

@@ -8,21 +8,11 @@ spec:
     multiPoint:
       enabled:
       - name: TargetLoadPacking
-        weight: 2
-      disabled:
-      - name: NodeResourcesBalancedAllocation
-      - name: ImageLocality
-    score:
-      disabled:
-      - name: NodeResourcesFit
   pluginConfig:
   - name: TargetLoadPacking
     args:
       prediction: Observed
       targetUtilization: 50
       targetMemoryUtilization: 80
-  topologySpread:
-    defaultConstraints: []
-  percentageOfNodesToScore: 100
   deployment:
     replicas: 1
