@@ -84,6 +84,22 @@ func TestEachKindOfDecision(t *testing.T) {
 	}
 }
 
+func TestTheScoreThatHoldsASoftDefault(t *testing.T) {
+	const spec = `
+plugins: {score: {disabled: [{name: "*"}], enabled: [{name: NodeResourcesFit, weight: 10}, {name: PodTopologySpread, weight: 2}]}}
+pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated, resources: [{name: cpu, weight: 1}]}}}]
+topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [app]}]}
+tuning: {recordPlacements: true}
+`
+	web := fixture.PodLabel("app", "web")
+	onBothPaths(t, func(t *testing.T, start starter) {
+		r := start(spec, fixture.Node("empty"), fixture.Node("half"), pod("old", "2", web, fixture.OnNode("half")))
+		// It takes three times the plugin's highest score to make up for 500 points.
+		expect(t, r.recordIn(r.bind(pod("new", "1", web))), placement.Record{Method: placement.Scored, Nodes: counts(2, 2, 2), Node: "empty", RunnerUp: "half",
+			Scores: scores{"NodeResourcesFit": {250, 750}, "PodTopologySpread": {600, 0}}})
+	})
+}
+
 func TestATieInASampleOfTheNodes(t *testing.T) {
 	var nodes []runtime.Object
 	for i := range 150 {
