@@ -18,20 +18,21 @@ func TestDemo(t *testing.T) {
 	// The last four columns are default-scheduler, scheduler-plugins, zone-spread and load-packing.
 	for _, row := range []string{
 		`Installing config/components/binding-guard`,
-		`Nodes in use: 9 now, 6 with load-packing\.`,
-		`scheduler-plugins +True +2/2 .*`,
+		`Nodes in use: 9 now, 7 with load-packing\.`,
+		`Warning: .*Kubernetes removed NodeResourcesLeastAllocated.*`,
+		`scheduler-plugins +True +2/2 +8/8 +1 .*`,
 		`zone-spread +True +2/2 +8/8 +0 .*`,
 		`load-packing +True +2/2 +8/8 +0 .*`,
 		`queueSort +PrioritySort`,
-		`node-1 +zone-a +58% +\d+ +\d+ +\d+ +2`,
-		`node-2 +zone-a +3% +\d+ +[1-9] +\d+ +0`,
-		`node-3 +zone-a +33% +\d+ +\d+ +\d+ +6`,
-		`node-4 +zone-b +48% +\d+ +\d+ +\d+ +4`,
-		`node-6 +zone-c +88% +[2-9] +\d+ +\d+ +0`,
-		`all of +zone-a +\d+ +\d+ +4 +8`,
-		`all of +zone-b +\d+ +\d+ +4 +4`,
-		`all of +zone-c +\d+ +\d+ +4 +0`,
-		`.* TargetLoadPacking decided.*`,
+		`node-1 +zone-a +53% +\d+ +3 +\d+ +3`,
+		`node-2 +zone-a +3% +[1-9] +0 +\d+ +0`,
+		`node-3 +zone-a +33% +\d+ +3 +\d+ +3`,
+		`node-4 +zone-b +48% +\d+ +3 +\d+ +3`,
+		`node-6 +zone-c +88% +[2-9] +0 +\d+ +0`,
+		`all of +zone-a +\d+ +6 +4 +6`,
+		`all of +zone-b +\d+ +6 +4 +6`,
+		`all of +zone-c +\d+ +0 +4 +0`,
+		`.* (TargetLoadPacking|PodTopologySpread) decided.*`,
 	} {
 		g.Expect(out.String()).To(MatchRegexp(`(?m)^` + row + `$`))
 	}

@@ -25,7 +25,7 @@ var nodes = []struct {
 	name, zone string
 	load       float64
 }{
-	{"node-1", "zone-a", 58}, {"node-2", "zone-a", 3}, {"node-3", "zone-a", 33},
+	{"node-1", "zone-a", 53}, {"node-2", "zone-a", 3}, {"node-3", "zone-a", 33},
 	{"node-4", "zone-b", 48}, {"node-5", "zone-b", 13},
 	{"node-6", "zone-c", 88},
 }

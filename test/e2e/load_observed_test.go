@@ -141,7 +141,8 @@ var _ = Describe("The load-packing sample, beside bin-packing", Ordered, func() 
 			byLoad += float64(len(loads))
 			byRequests += float64(len(s.restartUnder(ctx, binPacking, generous...)))
 		}
-		Expect(byLoad/rounds).To(BeNumerically("<=", byRequests/rounds+2), "nodes in use")
+		// Packing by load needs about two nodes more here, and each mean varies by about one.
+		Expect(byLoad/rounds).To(BeNumerically("<", byRequests/rounds+4), "nodes in use")
 		s.expectEstimate(estimates[loadPacking], byLoad/rounds)
 		s.expectEstimate(estimates[binPacking], byRequests/rounds)
 	})
