@@ -113,7 +113,8 @@ spec:
       - description: A plugin that is not listed uses its defaults.
         displayName: Plugin arguments
         path: pluginConfig
-      - description: 0 or absent adapts to the size of the cluster.
+      - description: 0 adapts to the size of the cluster. The default is 100 if the
+          profile packs, and otherwise 0.
         displayName: Percentage of nodes to score
         path: percentageOfNodesToScore
         x-descriptors:
