@@ -167,6 +167,7 @@ pluginConfig:
 		"among the zones without taints":    {spreading(skewOf("6")), tainted, "", [3]int{18, 12, 0}},
 		"among all zones, with Ignore":      {spreading(strings.Replace(skewOf("6"), "}", ", nodeTaintsPolicy: Ignore}", 1)), tainted, "", [3]int{15, 15, 0}},
 
+		"but give a zone's only node a quarter":     {mostAllocated, zonesOf(6, 6, 1), "", [3]int{11, 11, 8}},
 		"but take no node past a load target":       {spreading(softZone) + packsTo70, loads("0", "0", "2600m"), "", [3]int{14, 14, 2}},
 		"nor does the default for packing":          {packsTo70, loads("0", "0", "3500m"), "", [3]int{15, 15, 0}},
 		"if every node is past the target":          {packsTo70, loads("2900m", "2900m", "3000m"), "", [3]int{10, 10, 10}},
@@ -179,8 +180,7 @@ pluginConfig:
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			outcome := scenario{spec: test.spec, cluster: test.cluster, workloads: []string{guaranteed("web", 30, 100, test.fields)}}.run(t).Profile
-			zones := placedPerZone(outcome, "")
-			expect(t, "the pods in each zone", zones, test.want)
+			expect(t, "the pods in each zone", placedPerZone(outcome, ""), test.want)
 		})
 	}
 }

@@ -125,6 +125,8 @@ func TestBatchingIsNotedWhereItMatters(t *testing.T) {
 	t.Parallel()
 	s := scenario{spec: packing + "percentageOfNodesToScore: 0", cluster: append(manyNodes(150), running("p", "n000", "1")), workloads: []string{deployment("web", 2, "1", "")}}
 	expectNotes(t, s.run(t), "Batching: Deployment/web: trial scored a new sample of the nodes for each pod")
+	s.spec = mostAllocated + "percentageOfNodesToScore: 0" // Pods that are kept apart are never batched.
+	expectNotes(t, s.run(t))
 	s.spec = packing
 	expectNotes(t, s.run(t))
 }

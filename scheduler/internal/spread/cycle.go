@@ -84,6 +84,9 @@ func (c *cycle) PercentageOfNodesToScore() *int32 {
 	return c.Framework.PercentageOfNodesToScore()
 }
 
+// SignPod agrees with around, which has dropped the pod's signature.
+func (c *cycle) SignPod(context.Context, *corev1.Pod) fwk.PodSignature { return nil }
+
 // RunPreScorePlugins keeps a soft default whose key the nodes lack from switching off the others.
 func (c *cycle) RunPreScorePlugins(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) *fwk.Status {
 	if usable := scorable(pod.Spec.TopologySpreadConstraints, nodes); len(usable) < len(pod.Spec.TopologySpreadConstraints) {

@@ -17,7 +17,8 @@ import (
 // minNodes is how many nodes a large workload is spread over. Losing a node then costs it a quarter of its pods.
 const minNodes = 4
 
-// replicaLimits keeps a controller's pods even over zones, and then off a node that has its share of them.
+// replicaLimits keeps a controller's pods off a node that has its share of them, and even over zones.
+// The node's share comes first, or a zone of one node would put a third of every workload on that node.
 // Neither rule is written on the pod, because upstream's score would send every replica to a node of its own.
 func (c *cycle) replicaLimits(pod *corev1.Pod, replicas int) []limit {
 	selector := &metav1.LabelSelector{MatchLabels: labels.Set{controllerLabel: controllerID(metav1.GetControllerOfNoCopy(pod))}}
@@ -31,7 +32,7 @@ func (c *cycle) replicaLimits(pod *corev1.Pod, replicas int) []limit {
 		pods++
 	}
 	nodes.maxPods = (max(replicas, pods) + minNodes - 1) / minNodes
-	return append(zones, nodes)
+	return append([]limit{nodes}, zones...)
 }
 
 // controllers looks up the controllers whose pods are kept apart.

@@ -71,7 +71,8 @@ func (s *scorer) rescore(f framework.Framework, state fwk.CycleState, pod *corev
 	}
 	if exceedsTarget(chosen) && !exceedsTarget(unlimited) {
 		for i := range all {
-			all[i].exceedsTarget = exceedsTarget(&all[i])
+			// The load may be refreshed meanwhile, and one candidate must be left.
+			all[i].exceedsTarget = &all[i] != unlimited && exceedsTarget(&all[i])
 		}
 		chosen = best(all, preference, byExcess)
 	}
