@@ -68,23 +68,37 @@ data:
         name: PlimsollSpreadDefaults
       plugins:
         multiPoint:
+          disabled:
+          - name: NodeResourcesBalancedAllocation
+          - name: ImageLocality
           enabled:
           - name: TargetLoadPacking
             weight: 5
+        score:
+          disabled:
+          - name: NodeResourcesFit
       schedulerName: packer
 immutable: true
 kind: ConfigMap
 metadata:
   annotations:
     plimsoll.dev/metadata-hash: 44136fa355b3678a
-    plimsoll.dev/revision-info: '{"kubeVersion":"1.37","effectivePlugins":{"preEnqueue":[{"name":"SchedulingGates"},{"name":"DynamicResources"},{"name":"DefaultPreemption"}],"queueSort":[{"name":"PrioritySort"}],"preFilter":[{"name":"NodeName"},{"name":"NodeUnschedulable"},{"name":"TaintToleration"},{"name":"NodeAffinity"},{"name":"NodePorts"},{"name":"NodeResourcesFit"},{"name":"VolumeRestrictions"},{"name":"NodeVolumeLimits"},{"name":"VolumeBinding"},{"name":"VolumeZone"},{"name":"PodTopologySpread"},{"name":"InterPodAffinity"},{"name":"DynamicResources"},{"name":"NodeDeclaredFeatures"}],"filter":[{"name":"NodeName"},{"name":"NodeUnschedulable"},{"name":"TaintToleration"},{"name":"NodeAffinity"},{"name":"NodePorts"},{"name":"NodeResourcesFit"},{"name":"VolumeRestrictions"},{"name":"NodeVolumeLimits"},{"name":"VolumeBinding"},{"name":"VolumeZone"},{"name":"PodTopologySpread"},{"name":"InterPodAffinity"},{"name":"DynamicResources"},{"name":"NodeDeclaredFeatures"},{"name":"TargetLoadPacking"}],"postFilter":[{"name":"DynamicResources"},{"name":"DefaultPreemption"}],"preScore":[{"name":"TaintToleration"},{"name":"NodeAffinity"},{"name":"NodeResourcesFit"},{"name":"VolumeBinding"},{"name":"PodTopologySpread"},{"name":"InterPodAffinity"},{"name":"NodeResourcesBalancedAllocation"}],"score":[{"name":"TaintToleration","weight":3},{"name":"NodeAffinity","weight":2},{"name":"NodeResourcesFit","weight":1},{"name":"VolumeBinding","weight":1},{"name":"PodTopologySpread","weight":2},{"name":"InterPodAffinity","weight":2},{"name":"DynamicResources","weight":2},{"name":"NodeResourcesBalancedAllocation","weight":1},{"name":"ImageLocality","weight":1},{"name":"TargetLoadPacking","weight":5}],"reserve":[{"name":"VolumeBinding"},{"name":"DynamicResources"}],"preBind":[{"name":"VolumeBinding"},{"name":"DynamicResources"}],"bind":[{"name":"DefaultBinder"}],"placementScore":[{"name":"NodeResourcesFit","weight":1}],"podGroupPostFilter":[{"name":"DynamicResources"},{"name":"DefaultPreemption"}]},"sampling":{"percentage":50}}'
+    plimsoll.dev/revision-info: '{"kubeVersion":"1.37","effectivePlugins":{"preEnqueue":[{"name":"SchedulingGates"},{"name":"DynamicResources"},{"name":"DefaultPreemption"}],"queueSort":[{"name":"PrioritySort"}],"preFilter":[{"name":"NodeName"},{"name":"NodeUnschedulable"},{"name":"TaintToleration"},{"name":"NodeAffinity"},{"name":"NodePorts"},{"name":"NodeResourcesFit"},{"name":"VolumeRestrictions"},{"name":"NodeVolumeLimits"},{"name":"VolumeBinding"},{"name":"VolumeZone"},{"name":"PodTopologySpread"},{"name":"InterPodAffinity"},{"name":"DynamicResources"},{"name":"NodeDeclaredFeatures"}],"filter":[{"name":"NodeName"},{"name":"NodeUnschedulable"},{"name":"TaintToleration"},{"name":"NodeAffinity"},{"name":"NodePorts"},{"name":"NodeResourcesFit"},{"name":"VolumeRestrictions"},{"name":"NodeVolumeLimits"},{"name":"VolumeBinding"},{"name":"VolumeZone"},{"name":"PodTopologySpread"},{"name":"InterPodAffinity"},{"name":"DynamicResources"},{"name":"NodeDeclaredFeatures"},{"name":"TargetLoadPacking"}],"postFilter":[{"name":"DynamicResources"},{"name":"DefaultPreemption"}],"preScore":[{"name":"TaintToleration"},{"name":"NodeAffinity"},{"name":"NodeResourcesFit"},{"name":"VolumeBinding"},{"name":"PodTopologySpread"},{"name":"InterPodAffinity"}],"score":[{"name":"TaintToleration","weight":3},{"name":"NodeAffinity","weight":2},{"name":"VolumeBinding","weight":1},{"name":"PodTopologySpread","weight":2},{"name":"InterPodAffinity","weight":2},{"name":"DynamicResources","weight":2},{"name":"TargetLoadPacking","weight":5}],"reserve":[{"name":"VolumeBinding"},{"name":"DynamicResources"}],"preBind":[{"name":"VolumeBinding"},{"name":"DynamicResources"}],"bind":[{"name":"DefaultBinder"}],"placementScore":[{"name":"NodeResourcesFit","weight":1}],"podGroupPostFilter":[{"name":"DynamicResources"},{"name":"DefaultPreemption"}]},"defaults":[{"field":"spec.plugins.score","message":"NodeResourcesFit
+      does not score (its filter stays), because it prefers empty nodes; for Kubernetes''
+      default, add {name: NodeResourcesFit, weight: 1} to spec.plugins.multiPoint.enabled"},{"field":"spec.plugins.score","message":"NodeResourcesBalancedAllocation
+      does not score, because it can prefer an emptier node for its ratio of CPU to
+      memory; for Kubernetes'' default, add {name: NodeResourcesBalancedAllocation,
+      weight: 1} to spec.plugins.multiPoint.enabled"},{"field":"spec.plugins.score","message":"ImageLocality
+      does not score, because it prefers the nodes that have the pod''s images, however
+      empty or busy; for Kubernetes'' default, add {name: ImageLocality, weight: 1}
+      to spec.plugins.multiPoint.enabled"}],"sampling":{"percentage":50}}'
   labels:
     app.kubernetes.io/component: scheduler
     app.kubernetes.io/managed-by: plimsoll-operator
     app.kubernetes.io/name: plimsoll
     plimsoll.dev/profile: packer
-    plimsoll.dev/revision: "22430889"
-  name: scheduler-packer-22430889
+    plimsoll.dev/revision: 826f5119
+  name: scheduler-packer-826f5119
   namespace: plimsoll-system
   ownerReferences:
   - apiVersion: plimsoll.dev/v1alpha1
@@ -127,7 +141,7 @@ kind: Deployment
 metadata:
   annotations:
     plimsoll.dev/metadata-hash: 44136fa355b3678a
-    plimsoll.dev/spec-hash: 4158980ff014d071
+    plimsoll.dev/spec-hash: a75e961b5bbab37e
   labels:
     app.kubernetes.io/component: scheduler
     app.kubernetes.io/managed-by: plimsoll-operator
@@ -159,12 +173,12 @@ spec:
   template:
     metadata:
       annotations:
-        plimsoll.dev/spec-hash: 5191fbfc6db95788
+        plimsoll.dev/spec-hash: fa6299302670b16e
       labels:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: plimsoll
         plimsoll.dev/profile: packer
-        plimsoll.dev/revision: "22430889"
+        plimsoll.dev/revision: 826f5119
     spec:
       affinity:
         podAntiAffinity: {}
@@ -250,7 +264,7 @@ spec:
         operator: Exists
       volumes:
       - configMap:
-          name: scheduler-packer-22430889
+          name: scheduler-packer-826f5119
         name: config
       - name: secret-1
         secret:

@@ -45,7 +45,7 @@ func (r *Resolved) defaultForPacking(spec *v1alpha1.SchedulerProfileSpec, doc *d
 		}
 		set.Disabled = append(set.Disabled, v1alpha1.Plugin{Name: scorer.name})
 		// Under multiPoint, a default plugin keeps its place in the order.
-		weight, everywhere := effectiveAt(&r.Plugins, score, scorer.name).Weight, &r.explicit.Plugins.MultiPoint
+		weight, everywhere := weightOf(&r.Plugins, scorer.name), &r.explicit.Plugins.MultiPoint
 		everywhere.Enabled = append(everywhere.Enabled, v1alpha1.Plugin{Name: scorer.name, Weight: &weight})
 		chose(pluginsPath.Child(score), "%s does not score%s, because it %s; for Kubernetes' default, add {name: %[1]s, weight: %[4]d} to spec.plugins.multiPoint.enabled",
 			scorer.name, filter, scorer.effect, weight)
@@ -53,8 +53,9 @@ func (r *Resolved) defaultForPacking(spec *v1alpha1.SchedulerProfileSpec, doc *d
 
 	if spec.TopologySpread == nil && rawArgs(spec.PluginConfig, names.PodTopologySpread) == nil && r.runsAt(score, names.PodTopologySpread) {
 		profile.PluginConfig = append(profile.PluginConfig, spread.Args{KeepReplicasApart: true}.PluginConfig()...)
-		others := slices.DeleteFunc(r.explicit.PluginConfig, func(c v1alpha1.PluginConfig) bool { return c.Name == names.PodTopologySpread })
-		r.explicit.PluginConfig = append(others, v1alpha1.PluginConfig{Name: names.PodTopologySpread, Args: runtime.RawExtension{Raw: []byte(`{"defaultingType":"System"}`)}})
+		r.explicit.PluginConfig = slices.DeleteFunc(r.explicit.PluginConfig, func(c v1alpha1.PluginConfig) bool { return c.Name == names.PodTopologySpread })
+		r.explicit.PluginConfig = append(r.explicit.PluginConfig,
+			v1alpha1.PluginConfig{Name: names.PodTopologySpread, Args: runtime.RawExtension{Raw: []byte(`{"defaultingType":"System"}`)}})
 		chose(spreadPath, "where they can, the pods of a ReplicaSet, StatefulSet or ReplicationController stay even over zones, and a node holds at most a quarter of them; "+
 			"for Kubernetes' default, add {name: PodTopologySpread, args: {defaultingType: System}} to spec.pluginConfig")
 	}

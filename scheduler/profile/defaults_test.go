@@ -104,7 +104,7 @@ plugins:
     - {name: NodeResourcesBalancedAllocation, weight: 1}
 pluginConfig: [{name: PodTopologySpread, args: {defaultingType: System}}]`))
 
-	want := append(upstream.Plugins.Score, v1alpha1.EffectivePlugin{Name: "TargetLoadPacking", Weight: 1})
+	want := append(slices.Clone(upstream.Plugins.Score), v1alpha1.EffectivePlugin{Name: "TargetLoadPacking", Weight: 1})
 	if diff := cmp.Diff(want, resolved.Plugins.Score); diff != "" {
 		t.Errorf("the scorers (-want +got):\n%s", diff)
 	}

@@ -94,9 +94,7 @@ func (r *Resolved) warnOfWeakPacking(found *findings) {
 
 // canOverride says when the spreader's score can override the packer's. It returns "" if the weights leave the spreader only near-ties.
 func (r *Resolved) canOverride(spreader, packer string) string {
-	spreading := effectiveAt(&r.Plugins, score, spreader)
-	packing := effectiveAt(&r.Plugins, score, packer)
-	spreadWeight, packWeight := int64(spreading.Weight), int64(packing.Weight)
+	spreadWeight, packWeight := int64(weightOf(&r.Plugins, spreader)), int64(weightOf(&r.Plugins, packer))
 	if packWeight >= dominantWeightRatio*spreadWeight {
 		return ""
 	}

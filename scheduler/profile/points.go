@@ -126,14 +126,12 @@ func (e entry) covers(point string) bool {
 	return e.point == point || e.point == multiPoint
 }
 
-// effectiveAt looks a plugin up at one extension point of an order. It returns the zero value if the plugin does not run there.
-func effectiveAt(order *v1alpha1.EffectivePlugins, point, plugin string) v1alpha1.EffectivePlugin {
-	for _, p := range Points(order) {
-		if i := slices.IndexFunc(p.Plugins, func(e v1alpha1.EffectivePlugin) bool { return e.Name == plugin }); p.Name == point && i >= 0 {
-			return p.Plugins[i]
-		}
+// weightOf returns a plugin's weight at score, or 0 if it does not score.
+func weightOf(order *v1alpha1.EffectivePlugins, plugin string) int32 {
+	if i := slices.IndexFunc(order.Score, func(e v1alpha1.EffectivePlugin) bool { return e.Name == plugin }); i >= 0 {
+		return order.Score[i].Weight
 	}
-	return v1alpha1.EffectivePlugin{}
+	return 0
 }
 
 // pointsOf lists the points at which an order has the plugin.

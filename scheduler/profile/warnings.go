@@ -41,8 +41,7 @@ func (r *Resolved) warnOfDisabledFilters(plugins *catalog, found *findings) {
 // warnOfLostWeights finds the plugins that were listed without a weight, and so fell back to 1.
 func (r *Resolved) warnOfLostWeights(plugins *catalog, found *findings) {
 	for _, running := range r.Plugins.Score {
-		usual := effectiveAt(&plugins.defaults, score, running.Name)
-		intended := usual.Weight
+		intended := weightOf(&plugins.defaults, running.Name)
 		var deciding *entry
 		for _, e := range entries(&r.spec.Plugins) {
 			if e.enabled && e.covers(score) && e.Name == running.Name {
