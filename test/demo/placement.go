@@ -25,7 +25,7 @@ var nodes = []struct {
 	name, zone string
 	load       float64
 }{
-	{"node-1", "zone-a", 58}, {"node-2", "zone-a", 3}, {"node-3", "zone-a", 33},
+	{"node-1", "zone-a", 53}, {"node-2", "zone-a", 3}, {"node-3", "zone-a", 33},
 	{"node-4", "zone-b", 48}, {"node-5", "zone-b", 13},
 	{"node-6", "zone-c", 88},
 }
@@ -86,9 +86,9 @@ func (d *demo) showPlacement(ctx context.Context) error {
 	}
 	d.say(`
 default-scheduler   sees requests, not load, and so uses the busiest node like any other.
-scheduler-plugins   sees load, but built-in spreading works against it, as its warning says.
+scheduler-plugins   is the profile from those guides. It packs, and keeps off the busiest node.
 zone-spread         evens out the zones.
-load-packing        fills busy nodes up to 70%%, and leaves the idle ones free to be removed.`)
+load-packing        fills busy nodes up to 70%%, with at most a quarter of the replicas on each.`)
 	return nil
 }
 
