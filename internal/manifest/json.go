@@ -9,7 +9,11 @@ import (
 	"plimsoll.dev/plimsoll/internal/strictjson"
 )
 
-var startOfJSON = regexp.MustCompile(`^\s*\{\s*"`)
+var (
+	startOfJSON = regexp.MustCompile(`^\s*\{\s*"`)
+	// startOfLogs is what "kubectl cluster-info dump" prints between its lists.
+	startOfLogs = regexp.MustCompile(`^\s*==== START logs for `)
+)
 
 // parseJSON is needed although JSON is YAML, because the YAML parser refuses some of JSON's escapes.
 func parseJSON(text source) (*strictjson.Value, *Problem) {

@@ -85,6 +85,9 @@ func (p *parser) document(text source) bool {
 		text.text = first
 	}
 	for !text.isEmpty() {
+		if startOfLogs.MatchString(text.text) {
+			return p.fail(text.at(strings.Index(text.text, "=")).problem(`has the container logs of "kubectl cluster-info dump"; run that command with --output-directory, and give the folder`))
+		}
 		parts := text.split(jsonLength(text.text))
 		if text = parts[1]; !p.value(parts[0], jsonFormat) {
 			return false

@@ -181,6 +181,7 @@ var unreadableTexts = map[string]struct{ text, want string }{
 	"doubling aliases":            {aliasBomb(), "expand to more than the limit of 1 MiB"},
 	"alias of itself":             {head + "a: &a [*a]\n", "f:3: the aliases up to *a expand"},
 	"JSON without comma":          {"{\"kind\": \"Ship\",\n\"a\": 1\n\"b\": 2}", "f:3: not valid JSON"},
+	"a cluster's dump":            {"{\"apiVersion\": \"v1\", \"kind\": \"PodList\", \"items\": []}\n==== START logs for container c of pod a/b ====\n", "f:2: has the container logs of \"kubectl cluster-info dump\"; run that command with --output-directory"},
 	"deep YAML":                   {head + "a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "f:1: this object nests more than the limit of 200"},
 	"deep JSON":                   {strings.Repeat(`{"\"}":`, 300) + "1" + strings.Repeat("}", 300), "f:1: this object nests more than the limit of 200"},
 	"JSON cut short":              {"{\"kind\": \"List\",\n\"items\": [{\n", "f:2: not valid JSON: unexpected end"},
