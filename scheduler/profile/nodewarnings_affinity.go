@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/suggest"
 )
 
 // addedAffinity returns NodeAffinity's argument and its place. It is empty if the plugin does not run at the point.
@@ -69,7 +68,7 @@ func whyNoMatch(nodes []*corev1.Node, terms ...corev1.NodeSelectorTerm) string {
 			if values := domains(nodes, wanted.Key); values.Len() > 0 {
 				return fmt.Sprintf(" (their values of %q are %s)", wanted.Key, sample(values))
 			}
-			if closest, ok := suggest.Closest(wanted.Key, labelKeys(nodes)); ok {
+			if closest, ok := intendedLabelKey(wanted.Key, nodes); ok {
 				return fmt.Sprintf(" (none has the label %q; did you mean %q?)", wanted.Key, closest)
 			}
 			return fmt.Sprintf(" (none has the label %q)", wanted.Key)

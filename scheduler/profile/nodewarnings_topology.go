@@ -3,6 +3,7 @@ package profile
 import (
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
@@ -75,6 +76,17 @@ func (t *topology) warnOf(c corev1.TopologySpreadConstraint, at *field.Path, fou
 	}
 }
 
+// intendedLabelKey returns the nodes' label that key is a misspelling of. A long shared prefix, such as
+// "topology.kubernetes.io/", makes unrelated keys look alike, so the names after it must be alike too.
+func intendedLabelKey(key string, nodes []*corev1.Node) (string, bool) {
+	if slices.Contains([]string{corev1.LabelTopologyZone, corev1.LabelTopologyRegion, corev1.LabelHostname}, key) {
+		return "", false
+	}
+	return suggest.Closest(key, slices.DeleteFunc(labelKeys(nodes), func(candidate string) bool {
+		return !suggest.IsTypo(path.Base(key), path.Base(candidate))
+	}))
+}
+
 func warnOfMissingKey(c corev1.TopologySpreadConstraint, lacking []*corev1.Node, total int, at *field.Path, found *findings) {
 	nodeNames := sets.New[string]()
 	for _, node := range lacking {
@@ -84,7 +96,7 @@ func warnOfMissingKey(c corev1.TopologySpreadConstraint, lacking []*corev1.Node,
 	effect, fix := "PodTopologySpread gives those nodes the lowest score", "label those nodes"
 	if len(lacking) == total {
 		effect, fix = "this constraint does nothing", "label the nodes, or correct the key"
-		if closest, ok := suggest.Closest(c.TopologyKey, labelKeys(lacking)); ok {
+		if closest, ok := intendedLabelKey(c.TopologyKey, lacking); ok {
 			fix = fmt.Sprintf("did you mean %q?", closest)
 		}
 	}
