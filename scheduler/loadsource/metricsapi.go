@@ -97,7 +97,8 @@ func collectNodeMetrics(items []metricsv1beta1.NodeMetrics, nodes []*corev1.Node
 		if !ok {
 			continue
 		}
-		sample := Sample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-item.Window.Duration)}
+		lookback, _ := reportedWindow(item.Window.Duration)
+		sample := Sample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
 		if node := found.node(item.Name); node != nil {
 			sample.Percent = 100 * millis(used) / CapacityMillis(node)
 			if memory, ok := item.Usage[corev1.ResourceMemory]; ok {
@@ -118,13 +119,14 @@ func FromPodMetrics(items []metricsv1beta1.PodMetrics) (*PodSamples, error) {
 		if len(item.Containers) == 0 {
 			continue
 		}
-		sample := PodSample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-item.Window.Duration)}
+		lookback, renewal := reportedWindow(item.Window.Duration)
+		sample := PodSample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
 		for _, container := range item.Containers {
 			sample.CPUMillis += millis(container.Usage[corev1.ResourceCPU])
 			sample.MemoryBytes += container.Usage.Memory().AsApproximateFloat64()
 		}
 		samples[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}] = sample
-		windows = append(windows, item.Window.Duration)
+		windows = append(windows, renewal)
 	}
 	// A window is the time between two scrapes, give or take the kubelet's own interval.
 	if len(windows) > 0 {

@@ -75,6 +75,25 @@ func TestMetricsAPISumsAPodsContainers(t *testing.T) {
 	}
 }
 
+func TestWindowOfWholeMinutesIsTakenForASetting(t *testing.T) {
+	for window, want := range map[time.Duration]struct{ lookback, interval time.Duration }{
+		60012 * time.Millisecond: {60012 * time.Millisecond, 60012 * time.Millisecond},
+		time.Minute:              {330 * time.Second, time.Minute},
+		10 * time.Minute:         {630 * time.Second, time.Minute},
+	} {
+		at, used := metav1.Unix(1000, 0), corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}
+		meta, length := metav1.ObjectMeta{Name: "a"}, metav1.Duration{Duration: window}
+		node := loadsource.FromNodeMetrics([]metricsv1beta1.NodeMetrics{{ObjectMeta: meta, Timestamp: at, Window: length, Usage: used}}, twoNodes())["a"]
+		pods, err := loadsource.FromPodMetrics([]metricsv1beta1.PodMetrics{{ObjectMeta: meta, Timestamp: at, Window: length, Containers: []metricsv1beta1.ContainerMetrics{{Usage: used}}}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if pod := pods.ByName[types.NamespacedName{Name: "a"}]; at.Sub(node.Since) != want.lookback || at.Sub(pod.Since) != want.lookback || pods.Interval != want.interval {
+			t.Errorf("a window of %v gives %+v and %+v, want %+v", window, node, pods, want)
+		}
+	}
+}
+
 func TestMetricsAPINamesThePermissionForPods(t *testing.T) {
 	_, err := everySource(serve(t, reply(http.StatusForbidden, "")))["metrics.k8s.io"].(loadsource.PodSource).FetchPods(t.Context())
 	if err == nil || !strings.Contains(err.Error(), "permission to list pods.metrics.k8s.io") {

@@ -26,8 +26,11 @@ const (
 	defaultMemoryQuery = `100 * (1 - min by (%s) (node_memory_MemAvailable_bytes / node_memory_MemTotal_bytes))`
 
 	// cAdvisor also has series for each pod's cgroup and sandbox. The max counts a container once if it is scraped twice.
-	defaultPodCPUQuery    = `sum by (namespace, pod) (max by (namespace, pod, container) (irate(container_cpu_usage_seconds_total{container!~"|POD"}[2m])))`
-	defaultPodMemoryQuery = `sum by (namespace, pod) (max by (namespace, pod, container) (container_memory_working_set_bytes{container!~"|POD"}))`
+	//
+	// Its samples have timestamps of their own, which are up to 20 s old. So two minutes do not always hold two scrapes that are a
+	// minute apart. Such samples also never go stale: without a range, a finished container's memory would count for five minutes.
+	defaultPodCPUQuery    = `sum by (namespace, pod) (max by (namespace, pod, container) (irate(container_cpu_usage_seconds_total{container!~"|POD"}[3m])))`
+	defaultPodMemoryQuery = `sum by (namespace, pod) (max by (namespace, pod, container) (last_over_time(container_memory_working_set_bytes{container!~"|POD"}[2m])))`
 )
 
 var errNotPrometheus = errors.New("the response is not a Prometheus query result; check the address")
@@ -82,17 +85,17 @@ func (p Prometheus) Fetch(ctx context.Context, nodes []*corev1.Node) (map[string
 func (p Prometheus) FetchPods(ctx context.Context) (*PodSamples, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	cpuQuery := cmp.Or(p.PodCPUQuery, defaultPodCPUQuery)
+	cpuQuery, memoryQuery := cmp.Or(p.PodCPUQuery, defaultPodCPUQuery), cmp.Or(p.PodMemoryQuery, defaultPodMemoryQuery)
 	return fetch(p.Endpoint, "Prometheus", maxPodReplyBytes, func(client *http.Client) (*PodSamples, error) {
 		cpu, err := p.evaluate(ctx, client, "podCPUQuery", cpuQuery)
 		if err != nil {
 			return nil, err
 		}
-		memory, err := p.evaluate(ctx, client, "podMemoryQuery", cmp.Or(p.PodMemoryQuery, defaultPodMemoryQuery))
+		memory, err := p.evaluate(ctx, client, "podMemoryQuery", memoryQuery)
 		if err != nil {
 			return nil, err
 		}
-		samples, bytes, window := make(map[types.NamespacedName]PodSample, len(cpu)), highestByPod(memory), windowOf(cpuQuery, p.PodMemoryQuery)
+		samples, bytes, window := make(map[types.NamespacedName]PodSample, len(cpu)), highestByPod(memory), podWindowOf(cpuQuery, memoryQuery)
 		for name, cores := range highestByPod(cpu) {
 			if used, ok := bytes[name]; ok {
 				at := cores.Timestamp.Time()

@@ -170,10 +170,15 @@ func TestPrometheusReadsPods(t *testing.T) {
 	}))}
 	got, err := source.FetchPods(t.Context())
 	want := &loadsource.PodSamples{Interval: time.Minute, ByName: map[types.NamespacedName]loadsource.PodSample{
-		{Namespace: "shop", Name: "web"}: {CPUMillis: 250, MemoryBytes: 1024, Time: time.Unix(1000, 0), Since: time.Unix(850, 0)},
+		{Namespace: "shop", Name: "web"}: {CPUMillis: 250, MemoryBytes: 1024, Time: time.Unix(1000, 0), Since: time.Unix(790, 0)},
 	}}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("error %v (-want +got):\n%s", err, diff)
+	}
+
+	source.PodMemoryQuery = "container_memory_working_set_bytes"
+	if got, err := source.FetchPods(t.Context()); err != nil || got.ByName[types.NamespacedName{Namespace: "shop", Name: "web"}].Since != time.Unix(670, 0) {
+		t.Errorf("got %v and error %v, want a query without a range to look back five minutes", got, err)
 	}
 
 	source.PodCPUQuery = "by_node"

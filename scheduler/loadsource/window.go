@@ -29,11 +29,28 @@ func windowOf(cpuQuery, memoryQuery string) time.Duration {
 	return max(lookbackOf(cpuQuery, true), lookbackOf(memoryQuery, false)) + evaluationLag
 }
 
+// podWindowOf is windowOf for cAdvisor's series, which never go stale. A query without a range sees a container for five minutes after its end.
+func podWindowOf(cpuQuery, memoryQuery string) time.Duration {
+	return max(lookbackOf(cpuQuery, true), lookbackOf(memoryQuery, true)) + evaluationLag
+}
+
+// reportedWindow interprets the window of an item of metrics.k8s.io. It returns how far back the measurement can look, and how often it is renewed.
+//
+// metrics-server reports the measured time between two scrapes. prometheus-adapter reports a setting, which need not match its queries.
+// Only a setting is a whole number of minutes.
+func reportedWindow(window time.Duration) (lookback, interval time.Duration) {
+	if window > 0 && window%time.Minute == 0 {
+		return max(window, recordedWindow) + evaluationLag, time.Minute
+	}
+	return window, window
+}
+
 // lookbackOf adds a PromQL query's subqueries, offsets and recording rules to its longest range.
-func lookbackOf(query string, isRate bool) time.Duration {
+// A query without a range counts as a recording rule if needsRange is true.
+func lookbackOf(query string, needsRange bool) time.Duration {
 	query = quoted.ReplaceAllString(query, "")
 	window, _ := durationsIn(query, rangeSelector)
-	if isRate && window == 0 || recordingRule.MatchString(subquerySelector.ReplaceAllString(query, "")) {
+	if needsRange && window == 0 || recordingRule.MatchString(subquerySelector.ReplaceAllString(query, "")) {
 		window += recordedWindow
 	}
 	_, subqueries := durationsIn(query, subquerySelector)
