@@ -12,6 +12,4 @@ spec:
   pluginConfig:
   - name: TargetLoadPacking
     args:
-      prediction: Observed
       targetUtilization: 70
-      targetMemoryUtilization: 80

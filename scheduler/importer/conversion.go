@@ -3,6 +3,7 @@ package importer
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -78,8 +79,11 @@ func (c *conversion) run(ctx context.Context) {
 	}
 	resolve := profile.Options{Registry: c.registry}.Resolve
 	resolved, errs := admission.Check(ctx, imported, resolve)
-	if len(errs) == 0 && len(resolved.Defaults) > 0 {
-		c.keepKubernetesDefaults(resolved)
+	if len(errs) == 0 {
+		if len(resolved.Defaults) > 0 {
+			c.keepKubernetesDefaults(resolved)
+		}
+		c.keepOriginalDefaults(&resolved.Plugins)
 		imported.Spec = *c.spec
 		resolved, errs = admission.Check(ctx, imported, resolve)
 	}
@@ -116,6 +120,28 @@ func (c *conversion) keepKubernetesDefaults(resolved *profile.Resolved) {
 	if len(added) > 0 {
 		c.note(c.origin("spec"), "Kubernetes' defaults are written out, so that this scheduler behaves as it did, although they work against its packing; "+
 			"to pack onto fewer nodes, delete %s", strings.Join(added, "; "))
+	}
+}
+
+// keepOriginalDefaults writes out the arguments for which a plugin has another default than the plugin that it replaces.
+func (c *conversion) keepOriginalDefaults(running *v1alpha1.EffectivePlugins) {
+	if c.LeaderElection != nil && c.LeaderElection.ResourceName == profile.ObjectName(c.name) {
+		return // Plimsoll rendered the original.
+	}
+	for _, d := range c.registry.BuiltIn() {
+		if !slices.ContainsFunc(slices.Concat(running.Filter, running.Score), func(p v1alpha1.EffectivePlugin) bool { return p.Name == d.Name }) {
+			continue
+		}
+		args, added := c.arguments(d.Name), []string(nil)
+		for _, name := range slices.Sorted(maps.Keys(d.OriginalDefaults)) {
+			if args[name] == nil {
+				args[name], added = d.OriginalDefaults[name], append(added, name)
+			}
+		}
+		if len(added) > 0 {
+			c.setArguments(d.Name, args)
+			c.note(c.origin("spec"), "the original defaults of %s are written out, so that it behaves as it did; for Plimsoll's defaults, delete its %s", d.Name, strings.Join(added, " and "))
+		}
 	}
 }
 

@@ -117,7 +117,7 @@ func TestRealFiles(t *testing.T) {
 			specs: map[string]string{"by-load": `{percentageOfNodesToScore: 0, plugins: {score: {enabled: [{name: TargetLoadPacking}]},
 				multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}},
 				pluginConfig: [{name: TargetLoadPacking, args: {
-				targetUtilization: 65, metricProvider: {type: Prometheus, address: "https://prometheus.example:9090",
+				targetUtilization: 65, prediction: Declared, targetMemoryUtilization: 0, metricProvider: {type: Prometheus, address: "https://prometheus.example:9090",
 				tokenSecretRef: {name: scheduler-by-load-metrics, key: token}}}}, {name: PodTopologySpread, args: {defaultingType: System}}]}`},
 			notes: []string{"f:25: ", "kubectl create secret generic scheduler-by-load-metrics", "certificate is verified now", "ServiceAccount (1)"},
 		}},

@@ -14,13 +14,16 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
-// loadAware scores by measured load alone, with a target of 50% and pods predicted at their requests.
+// loadAware scores by measured CPU load alone, with a target of 50%. Unless args choose a prediction, pods are predicted at their requests.
 func loadAware(args string) string {
+	if !strings.Contains(args, "prediction") {
+		args = "prediction: Declared, " + args
+	}
 	return `
 plugins:
   multiPoint: {enabled: [{name: TargetLoadPacking}]}
   score: {disabled: [{name: "*"}], enabled: [{name: TargetLoadPacking}]}
-pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 50, defaultRequestsMultiplier: "1", ` + args + `}}]`
+pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 50, targetMemoryUtilization: 0, defaultRequestsMultiplier: "1", ` + args + `}}]`
 }
 
 func nodeMetrics(name, cpu, clock string) string {
@@ -48,7 +51,7 @@ func TestSavedLoad(t *testing.T) {
 		"so does one that is unseen": {"", threeNodes(a, b, c, justStarted), "web-0=a web-1=a web-2=a", nil},
 		"no metrics":                 {"", threeNodes(), "web-0=b web-1=b web-2=c", []string{"Load: There are no node metrics"}},
 		"one is stale": {
-			"", threeNodes(a, nodeMetrics("b", "3600m", "09:00:00"), nodeMetrics("c", "3600m", "10:00:00")), "web-0=b web-1=b web-2=a",
+			"", threeNodes(a, nodeMetrics("b", "3600m", "09:00:00"), nodeMetrics("c", "3600m", "10:00:00")), "web-0=a web-1=a web-2=a",
 			[]string{"Load: metrics for 2 of 3 nodes; none for b"},
 		},
 		"of another cluster": {

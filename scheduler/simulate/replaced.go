@@ -6,7 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
@@ -22,6 +24,10 @@ type replacedPod struct {
 
 func (p *plan) takeOut(pod *corev1.Pod, w *workload) {
 	p.cluster.remove(pod)
+	if w != nil && w.kind == statefulSetKind {
+		// A load plugin finds the history of the pod's replacement by this label, which a hand-written snapshot may lack.
+		pod.Labels = labels.Merge(pod.Labels, labels.Set{appsv1.StatefulSetPodNameLabel: pod.Name})
+	}
 	p.replaced = append(p.replaced, replacedPod{pod, w})
 }
 

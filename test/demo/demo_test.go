@@ -18,7 +18,7 @@ func TestDemo(t *testing.T) {
 	// The last four columns are default-scheduler, scheduler-plugins, zone-spread and load-packing.
 	for _, row := range []string{
 		`Installing config/components/binding-guard`,
-		`Nodes in use: 9 now, 7 with load-packing\.`,
+		`Nodes in use: 9 now, 8 with load-packing\.`,
 		`Warning: .*Kubernetes removed NodeResourcesLeastAllocated.*`,
 		`scheduler-plugins +True +2/2 +8/8 +1 .*`,
 		`zone-spread +True +2/2 +8/8 +0 .*`,

@@ -34,7 +34,7 @@ var _ = Describe("The usage history", Ordered, func() {
 	var namespace string
 
 	profile := func(target int) string {
-		return loadProfile(name, fmt.Sprintf("{prediction: Observed, targetUtilization: %d}", target))
+		return loadProfile(name, fmt.Sprintf("{targetUtilization: %d}", target))
 	}
 	// A pod of web uses half of a node, and requests next to nothing.
 	web := func(scheduler, pool string) client.Object {

@@ -94,10 +94,11 @@ func (s *mixedCluster) restartUnder(ctx context.Context, scheduler string, reque
 	return s.rollOut(ctx, scheduler, requestRatios...)
 }
 
-// awaitHistory waits until the pods have been measured past their first 30 seconds, and the schedulers have had time to read that.
+// awaitHistory waits until the pods have been measured as an hour old, and the schedulers have had time to read that.
 func (s *mixedCluster) awaitHistory(ctx context.Context) {
 	GinkgoHelper()
-	measuredFrom := time.Now().Add(30*time.Second + 15*time.Second)
+	backdate(ctx, s.namespace, mixedDeployments*mixedReplicas)
+	measuredFrom := time.Now().Add(15 * time.Second)
 	Eventually(ctx, func(g Gomega) {
 		var list metricsv1beta1.PodMetricsList
 		g.Expect(json.Unmarshal([]byte(kubectl("get", "--raw", "/apis/metrics.k8s.io/v1beta1/namespaces/"+s.namespace+"/pods")), &list)).To(Succeed())

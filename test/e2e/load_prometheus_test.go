@@ -116,7 +116,7 @@ var _ = Describe("Load-aware scheduling with Prometheus", Ordered, func() {
 			Data:       map[string][]byte{"token": []byte(firstToken), "ca.crt": door.changeCA()},
 		}
 		create(ctx, secret)
-		applyProfileYAML(ctx, loadProfile(name, fmt.Sprintf(`{targetUtilization: 70, maxUtilization: 80, metricsMaxAge: 10s,
+		applyProfileYAML(ctx, loadProfile(name, fmt.Sprintf(`{prediction: Declared, targetMemoryUtilization: 0, targetUtilization: 70, maxUtilization: 80, metricsMaxAge: 10s,
       metricProvider: {type: Prometheus, address: %q,
         tokenSecretRef: {name: scheduler-prometheus, key: token}, caSecretRef: {name: scheduler-prometheus, key: ca.crt}}}`, door.URL)))
 	})
@@ -142,7 +142,7 @@ var _ = Describe("Load-aware scheduling with Prometheus", Ordered, func() {
 		addNodes(ctx, fixture.Node("full", fixture.Load(5), fixture.MemoryLoad(10)))
 		namespace, onFull := newNamespace(ctx), fixture.NodeSelector(corev1.LabelHostname, "full")
 		place(ctx, fixture.Pod(namespace, "large", corev1.DefaultSchedulerName, onFull, fixture.Uses("100m", "14Gi")))
-		observed := applyProfileYAML(ctx, loadProfile("observed", fmt.Sprintf(`{prediction: Observed, maxMemoryUtilization: 90, metricsMaxAge: 10s,
+		observed := applyProfileYAML(ctx, loadProfile("observed", fmt.Sprintf(`{maxMemoryUtilization: 90, metricsMaxAge: 10s,
       metricProvider: {type: Prometheus, address: %q}}`, address)))
 		Eventually(ctx, func() string {
 			profile := awaitCondition(ctx, observed.Name, v1alpha1.ConditionLoadMetricsAvailable, metav1.ConditionTrue, v1alpha1.ReasonMetricsPartial)

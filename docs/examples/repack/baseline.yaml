@@ -11,8 +11,6 @@ spec:
   pluginConfig:
   - name: TargetLoadPacking
     args:
-      prediction: Observed
       targetUtilization: 50
-      targetMemoryUtilization: 80
   deployment:
     replicas: 1

@@ -233,7 +233,7 @@
     plugins:
       multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}
       score: {enabled: [{name: TargetLoadPacking}]}
-    pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "http://watcher:2020"}}, {name: PodTopologySpread, args: {defaultingType: System}}]
+    pluginConfig: [{name: TargetLoadPacking, args: {watcherAddress: "http://watcher:2020", prediction: Declared, targetMemoryUtilization: 0}}, {name: PodTopologySpread, args: {defaultingType: System}}]
   notes: ["metricProvider.token: dropped", "metricProvider.insecureSkipVerify: dropped"]
 - name: arguments without a value
   version: v1
@@ -248,7 +248,17 @@
     plugins:
       multiPoint: {enabled: [{name: NodeResourcesFit, weight: 1}, {name: NodeResourcesBalancedAllocation, weight: 1}, {name: ImageLocality, weight: 1}]}
       score: {enabled: [{name: TargetLoadPacking}]}
-    pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 60}}, {name: PodTopologySpread, args: {defaultingType: System}}]
+    pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: 60, prediction: Declared, targetMemoryUtilization: 0}}, {name: PodTopologySpread, args: {defaultingType: System}}]
+- name: a plugin without arguments keeps its original defaults
+  version: v1
+  input: |
+    profiles:
+    - schedulerName: a
+      plugins: {filter: {enabled: [{name: TargetLoadPacking}]}}
+  spec:
+    plugins: {filter: {enabled: [{name: TargetLoadPacking}]}}
+    pluginConfig: [{name: TargetLoadPacking, args: {prediction: Declared, targetMemoryUtilization: 0}}]
+  notes: ["for Plimsoll's defaults, delete its prediction and targetMemoryUtilization"]
 - name: an error keeps its line when entries before it go
   version: v1
   input: |

@@ -48,6 +48,8 @@ type Declaration struct {
 	Configure func(raw []byte, at *field.Path) (*Config, field.ErrorList)
 	// ImportArgs, if set, rewrites in place the arguments that another scheduler's plugin of this name took.
 	ImportArgs func(args RawArgs, importer Importer)
+	// OriginalDefaults are that plugin's defaults, where they differ from this one's. An import writes them out.
+	OriginalDefaults RawArgs
 }
 
 // Dependency says that a plugin's ExtensionPoints work only if those in Requires run too.

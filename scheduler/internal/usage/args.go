@@ -60,6 +60,20 @@ func (a *Args) MaxAge() time.Duration {
 	return ptr.Deref(a.MetricsMaxAge, metav1.Duration{Duration: DefaultMaxAge}).Duration
 }
 
+// SuppliesMemory reports whether the source can be expected to have the nodes' memory usage.
+//
+// Whoever replaces the query for CPU has other series than node-exporter's, or several clusters in
+// one Prometheus. The other default queries would then give nothing, or another cluster's values.
+func (a *Args) SuppliesMemory() bool {
+	return a.MetricProvider.Query == "" || a.MetricProvider.MemoryQuery != ""
+}
+
+// SuppliesPods is SuppliesMemory for the pods' usage.
+func (a *Args) SuppliesPods() bool {
+	p := a.MetricProvider
+	return a.WatcherAddress == "" && (p.Query == "" || p.PodCPUQuery != "" || p.PodMemoryQuery != "")
+}
+
 // Address returns the server that the arguments name, and its field under at. It is empty for the metrics.k8s.io API.
 func (a *Args) Address(at *field.Path) (string, *field.Path) {
 	if a.WatcherAddress != "" {

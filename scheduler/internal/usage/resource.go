@@ -57,6 +57,11 @@ func Capacity(node *corev1.Node) Amounts {
 	return Amounts{CPU: max(loadsource.CapacityMillis(node), 1), Memory: max(loadsource.CapacityBytes(node), 1)}
 }
 
+// AmountsOf converts the CPU and memory of a list.
+func AmountsOf(list corev1.ResourceList) Amounts {
+	return Amounts{CPU: CPU.Amount(*list.Cpu()), Memory: Memory.Amount(*list.Memory())}
+}
+
 // Plus returns the sums.
 func (a Amounts) Plus(b Amounts) Amounts {
 	return Amounts{a[CPU] + b[CPU], a[Memory] + b[Memory]}
@@ -65,6 +70,11 @@ func (a Amounts) Plus(b Amounts) Amounts {
 // Max returns the larger amount of each resource.
 func (a Amounts) Max(b Amounts) Amounts {
 	return Amounts{max(a[CPU], b[CPU]), max(a[Memory], b[Memory])}
+}
+
+// Min returns the smaller amount of each resource.
+func (a Amounts) Min(b Amounts) Amounts {
+	return Amounts{min(a[CPU], b[CPU]), min(a[Memory], b[Memory])}
 }
 
 // DividedBy divides each amount by n.

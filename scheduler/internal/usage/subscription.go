@@ -26,10 +26,10 @@ func (s *Subscription) Validate(at *field.Path) field.ErrorList {
 	}
 	at = at.Child("metricProvider")
 	if !s.Memory {
-		errs = append(errs, s.MetricProvider.forbid(at, "has no effect without targetMemoryUtilization or maxMemoryUtilization; set one of those arguments, or remove this field", "memoryQuery")...)
+		errs = append(errs, s.MetricProvider.forbid(at, "has no effect while targetMemoryUtilization is 0; set a target, or remove this field", "memoryQuery")...)
 	}
 	if !s.Pods {
-		errs = append(errs, s.MetricProvider.forbid(at, "has no effect without prediction: Observed; set that, or remove this field", "podCPUQuery", "podMemoryQuery")...)
+		errs = append(errs, s.MetricProvider.forbid(at, "has no effect with prediction: Declared; remove one of the two", "podCPUQuery", "podMemoryQuery")...)
 	}
 	return errs
 }

@@ -25,7 +25,7 @@ const nodeCount, deploymentCount, podsPerDeployment = 5000, 10_000, 5
 // The memory is what the heap has grown by once each of 10,000 workloads has a history.
 func BenchmarkRefresh(b *testing.B) {
 	// This one also works out each node's headroom, because a pod waits for it.
-	rejecting := contender{name: "ObservedWithRejectedPod", sample: observed.sample, args: `{"prediction": "Observed", "targetUtilization": 1, "maxUtilization": 1}`}
+	rejecting := contender{name: "ObservedWithRejectedPod", sample: observed.sample, args: `{"targetUtilization": 1, "maxUtilization": 1}`}
 	for _, c := range []contender{declared, observed, rejecting} {
 		b.Run(c.name, func(b *testing.B) {
 			ctx, cancel := context.WithCancel(klog.NewContext(b.Context(), klog.Logger{}))

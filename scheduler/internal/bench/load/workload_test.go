@@ -178,6 +178,9 @@ func (d *workload) pod(wanted change, ordinal, serial int) *corev1.Pod {
 	}
 	pod := st.MakePod().Namespace(owner.GetNamespace()).Name(fmt.Sprint(owner.GetName(), "-", suffix)).UID(fmt.Sprint(serial)).
 		SchedulerName(profileName).Labels(d.labels(wanted)).Container(d.name).Obj()
+	if d.stateful {
+		pod.Labels[appsv1.StatefulSetPodNameLabel] = pod.Name
+	}
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))}
 	pod.Spec.Containers[0].Resources.Requests = resourceList(d.requests)
 	if !math.IsInf(d.limits[usage.CPU], 1) {

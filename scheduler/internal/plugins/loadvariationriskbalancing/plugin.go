@@ -96,12 +96,8 @@ func (b *balancer) riskOf(node fwk.NodeInfo, current *measurements) (risk nodeRi
 	return risk
 }
 
-func requestsOf(pod *corev1.Pod) (amounts usage.Amounts) {
-	requests := resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
-	for _, r := range usage.Resources {
-		amounts[r] = r.Amount(requests[r.Name()])
-	}
-	return amounts
+func requestsOf(pod *corev1.Pod) usage.Amounts {
+	return usage.AmountsOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}))
 }
 
 // ScoreExtensions implements fwk.ScorePlugin. The scores need no normalizing.

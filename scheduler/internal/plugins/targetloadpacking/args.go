@@ -17,9 +17,10 @@ import (
 )
 
 const (
-	defaultTarget     = 40
-	defaultMillis     = 1000
-	defaultMultiplier = "1.5"
+	defaultTarget       = 40
+	defaultMemoryTarget = 80
+	defaultMillis       = 1000
+	defaultMultiplier   = "1.5"
 
 	maxMultiplier = 100
 
@@ -91,14 +92,27 @@ func ParseArgs(raw []byte, at *field.Path) (*Args, field.ErrorList) {
 func (w *writtenArgs) subscription() *usage.Subscription {
 	return &usage.Subscription{
 		Args:   w.Args,
-		Memory: w.TargetMemoryUtilization != nil || w.MaxMemoryUtilization != nil,
-		Pods:   w.Prediction == predictionObserved,
+		Memory: w.memoryTarget() != nil || w.MaxMemoryUtilization != nil,
+		Pods:   w.Prediction == predictionObserved || w.Prediction == "" && w.SuppliesPods(),
+	}
+}
+
+// memoryTarget is nil if there is none.
+func (w *writtenArgs) memoryTarget() *int64 {
+	switch written := w.TargetMemoryUtilization; {
+	case written == nil && w.SuppliesMemory():
+		// The default must not make a maximum invalid. An invalid maximum gets its own error.
+		return new(max(min(defaultMemoryTarget, ptr.Deref(w.MaxMemoryUtilization, defaultMemoryTarget)), 1))
+	case ptr.Deref(written, 0) == 0:
+		return nil
+	default:
+		return written
 	}
 }
 
 func (w *writtenArgs) utilization(r usage.Resource) (target, maximum *int64) {
 	if r == usage.Memory {
-		return w.TargetMemoryUtilization, w.MaxMemoryUtilization
+		return w.memoryTarget(), w.MaxMemoryUtilization
 	}
 	return new(ptr.Deref(w.TargetUtilization, defaultTarget)), w.MaxUtilization
 }
@@ -135,7 +149,11 @@ func (w *writtenArgs) validateUtilization(r usage.Resource, at *field.Path) fiel
 	var errs field.ErrorList
 	target, maximum := w.utilization(r)
 	if target != nil && (*target < 1 || *target > 99) {
-		errs = append(errs, field.Invalid(at.Child(targetArgument[r]), *target, "must be a percentage from 1 to 99"))
+		fix := "must be a percentage from 1 to 99"
+		if r == usage.Memory {
+			fix += ", or 0 for no target"
+		}
+		errs = append(errs, field.Invalid(at.Child(targetArgument[r]), *target, fix))
 	}
 	switch path := at.Child(maxArgument[r]); {
 	case maximum == nil:
@@ -159,7 +177,7 @@ func (w *writtenArgs) validateDefaultRequests(at *field.Path) field.ErrorList {
 		case name != corev1.ResourceCPU && name != corev1.ResourceMemory:
 			errs = append(errs, field.Forbidden(path, "only cpu and memory are predicted; remove this entry"))
 		case name == corev1.ResourceMemory && !w.subscription().Memory:
-			errs = append(errs, field.Forbidden(path, "only cpu is predicted without targetMemoryUtilization or maxMemoryUtilization; set one of those arguments, or remove this entry"))
+			errs = append(errs, field.Forbidden(path, "only cpu is predicted without a memory target or maximum; set targetMemoryUtilization above 0, or remove this entry"))
 		case amount.Sign() < 0:
 			errs = append(errs, field.Invalid(path, field.OmitValueType{}, "must be a quantity of 0 or more, such as 500m for cpu or 1Gi for memory"))
 		}

@@ -25,7 +25,7 @@ func parseYAML(t *testing.T, text string) (*Args, field.ErrorList) {
 }
 
 func TestDefaults(t *testing.T) {
-	want := Args{target: percentages{40}, spec: specPredictor{multiplier: 1.5, defaults: usage.Amounts{1000, 200 << 20}}}
+	want := Args{Usage: usage.Subscription{Memory: true, Pods: true}, target: percentages{40, 80}, spec: specPredictor{multiplier: 1.5, defaults: usage.Amounts{1000, 200 << 20}}}
 	for _, text := range []string{
 		"", "{}",
 		"{apiVersion: kubescheduler.config.k8s.io/v1beta3, kind: TargetLoadPackingArgs}",
@@ -39,8 +39,34 @@ func TestDefaults(t *testing.T) {
 	}
 }
 
+func TestDefaultsFollowWhatTheSourceSupplies(t *testing.T) {
+	const prometheus = "metricProvider: {type: Prometheus, address: 'http://h', "
+	type defaults struct {
+		observed     bool
+		memoryTarget float64
+	}
+	for text, want := range map[string]defaults{
+		prometheus + "}":                         {true, 80},
+		prometheus + "query: q}":                 {false, 0},
+		prometheus + "query: q, memoryQuery: m}": {false, 80},
+		prometheus + "query: q, podCPUQuery: c}": {true, 0},
+		"watcherAddress: 'http://h'":             {false, 80},
+		"maxMemoryUtilization: 60":               {true, 60},
+		"maxMemoryUtilization: 95":               {true, 80},
+		cpuOnly:                                  {false, 0},
+	} {
+		args, errs := parseYAML(t, text)
+		if len(errs) > 0 {
+			t.Fatalf("%s: %v", text, errs)
+		}
+		if got := (defaults{args.observed(), args.target[usage.Memory]}); got != want || args.Usage.Memory != (want.memoryTarget > 0) {
+			t.Errorf("%s: got %+v, want %+v", text, got, want)
+		}
+	}
+}
+
 func TestOnlyObservedReadsThePodsWorkload(t *testing.T) {
-	for args, want := range map[string]bool{"{}": false, observed: true} {
+	for args, want := range map[string]bool{cpuOnly: false, observed: true} {
 		config, _ := configure([]byte(args), nil)
 		if got := ptr.Deref(config.Inputs, Declaration.Inputs).Workload; got != want {
 			t.Errorf("%s: got %t", args, got)
@@ -104,19 +130,19 @@ func TestRefusedArgs(t *testing.T) {
 		{"targetUtilization: 0.7", "args.targetUtilization", "whole number"},
 		{"maxUtilization: 101", "args.maxUtilization", "from 1 to 100"},
 		{"maxUtilization: 39", "args.maxUtilization", "raise the maximum or lower the target"},
-		{"targetMemoryUtilization: 100", "args.targetMemoryUtilization", "from 1 to 99"},
+		{"targetMemoryUtilization: 100", "args.targetMemoryUtilization", "from 1 to 99, or 0 for no target"},
 		{"maxMemoryUtilization: 0", "args.maxMemoryUtilization", "from 1 to 100"},
 		{"{targetMemoryUtilization: 80, maxMemoryUtilization: 70}", "args.maxMemoryUtilization", "targetMemoryUtilization of 80"},
 		{"prediction: observed", "args.prediction", `"Observed"`},
 		{"{prediction: Observed, watcherAddress: 'http://h'}", "args.prediction", "a load-watcher does not provide"},
 		{"defaultRequests: {example.com/gpu: 1}", "args.defaultRequests.example.com/gpu", "only cpu and memory"},
-		{prometheus("address: 'http://h', memoryQuery: m"), "args.metricProvider.memoryQuery", "no effect without targetMemoryUtilization"},
-		{prometheus("address: 'http://h', podCPUQuery: c"), "args.metricProvider.podCPUQuery", "without prediction: Observed"},
+		{"targetMemoryUtilization: 0\n" + prometheus("address: 'http://h', memoryQuery: m"), "args.metricProvider.memoryQuery", "no effect while targetMemoryUtilization is 0"},
+		{"prediction: Declared\n" + prometheus("address: 'http://h', podCPUQuery: c"), "args.metricProvider.podCPUQuery", "no effect with prediction: Declared"},
 		{prometheus(`address: 'http://h', tenant: "a\nb"`), "args.metricProvider.tenant", "a tenant's ID"},
 		{"metricProvider: {tenant: a}", "args.metricProvider.tenant", "set type to Prometheus"},
 		{"defaultRequests: {cpu: lots}", "args.defaultRequests.cpu", "such as 500m"},
 		{"defaultRequests: {cpu: -1}", "args.defaultRequests.cpu", "0 or more"},
-		{"defaultRequests: {memory: 1Gi}", "args.defaultRequests.memory", "only cpu"},
+		{"{targetMemoryUtilization: 0, defaultRequests: {memory: 1Gi}}", "args.defaultRequests.memory", "only cpu"},
 		{"defaultRequestsMultiplier: 1.5", "args.defaultRequestsMultiplier", "text, in quotes"},
 		{"defaultRequestsMultiplier: 'NaN'", "args.defaultRequestsMultiplier", "above 0"},
 		{"defaultRequestsMultiplier: '0'", "args.defaultRequestsMultiplier", "above 0"},

@@ -20,13 +20,16 @@ var savedUnit = usage.Amounts{usage.CPU: 1, usage.Memory: 1 << 20}
 
 // savedWorkload is a workloadHistory in a checkpoint. Times are in seconds since 1970. Arrays are by usage.Resource.
 type savedWorkload struct {
-	Namespace string                          `json:"namespace"`
-	Kind      string                          `json:"kind"`
-	Name      string                          `json:"name"`
-	FirstSeen int64                           `json:"firstSeen"`
-	LastSeen  int64                           `json:"lastSeen"`
-	Requests  [len(usage.Resources)]uint32    `json:"requests"`
-	Average   [len(usage.Resources)]savedPeak `json:"average"`
+	Namespace   string                          `json:"namespace"`
+	Kind        string                          `json:"kind"`
+	Name        string                          `json:"name"`
+	FirstSeen   int64                           `json:"firstSeen"`
+	LastSeen    int64                           `json:"lastSeen"`
+	Requests    [len(usage.Resources)]uint32    `json:"requests"`
+	Average     [len(usage.Resources)]savedPeak `json:"average"`
+	Skew        [len(usage.Resources)]uint32    `json:"skew,omitzero"`
+	Startup     [len(usage.Resources)]savedPeak `json:"startup,omitzero"`
+	Established bool                            `json:"established,omitempty"`
 }
 
 type savedPeak struct {
@@ -39,9 +42,10 @@ func (o *observer) Save() (v1alpha1.CheckpointEntry, error) {
 	o.mu.Lock()
 	records := make([]savedWorkload, 0, len(o.history))
 	for key, w := range o.history {
-		record := savedWorkload{Namespace: key.namespace, Kind: key.kind, Name: key.name, FirstSeen: w.firstSeen.Unix(), LastSeen: w.lastSeen.Unix()}
+		record := savedWorkload{Namespace: key.namespace, Kind: key.kind, Name: key.name, FirstSeen: w.firstSeen.Unix(), LastSeen: w.lastSeen.Unix(), Established: w.established}
 		for _, r := range usage.Resources {
-			record.Requests[r], record.Average[r] = inSavedUnits(w.requests[r], r), w.usage[r].saved(r)
+			record.Requests[r], record.Skew[r] = inSavedUnits(w.requests[r], r), inSavedUnits(w.skew[r], r)
+			record.Average[r], record.Startup[r] = w.average[r].saved(r), w.startup[r].saved(r)
 		}
 		records = append(records, record)
 	}
@@ -70,9 +74,10 @@ func (o *observer) Restore(entry v1alpha1.CheckpointEntry) error {
 		if own := o.history[key]; own != nil && own.firstSeen.Unix() <= record.FirstSeen {
 			continue
 		}
-		w := &workloadHistory{firstSeen: time.Unix(record.FirstSeen, 0), lastSeen: time.Unix(record.LastSeen, 0)}
+		w := &workloadHistory{firstSeen: time.Unix(record.FirstSeen, 0), lastSeen: time.Unix(record.LastSeen, 0), established: record.Established}
 		for _, r := range usage.Resources {
-			w.requests[r], w.usage[r] = float64(record.Requests[r])*savedUnit[r], record.Average[r].restored(r)
+			w.requests[r], w.skew[r] = float64(record.Requests[r])*savedUnit[r], float64(record.Skew[r])*savedUnit[r]
+			w.average[r], w.startup[r] = record.Average[r].restored(r), record.Startup[r].restored(r)
 		}
 		o.history[key] = w
 	}
@@ -80,6 +85,9 @@ func (o *observer) Restore(entry v1alpha1.CheckpointEntry) error {
 }
 
 func (m *movingPeak) saved(r usage.Resource) savedPeak {
+	if m.periodStart.IsZero() {
+		return savedPeak{}
+	}
 	saved := savedPeak{PeriodStart: m.periodStart.Unix()}
 	for i, amount := range m.periods {
 		saved.Periods[i] = inSavedUnits(amount, r)
@@ -88,6 +96,9 @@ func (m *movingPeak) saved(r usage.Resource) savedPeak {
 }
 
 func (s savedPeak) restored(r usage.Resource) movingPeak {
+	if s == (savedPeak{}) {
+		return movingPeak{}
+	}
 	restored := movingPeak{periodStart: time.Unix(s.PeriodStart, 0)}
 	for i, units := range s.Periods {
 		restored.periods[i] = float64(units) * savedUnit[r]

@@ -26,8 +26,11 @@ func TestRestoredHistoryAgesLikeTheSavedOne(t *testing.T) {
 		pod := using("service", float64(5000-minute)*mebibyte/1024)
 		pod.used[usage.Memory] *= 1024
 		now := start.Add(time.Duration(minute) * time.Minute)
-		running.history.record([]observedPod{pod}, now)
-		restarted.history.record([]observedPod{pod}, now)
+		busier, starting := pod, pod
+		busier.used, starting.starting = pod.used.Plus(usage.Amounts{200, 200 * mebibyte}), true
+		pods := []observedPod{pod, busier, starting}
+		running.history.record(pods, now)
+		restarted.history.record(pods, now)
 		if minute%97 == 0 {
 			next := &observer{history: history{}}
 			restoreFrom(g, next, restarted)
@@ -45,7 +48,7 @@ func TestRestoreKeepsTheHistoryThatBeganFirst(t *testing.T) {
 	own.history.record([]observedPod{using("longer in the checkpoint", 100), using("new", 600)}, start.Add(time.Minute))
 	restoreFrom(g, own, saved)
 	for name, want := range map[string]float64{"longer in the checkpoint": 900, "only in the checkpoint": 800, "as long": 700, "new": 600} {
-		g.Expect(own.history.peaks()[job(name)].usage[usage.CPU]).To(Equal(want), name)
+		g.Expect(own.history.peaks()[job(name)].average[usage.CPU]).To(Equal(want), name)
 	}
 }
 
@@ -59,7 +62,7 @@ func TestRecordsOfAnotherShapeAreRefused(t *testing.T) {
 
 // The manual states this capacity. Random names and usage compress worse than real ones.
 func TestFullCheckpointKeepsTheWorkloadsThatRanLast(t *testing.T) {
-	const documented = 8000
+	const documented = 5000
 	g, random, now := NewWithT(t), rand.New(rand.NewPCG(1, 1)), time.Unix(1e9, 0)
 	saved, restored := &observer{history: history{}}, &observer{history: history{}}
 	name := func(i int) workload {
@@ -69,7 +72,12 @@ func TestFullCheckpointKeepsTheWorkloadsThatRanLast(t *testing.T) {
 		w, size := &workloadHistory{firstSeen: now}, 2000*random.Float64()
 		for period := range 1 + fullPeriods {
 			used := usage.Amounts{size * (1 + random.Float64()), size * (1 + random.Float64()) * mebibyte}
-			w.record(used, usage.Amounts{500, 512 * mebibyte}, now.Add(time.Duration(period)*peakWindow[usage.Memory]-time.Duration(i)*time.Second))
+			w.lastSeen = now.Add(time.Duration(period)*peakWindow[usage.Memory] - time.Duration(i)*time.Second)
+			for r, amount := range used {
+				w.average[r].record(amount, w.lastSeen, time.Hour)
+				w.startup[r].record(amount*(1+random.Float64()), w.lastSeen.Add(-time.Duration(random.IntN(3600))*time.Second), time.Hour)
+			}
+			w.skew, w.requests = used.DividedBy(10), usage.Amounts{500, 512 * mebibyte}
 		}
 		saved.history[name(i)] = w
 	}

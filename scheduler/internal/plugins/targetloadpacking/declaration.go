@@ -25,9 +25,10 @@ var Declaration = &plugin.Declaration{
 		{Path: []string{targetArgument[usage.CPU]}, ExtensionPoint: plugin.Score},
 		{Path: []string{targetArgument[usage.Memory]}, ExtensionPoint: plugin.Score},
 	},
-	Inputs:     plugin.Inputs{Scope: plugin.ScopeNodeUsage, Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel}},
-	Configure:  configure,
-	ImportArgs: plugin.ImportUsageArgs,
+	Inputs:           plugin.Inputs{Scope: plugin.ScopeNodeUsage, Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}},
+	Configure:        configure,
+	ImportArgs:       plugin.ImportUsageArgs,
+	OriginalDefaults: plugin.RawArgs{"prediction": []byte(`"Declared"`), targetArgument[usage.Memory]: []byte("0")},
 }
 
 func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {

@@ -14,7 +14,7 @@ type declaredModel struct {
 }
 
 func (m declaredModel) predict(pod *corev1.Pod) prediction {
-	return prediction{m.spec.limitsFirst(pod), "its limits and requests"}
+	return prediction{Amounts: m.spec.limitsFirst(pod).Max(initRequests(pod)), basis: "its limits and requests"}
 }
 
 // usageOf is the node's sample plus the pods that the sample does not show. Without a sample, it is the pods' requests.
@@ -28,7 +28,7 @@ func (m declaredModel) usageOf(node fwk.NodeInfo) usage.Amounts {
 	var unmeasured usage.Amounts
 	for _, placed := range node.GetPods() {
 		if pod := placed.GetPod(); usage.IsUnmeasured(pod, sample) {
-			unmeasured = unmeasured.Plus(m.spec.limitsFirst(pod))
+			unmeasured = unmeasured.Plus(m.predict(pod).Amounts)
 		}
 	}
 	capacity := usage.Capacity(node.Node())

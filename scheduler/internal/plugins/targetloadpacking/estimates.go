@@ -1,11 +1,19 @@
 package targetloadpacking
 
 import (
+	"math"
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
+
+// tolerance keeps a rounding error from putting a node over a ceiling that it exactly meets.
+const tolerance = 1e-11
 
 // model is one of the values of the prediction argument, as of one refresh. It is never modified.
 type model interface {
@@ -25,7 +33,8 @@ type estimates struct {
 }
 
 type nodeLoad struct {
-	used, capacity usage.Amounts
+	used, capacity, allocatable usage.Amounts
+	inUse                       bool
 	// measured is false for a resource of which the node has no fresh sample.
 	measured [len(usage.Resources)]bool
 }
@@ -39,7 +48,13 @@ func (e *estimates) loadOf(state fwk.CycleState, node fwk.NodeInfo) *nodeLoad {
 }
 
 func (e *estimates) computeLoad(node fwk.NodeInfo) nodeLoad {
-	load := nodeLoad{used: e.model.usageOf(node), capacity: usage.Capacity(node.Node())}
+	load := nodeLoad{
+		used:     e.model.usageOf(node),
+		capacity: usage.Capacity(node.Node()),
+		// At least 1, so that any pod overfills a node that reports none.
+		allocatable: usage.AmountsOf(node.Node().Status.Allocatable).Max(usage.Amounts{1, 1}),
+		inUse:       slices.ContainsFunc(node.GetPods(), keepsNodeInUse),
+	}
 	if sample, ok := e.snapshot.Samples[node.Node().Name]; ok {
 		for _, r := range usage.Resources {
 			_, load.measured[r] = r.Percent(sample)
@@ -48,7 +63,21 @@ func (e *estimates) computeLoad(node fwk.NodeInfo) nodeLoad {
 	return load
 }
 
-// percentWith returns the share of the node's capacity that is in use once it has the pod.
-func (l *nodeLoad) percentWith(pod prediction, r usage.Resource) float64 {
-	return 100 * (l.used[r] + pod.Amounts[r]) / l.capacity[r]
+// ceilings converts percentages of the node's capacity. A ceiling is infinite where no percentage is set.
+// It is never above the allocatable amount, because the kubelet evicts pods that together use more memory than that.
+func (l *nodeLoad) ceilings(of percentages) usage.Amounts {
+	ceilings := usage.Amounts{math.Inf(1), math.Inf(1)}
+	for r, percent := range of {
+		if percent > 0 {
+			ceilings[r] = min(percent/100*l.capacity[r], l.allocatable[r]) * (1 + tolerance)
+		}
+	}
+	return ceilings
+}
+
+// keepsNodeInUse is false for a pod that would not stop an autoscaler from removing its node as empty.
+func keepsNodeInUse(info fwk.PodInfo) bool {
+	pod := info.GetPod()
+	owner := metav1.GetControllerOfNoCopy(pod)
+	return pod.DeletionTimestamp == nil && !podutil.IsPodTerminal(pod) && (owner == nil || owner.Kind != "DaemonSet" && owner.Kind != "Node")
 }

@@ -39,10 +39,10 @@ func (p *packer) Filter(_ context.Context, state fwk.CycleState, pod *corev1.Pod
 
 // headroom is the largest prediction that passes the filter. It is infinite for a resource that has no maximum or no fresh sample.
 func (l *nodeLoad) headroom(maxUtilization percentages) (headroom usage.Amounts) {
-	for _, r := range usage.Resources {
+	for r, ceiling := range l.ceilings(maxUtilization) {
 		headroom[r] = math.Inf(1)
-		if maxUtilization[r] > 0 && l.measured[r] {
-			headroom[r] = (maxUtilization[r]+tolerance)/100*l.capacity[r] - l.used[r]
+		if l.measured[r] {
+			headroom[r] = ceiling - l.used[r]
 		}
 	}
 	return headroom

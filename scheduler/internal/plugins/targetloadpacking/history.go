@@ -1,6 +1,7 @@
 package targetloadpacking
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -11,11 +12,20 @@ import (
 const (
 	// A peak is over the current period and the full ones before it.
 	fullPeriods = 6
+	// startupPeriodLength is about as long as a rollout, so the start-up peak covers several rollouts.
+	startupPeriodLength = 10 * time.Minute
+	// establishedAfter is how long a workload must have run before low usage counts. Until then it may be waiting for its first traffic.
+	establishedAfter = 10 * time.Minute
+	// skewedAbove is the multiple of the average above which a busy pod counts as different. Smaller differences even out on a node.
+	skewedAbove = 1.5
+	// skewWeight is the weight of the newest sample in a workload's skew.
+	skewWeight = 0.1
+
 	// historyTTL outlasts the pause between two runs of a daily CronJob.
 	historyTTL = 48 * time.Hour
-	// barePodTTL is shorter, because the history of a pod without a controller is of no use once that pod is gone.
-	barePodTTL = 10 * time.Minute
-	// maxWorkloads bounds the history's memory, at about 25 MiB.
+	// oneOffTTL is shorter, because the history of a Job or a bare pod is of no use once its pods are gone.
+	oneOffTTL = 10 * time.Minute
+	// maxWorkloads bounds the history's memory, at about 40 MiB.
 	maxWorkloads = 50_000
 )
 
@@ -23,15 +33,20 @@ const (
 // but one that is short of memory evicts them. So memory is remembered for a whole daily cycle.
 var peakWindow = [...]time.Duration{usage.CPU: time.Hour, usage.Memory: 24 * time.Hour}
 
-// history has each workload's recent average usage per pod.
-//
-// It is the average because a node adds up pods of many workloads. The busiest of a large workload's pods would overstate them all.
+// history has what each workload's pods have used recently.
 type history map[workload]*workloadHistory
 
 type workloadHistory struct {
-	usage [len(usage.Resources)]movingPeak
-	// requests are the average per pod when the workload was last sampled.
+	// average is over the pods that have started. A node adds up pods of many workloads, and the busiest pod would overstate them all.
+	average [len(usage.Resources)]movingPeak
+	// skew is how much more than the average a busy pod uses. It is a moving mean, because single samples are noisy.
+	skew usage.Amounts
+	// startup is what a busy pod has used while it was starting.
+	startup [len(usage.Resources)]movingPeak
+	// requests are the average per pod when average was last recorded.
 	requests usage.Amounts
+	// established is true once the workload has run for establishedAfter.
+	established bool
 	// firstSeen and lastSeen are the times of the first and the last sample.
 	firstSeen, lastSeen time.Time
 }
@@ -43,38 +58,81 @@ type movingPeak struct {
 	periodStart time.Time
 }
 
-// peak is a workload's highest recent average usage per pod, and its average requests per pod.
+// peak is a workloadHistory as of one refresh.
 type peak struct {
-	usage, requests usage.Amounts
+	average, skew, startup, requests usage.Amounts
+	established                      bool
 }
 
-// record adds the samples of the steady pods, and drops what is too old.
+// record adds the pods' samples, and drops what is too old.
 func (h history) record(pods []observedPod, now time.Time) {
-	type total struct {
-		pods           float64
-		used, requests usage.Amounts
-	}
-	totals := make(map[workload]total, len(h))
-	for _, pod := range pods {
-		if pod.steady {
-			t := totals[pod.workload]
-			totals[pod.workload] = total{t.pods + 1, t.used.Plus(pod.used), t.requests.Plus(podRequests(pod.Pod))}
+	type samples struct{ started, starting []*observedPod }
+	byWorkload := make(map[workload]samples, len(h))
+	for i := range pods {
+		pod := &pods[i]
+		if !pod.sampled || pod.DeletionTimestamp != nil {
+			continue
+		}
+		for w := range pod.workloads.all {
+			s := byWorkload[w]
+			if pod.starting {
+				s.starting = append(s.starting, pod)
+			} else {
+				s.started = append(s.started, pod)
+			}
+			byWorkload[w] = s
 		}
 	}
-	for w, t := range totals {
+	for w, s := range byWorkload {
 		if h[w] == nil {
 			h[w] = &workloadHistory{firstSeen: now}
 		}
-		h[w].record(t.used.DividedBy(t.pods), t.requests.DividedBy(t.pods), now)
+		h[w].lastSeen = now
+		if len(s.started) > 0 {
+			h[w].recordStarted(s.started, now)
+		}
+		if len(s.starting) > 0 {
+			for r, used := range busyPod(s.starting) {
+				h[w].startup[r].record(used, now, startupPeriodLength)
+			}
+		}
 	}
 	h.prune(now)
 }
 
-func (w *workloadHistory) record(used, requests usage.Amounts, now time.Time) {
-	for _, r := range usage.Resources {
-		w.usage[r].record(used[r], now, peakWindow[r]/fullPeriods)
+func (w *workloadHistory) recordStarted(pods []*observedPod, now time.Time) {
+	var used, requests usage.Amounts
+	since := w.firstSeen
+	for _, pod := range pods {
+		used, requests = used.Plus(pod.used), requests.Plus(podRequests(pod.Pod))
+		if started, _ := usage.RunningSince(pod.Pod); started.Before(since) {
+			since = started
+		}
 	}
-	w.requests, w.lastSeen = requests, now
+	weight := skewWeight
+	if w.average[usage.CPU].periodStart.IsZero() {
+		weight = 1
+	}
+	average, busy := used.DividedBy(float64(len(pods))), busyPod(pods)
+	for _, r := range usage.Resources {
+		w.average[r].record(average[r], now, peakWindow[r]/fullPeriods)
+		var skew float64
+		if busy[r] > skewedAbove*average[r] {
+			skew = busy[r] - average[r]
+		}
+		w.skew[r] += weight * (skew - w.skew[r])
+	}
+	w.requests = requests.DividedBy(float64(len(pods)))
+	w.established = w.established || now.Sub(since) >= establishedAfter
+}
+
+// busyPod returns the 90th percentile of the pods' usage. That is the busiest of up to ten pods, and no outlier of a large workload.
+func busyPod(pods []*observedPod) (busy usage.Amounts) {
+	for _, r := range usage.Resources {
+		slices.SortFunc(pods, func(a, b *observedPod) int { return cmp.Compare(a.used[r], b.used[r]) })
+		busy[r] = pods[len(pods)*9/10].used[r]
+	}
+	return busy
 }
 
 func (m *movingPeak) record(value float64, now time.Time, periodLength time.Duration) {
@@ -89,7 +147,7 @@ func (m *movingPeak) record(value float64, now time.Time, periodLength time.Dura
 func (h history) prune(now time.Time) {
 	maps.DeleteFunc(h, func(key workload, w *workloadHistory) bool {
 		age := now.Sub(w.lastSeen)
-		return age > historyTTL || key.kind == "" && age > barePodTTL
+		return age > historyTTL || age > oneOffTTL && !key.recurs()
 	})
 	if excess := len(h) - maxWorkloads; excess > 0 {
 		byAge := slices.SortedFunc(maps.Keys(h), func(a, b workload) int { return h[a].lastSeen.Compare(h[b].lastSeen) })
@@ -102,9 +160,9 @@ func (h history) prune(now time.Time) {
 func (h history) peaks() map[workload]peak {
 	peaks := make(map[workload]peak, len(h))
 	for key, w := range h {
-		highest := peak{requests: w.requests}
+		highest := peak{skew: w.skew, requests: w.requests, established: w.established}
 		for _, r := range usage.Resources {
-			highest.usage[r] = slices.Max(w.usage[r].periods[:])
+			highest.average[r], highest.startup[r] = slices.Max(w.average[r].periods[:]), slices.Max(w.startup[r].periods[:])
 		}
 		peaks[key] = highest
 	}

@@ -14,18 +14,18 @@ import (
 )
 
 func job(name string) workload {
-	return workload{kind: "Job", name: name}
+	return workload{kind: "CronJob", name: name}
 }
 
 func using(name string, amount float64) observedPod {
-	return observedPod{Pod: &corev1.Pod{}, workload: job(name), used: usage.Amounts{amount, amount}, steady: true}
+	return observedPod{Pod: &corev1.Pod{}, workloads: workloads{narrow: job(name)}, used: usage.Amounts{amount, amount}, sampled: true}
 }
 
 func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
 	h, start := history{}, time.Unix(0, 0)
 	expectAt := func(elapsed time.Duration, name string, want usage.Amounts) {
 		t.Helper()
-		if got := h.peaks()[job(name)].usage; got != want {
+		if got := h.peaks()[job(name)].average; got != want {
 			t.Fatalf("after %v, the peak of %s is %v, want %v", elapsed, name, got, want)
 		}
 	}
@@ -61,11 +61,13 @@ func TestHistoryDropsTheWorkloadsThatRanLeastRecently(t *testing.T) {
 	}
 }
 
-func TestHistoryOfABarePodIsDroppedSoon(t *testing.T) {
+func TestHistoryOfAOneOffIsDroppedSoon(t *testing.T) {
 	h, start := history{}, time.Unix(0, 0)
 	bare := using("", 1)
-	bare.workload = workload{name: "uid"}
-	h.record([]observedPod{bare, using("nightly", 1)}, start)
+	bare.workloads.narrow = workload{name: "uid"}
+	build := using("", 1)
+	build.workloads.narrow = workload{kind: "Job", name: "build-x7k2p"}
+	h.record([]observedPod{bare, build, using("nightly", 1)}, start)
 	h.record(nil, start.Add(time.Hour))
 	if len(h) != 1 || h[job("nightly")] == nil {
 		t.Errorf("the history is %v, want only nightly", h)

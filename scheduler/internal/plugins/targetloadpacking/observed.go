@@ -25,30 +25,55 @@ type placedPod struct {
 	expected usage.Amounts
 }
 
-func (m *observedModel) predict(pod *corev1.Pod) prediction {
-	w := workloadOf(pod)
-	if _, known := m.peaks[w]; known {
-		return prediction{m.amountsFor(pod, w), "the recent peak of " + w.kind + " " + w.name}
+// peakOf returns the narrow workload's peak if it is established. Until then, that peak can only raise the wide workload's.
+func (m *observedModel) peakOf(of workloads) (_ workload, _ peak, known bool) {
+	narrow, known := m.peaks[of.narrow]
+	wide, hasWide := m.peaks[of.wide]
+	if narrow.established || !hasWide {
+		return of.narrow, narrow, known
 	}
-	return prediction{m.amountsFor(pod, w), "its requests and defaultRequestsMultiplier, or defaultRequests, because its workload has no history of usage yet"}
+	wide.average, wide.startup = wide.average.Max(narrow.average), wide.startup.Max(narrow.startup)
+	return of.wide, wide, true
 }
 
-func (m *observedModel) amountsFor(pod *corev1.Pod, w workload) usage.Amounts {
-	peak, known := m.peaks[w]
-	if !known {
-		return m.spec.requestsFirst(pod)
+func (m *observedModel) predict(pod *corev1.Pod) prediction {
+	w, peak, known := m.peakOf(workloadsOf(pod))
+	predicted := m.starting(pod, peak)
+	switch predicted.basis = "its requests and defaultRequestsMultiplier, or defaultRequests, "; {
+	case peak.established:
+		predicted.basis = "the recent peak of " + w.String()
+	case known:
+		predicted.basis += "or the recent peak of " + w.String() + " if that is higher, because that history is still short"
+	default:
+		predicted.basis += "because its workload has no history of usage yet"
 	}
-	amounts, requests, limits := peak.usage, podRequests(pod), podLimits(pod)
+	return predicted
+}
+
+// starting predicts a pod whose own usage is not known yet. It may become one of its workload's busy pods, and it has yet to start.
+func (m *observedModel) starting(pod *corev1.Pod, peak peak) prediction {
+	peak.average = peak.average.Plus(peak.skew)
+	startup := peak.startup.Min(podLimits(pod))
+	amounts := m.typical(pod, peak).Max(initRequests(pod))
+	amounts[usage.Memory] = max(amounts[usage.Memory], startup[usage.Memory])
+	return prediction{Amounts: amounts, startupCPU: startup[usage.CPU]}
+}
+
+// typical predicts a pod at its workload's peak average.
+func (m *observedModel) typical(pod *corev1.Pod, peak peak) usage.Amounts {
+	if !peak.established {
+		return m.spec.requestsFirst(pod).Max(peak.average.Min(podLimits(pod)))
+	}
+	amounts, requests := peak.average, podRequests(pod)
 	for _, r := range usage.Resources {
 		// A pod that requests more than those that were measured may use more, in proportion.
 		// Users also raise a request to match existing usage, so the scaled value is capped at the request.
 		if requests[r] > peak.requests[r] {
-			inProportion := peak.usage[r] * requests[r] / max(peak.requests[r], 1)
+			inProportion := peak.average[r] * requests[r] / max(peak.requests[r], 1)
 			amounts[r] = max(amounts[r], min(inProportion, requests[r]))
 		}
-		amounts[r] = min(amounts[r], limits[r])
 	}
-	return amounts
+	return amounts.Min(podLimits(pod))
 }
 
 // usageOf adds up the node's present pods, so a pod that has left stops counting at once.
@@ -62,7 +87,7 @@ func (m *observedModel) usageOf(node fwk.NodeInfo) usage.Amounts {
 		if placed, ok := m.placed[pod.UID]; ok {
 			used = used.Plus(placed.expected)
 		} else {
-			used = used.Plus(m.amountsFor(pod, workloadOf(pod)))
+			used = used.Plus(m.predict(pod).whileStarting())
 		}
 	}
 	return used

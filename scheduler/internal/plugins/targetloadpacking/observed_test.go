@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
@@ -29,13 +30,14 @@ func replica(name, revision, request, limit string) *st.PodWrapper {
 // use 300m and 500m. The node's daemons use 200m.
 func startObserving(t *testing.T) *rig {
 	r := newRig(t, map[string]float64{"a": 25, "b": 0})
-	r.source.pods = map[string]float64{"web-0": 300, "web-1": 500}
 	r.start(observed)
 	for _, name := range []string{"web-0", "web-1"} {
 		r.create(replica(name, "v1", "1", "").Node("a"))
 		r.run(name)
 	}
 	r.pass(2 * time.Minute)
+	r.measure(25, map[string]float64{"web-0": 300, "web-1": 500})
+	r.pass(establishedAfter)
 	return r
 }
 
@@ -96,7 +98,7 @@ func TestObservedPrediction(t *testing.T) {
 }
 
 func TestRequestThatIsRaisedToMatchUsageIsNotScaled(t *testing.T) {
-	m := &observedModel{peaks: map[workload]peak{{"default", "Deployment", "web"}: {usage: usage.Amounts{1000}, requests: usage.Amounts{100}}}}
+	m := &observedModel{peaks: map[workload]peak{{"default", "Deployment", "web"}: {average: usage.Amounts{1000}, requests: usage.Amounts{100}, established: true}}}
 	if got := m.predict(replica("new", "v2", "1200m", "").Obj()).Amounts[usage.CPU]; got != 1200 {
 		t.Errorf("got %vm, want the new request of 1200m", got)
 	}
@@ -132,7 +134,7 @@ func TestPodThatHasLeftStopsCountingAtOnce(t *testing.T) {
 	})
 }
 
-func TestStartingPodCountsOnceAndDoesNotChangeTheHistory(t *testing.T) {
+func TestStartingPodCountsOnceAndAddsOnlyToTheStartupPeak(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := startObserving(t)
 		r.create(replica("new", "v2", "1", "").Node("a"))
@@ -145,11 +147,147 @@ func TestStartingPodCountsOnceAndDoesNotChangeTheHistory(t *testing.T) {
 		r.measure(75, map[string]float64{"web-0": 300, "web-1": 500, "new": 2000})
 		r.pass(20 * time.Second)
 		r.wantUsageOfA(200 + 400 + 500 + 2000)
-		r.wantPrediction(replica("next", "v2", "1", ""), 400)
+		if got := r.plugin.current.Load().predict(replica("next", "v2", "1", "").Obj()); got.Amounts[usage.CPU] != 400 || got.startupCPU != 2000 {
+			t.Errorf("got %+v, want 400m, and 2000m while it starts", got)
+		}
 
 		r.measure(35, map[string]float64{"web-0": 300, "web-1": 500, "new": 400})
 		r.pass(2 * time.Minute)
 		r.wantUsageOfA(200 + 400 + 500 + 400)
+
+		// Hours later, the next pod counts at that peak until it has started too.
+		r.pass(2 * time.Hour)
+		r.create(replica("next", "v2", "1", "").Node("a"))
+		r.wantUsageOfA(200 + 400 + 500 + 400 + 2000)
+	})
+}
+
+func TestStartupPeakLimitsThePodsThatStartOnOneNode(t *testing.T) {
+	for name, test := range map[string]struct {
+		startup float64
+		want    []string
+	}{
+		"a moderate peak":                         {1000, []string{"a", "a", "b", "b"}},
+		"a peak above the target and the maximum": {3900, []string{"a", "b"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, map[string]float64{"a": 10, "b": 1})
+				r.source.pods = map[string]float64{"web-0": test.startup}
+				r.start(`{"targetUtilization":70,"maxUtilization":90,"targetMemoryUtilization":0}`)
+				r.create(replica("web-0", "v1", "100m", "").Node("a"))
+				r.run("web-0")
+				r.pass(20 * time.Second)
+				r.measure(10, map[string]float64{"web-0": 60})
+				r.pass(establishedAfter)
+				for i, node := range test.want {
+					name := fmt.Sprint("new-", i)
+					r.create(replica(name, "v1", "100m", ""))
+					r.wantOn(name, node)
+				}
+			})
+		})
+	}
+}
+
+func TestShortHistoryOnlyRaisesAPrediction(t *testing.T) {
+	for used, want := range map[float64]float64{15: 750, 900: 900} {
+		synctest.Test(t, func(t *testing.T) {
+			r := newRig(t, map[string]float64{"a": 25})
+			r.source.pods = map[string]float64{"web-0": used}
+			r.start(observed)
+			r.create(replica("web-0", "v1", "500m", "").Node("a"))
+			r.run("web-0")
+			r.pass(establishedAfter - time.Minute)
+			r.wantPrediction(replica("new", "v1", "500m", ""), want)
+			r.pass(2 * time.Minute)
+			r.wantPrediction(replica("new", "v1", "500m", ""), used)
+		})
+	}
+}
+
+func TestOneOffPodsLearnFromSimilarOnes(t *testing.T) {
+	for name, owned := range map[string]func(name, request string) *st.PodWrapper{
+		"bare pods": func(name, request string) *st.PodWrapper { return sized(name, request, "") },
+		"custom resources": func(name, request string) *st.PodWrapper {
+			return sized(name, request, "").OwnerReference(name, schema.GroupVersionKind{Kind: "EphemeralRunner"})
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				r := newRig(t, map[string]float64{"a": 40})
+				r.source.pods = map[string]float64{"first": 1400}
+				r.start(observed)
+				r.create(owned("first", "200m").Node("a"))
+				r.run("first")
+				r.pass(3 * time.Minute)
+				r.remove("first")
+				r.pass(2 * oneOffTTL)
+				r.wantPrediction(owned("second", "200m"), 1400)
+				r.wantPrediction(owned("larger", "400m"), 600)
+				r.wantPrediction(owned("second", "200m").Namespace("other"), 300)
+			})
+		})
+	}
+}
+
+func TestNewJobsOwnSamplesRaiseWhatSimilarPodsUsed(t *testing.T) {
+	pod := sized("worker", "200m", "").OwnerReference("build-x7k2p", schema.GroupVersionKind{Kind: "Job"}).Obj()
+	of := workloadsOf(pod)
+	for own, want := range map[float64]float64{50: 100, 900: 900} {
+		m := &observedModel{peaks: map[workload]peak{
+			of.narrow: {average: usage.Amounts{own}},
+			of.wide:   {average: usage.Amounts{100}, requests: podRequests(pod), established: true},
+		}}
+		if got := m.predict(pod).Amounts[usage.CPU]; got != want {
+			t.Errorf("after samples of %vm, got %vm, want %vm", own, got, want)
+		}
+	}
+}
+
+func TestStatefulSetPodsArePredictedOneByOne(t *testing.T) {
+	member := func(name string) *st.PodWrapper {
+		return sized(name, "500m", "").Label(appsv1.StatefulSetPodNameLabel, name).OwnerReference("db", appsv1.SchemeGroupVersion.WithKind("StatefulSet"))
+	}
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, map[string]float64{"a": 80})
+		r.source.pods = map[string]float64{"db-0": 3000, "db-1": 150}
+		r.start(observed)
+		for name := range r.source.pods {
+			r.create(member(name).Node("a"))
+			r.run(name)
+		}
+		r.pass(establishedAfter + time.Minute)
+		r.wantPrediction(member("db-0"), 3000)
+		r.wantPrediction(member("db-1"), 150)
+		r.wantPrediction(member("db-2"), 3000)
+	})
+}
+
+func TestNewPodMayBeTheBusyOneOfAWorkloadWhosePodsDiffer(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := newRig(t, map[string]float64{"a": 80})
+		r.source.pods = map[string]float64{"leader": 2900, "follower-0": 50, "follower-1": 50}
+		r.start(observed)
+		for name := range r.source.pods {
+			r.create(replica(name, "v1", "100m", "").Node("a"))
+			r.run(name)
+		}
+		r.pass(establishedAfter + time.Minute)
+		r.wantPrediction(replica("new", "v2", "100m", ""), 2900)
+	})
+}
+
+func TestNodeWhoseMetricsStopKeepsItsLoad(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := startObserving(t)
+		r.measure(95, map[string]float64{"web-0": 300, "web-1": 500})
+		r.pass(time.Minute)
+		r.source.change(func() { r.source.loads, r.source.pods = map[string]float64{"b": 60}, nil })
+		r.pass(4 * usage.DefaultMaxAge)
+		r.wantUsageOfA(3000 + 400 + 400)
+		r.create(sized("probe", "100m", ""))
+		r.wantOn("probe", "b")
 	})
 }
 
@@ -180,7 +318,11 @@ func TestWithoutPodMetricsOrHistoryANodeIsItsSample(t *testing.T) {
 
 		r.source.set(nil, errors.New("down"))
 		r.pass(2 * usage.DefaultMaxAge)
-		r.wantUsageOfA(1000)
+		r.wantUsageOfA(120)
+		r.create(sized("later", "1", "").Node("a"))
+		r.run("later")
+		r.pass(5 * time.Minute)
+		r.wantUsageOfA(120 + 1000)
 	})
 }
 
@@ -195,9 +337,17 @@ func TestRejectedPodIsRetriedWhenItsWorkloadGetsAHistory(t *testing.T) {
 		r.run("web-0")
 		r.pass(time.Minute)
 		r.wantOn("web-1", "")
-		r.pass(time.Minute)
+		r.pass(establishedAfter)
 		r.wantOn("web-1", "a")
 	})
+}
+
+func TestTerminatingPodIsNoPeak(t *testing.T) {
+	h, pod := history{}, using("service", 900)
+	pod.DeletionTimestamp = &metav1.Time{}
+	if h.record([]observedPod{pod}, time.Unix(0, 0)); len(h) > 0 {
+		t.Errorf("the history is %v", h)
+	}
 }
 
 func TestImplausibleSampleIsNoPeak(t *testing.T) {
@@ -209,7 +359,7 @@ func TestImplausibleSampleIsNoPeak(t *testing.T) {
 	})
 }
 
-func TestWhichSamplesAreSteady(t *testing.T) {
+func TestWhichPodsHaveStarted(t *testing.T) {
 	since := time.Unix(1000, 0)
 	container := func(ready bool, age time.Duration) []corev1.ContainerStatus {
 		running := &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(since.Add(-age))}
@@ -222,16 +372,15 @@ func TestWhichSamplesAreSteady(t *testing.T) {
 		"ready for a while": {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(true, startupPeriod)}}, true},
 		"just restarted":    {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(true, time.Second)}}, false},
 		"not ready":         {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(false, time.Hour)}}, false},
-		"terminating":       {corev1.Pod{ObjectMeta: metav1.ObjectMeta{DeletionTimestamp: &metav1.Time{}}}, false},
 	} {
-		if got := isSteadySince(&test.pod, since); got != test.want {
+		if got := hasStartedBy(&test.pod, since); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }
 
 func TestObservedPodsAreSignedByWorkloadAndResources(t *testing.T) {
-	p := pluginWith(t, observed, nil)
+	p := pluginWith(t, observed)
 	executor := func(driver string) *st.PodWrapper {
 		return sized("executor", "1", "").OwnerReference(driver, corev1.SchemeGroupVersion.WithKind("Pod"))
 	}

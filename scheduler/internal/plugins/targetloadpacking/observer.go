@@ -1,6 +1,7 @@
 package targetloadpacking
 
 import (
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -12,9 +13,10 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
-// startupPeriod is how long a container must have run before its samples enter the history.
+// startupPeriod is how long a container must have run before its samples count as its usual usage.
 // Until then it may be busy starting, or may not have any traffic yet.
 const startupPeriod = 30 * time.Second
 
@@ -27,8 +29,15 @@ type observer struct {
 	mu      sync.Mutex
 	history history
 	last    *observedModel
+	// measured has each node's last sample, however old.
+	measured map[string]measuredNode
 	// removed are the pods that have left a node, for as long as its sample may include them.
 	removed []removedPod
+}
+
+type measuredNode struct {
+	loadsource.Sample
+	uid types.UID
 }
 
 type removedPod struct {
@@ -39,26 +48,27 @@ type removedPod struct {
 // observedPod is a pod on a node, at one refresh.
 type observedPod struct {
 	*corev1.Pod
-	workload workload
+	workloads workloads
 	// used is zero unless the pod is sampled.
 	used    usage.Amounts
 	sampled bool
-	// steady is true if the sample shows the pod neither starting nor terminating.
-	steady bool
+	// starting is true until a sample shows what the pod uses once it has started, or until such a sample is overdue.
+	starting bool
 }
 
 func newObserver(spec specPredictor, pods corelisters.PodLister, nodes corelisters.NodeLister) *observer {
-	return &observer{pods: pods, nodes: nodes, history: history{}, last: &observedModel{spec: spec}}
+	return &observer{pods: pods, nodes: nodes, history: history{}, measured: map[string]measuredNode{}, last: &observedModel{spec: spec}}
 }
 
 func (o *observer) refresh(snapshot *usage.Snapshot) model {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.recordNodes(snapshot)
 	pods := o.observePods(snapshot)
 	o.history.record(pods, snapshot.Time)
 	m := &observedModel{spec: o.last.spec, peaks: o.history.peaks(), placed: make(map[types.UID]placedPod, len(pods))}
 	for _, pod := range pods {
-		m.placed[pod.UID] = placedPod{pod.Spec.NodeName, m.expectedUsage(pod, snapshot)}
+		m.placed[pod.UID] = placedPod{pod.Spec.NodeName, m.expectedUsage(pod, o.measured)}
 	}
 	o.recordRemovedPods(m, snapshot)
 	m.unexplained = o.unexplainedUsage(m, pods, snapshot)
@@ -68,19 +78,34 @@ func (o *observer) refresh(snapshot *usage.Snapshot) model {
 
 // expectedUsage is the pod's prediction, or its measured usage if that is higher.
 // A pod that has long run without pod metrics, and has no history, is counted as with prediction: Declared.
-func (m *observedModel) expectedUsage(pod observedPod, snapshot *usage.Snapshot) usage.Amounts {
-	if _, known := m.peaks[pod.workload]; known || pod.sampled || !usage.IsDueASample(pod.Pod, snapshot.Time) {
-		return m.amountsFor(pod.Pod, pod.workload).Max(pod.used)
+func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measuredNode) usage.Amounts {
+	switch _, peak, known := m.peakOf(pod.workloads); {
+	case pod.starting:
+		return m.starting(pod.Pod, peak).whileStarting().Max(pod.used)
+	case known || pod.sampled:
+		return m.typical(pod.Pod, peak).Max(pod.used)
 	}
 	expected := podRequests(pod.Pod)
-	if sample, ok := snapshot.Samples[pod.Spec.NodeName]; ok && !usage.IsUnmeasured(pod.Pod, sample) {
+	if node, ok := measured[pod.Spec.NodeName]; ok && !usage.IsUnmeasured(pod.Pod, node.Sample) {
 		for _, r := range usage.Resources {
-			if _, measured := r.Percent(sample); measured {
+			if _, ok := r.Percent(node.Sample); ok {
 				expected[r] = 0 // It is part of the node's unexplained usage.
 			}
 		}
 	}
 	return expected
+}
+
+func (o *observer) recordNodes(snapshot *usage.Snapshot) {
+	maps.DeleteFunc(o.measured, func(name string, last measuredNode) bool {
+		node, err := o.nodes.Get(name)
+		return err != nil || node.UID != last.uid
+	})
+	for name, sample := range snapshot.Samples {
+		if node, err := o.nodes.Get(name); err == nil {
+			o.measured[name] = measuredNode{sample, node.UID}
+		}
+	}
 }
 
 func (o *observer) observePods(snapshot *usage.Snapshot) []observedPod {
@@ -91,11 +116,12 @@ func (o *observer) observePods(snapshot *usage.Snapshot) []observedPod {
 		if err != nil || podutil.IsPodTerminal(pod) {
 			continue
 		}
-		observed := observedPod{Pod: pod, workload: workloadOf(pod)}
+		observed := observedPod{Pod: pod, workloads: workloadsOf(pod), starting: !usage.IsDueASample(pod, snapshot.Time)}
 		sample, ok := snapshot.Pod(pod.UID)
 		if used := (usage.Amounts{usage.CPU: sample.CPUMillis, usage.Memory: sample.MemoryBytes}); ok && isPlausible(used, node) {
-			observed.used, observed.sampled, observed.steady = used, true, isSteadySince(pod, sample.Since)
+			observed.used, observed.sampled, observed.starting = used, true, !hasStartedBy(pod, sample.Since)
 		}
+		observed.starting = observed.starting && pod.DeletionTimestamp == nil
 		pods = append(pods, observed)
 	}
 	return pods
@@ -107,7 +133,8 @@ func isPlausible(used usage.Amounts, node *corev1.Node) bool {
 	return used[usage.CPU] <= 2*capacity[usage.CPU] && used[usage.Memory] <= 2*capacity[usage.Memory]
 }
 
-func isSteadySince(pod *corev1.Pod, since time.Time) bool {
+// hasStartedBy reports whether the pod is Ready, and was past its startupPeriod at the given time.
+func hasStartedBy(pod *corev1.Pod, since time.Time) bool {
 	started, _ := usage.RunningSince(pod)
 	for i := range pod.Status.ContainerStatuses {
 		status := &pod.Status.ContainerStatuses[i]
@@ -118,7 +145,7 @@ func isSteadySince(pod *corev1.Pod, since time.Time) bool {
 			started = running.StartedAt.Time // It has restarted.
 		}
 	}
-	return pod.DeletionTimestamp == nil && since.Sub(started) >= startupPeriod
+	return since.Sub(started) >= startupPeriod
 }
 
 func (o *observer) recordRemovedPods(m *observedModel, snapshot *usage.Snapshot) {
@@ -156,13 +183,15 @@ func (o *observer) unexplainedUsage(m *observedModel, pods []observedPod, snapsh
 		}
 	}
 
-	unexplained := make(map[string]usage.Amounts, len(snapshot.Samples))
-	for name, sample := range snapshot.Samples {
+	unexplained := make(map[string]usage.Amounts, len(o.measured))
+	for name := range o.measured {
+		last, hasLast := o.last.unexplained[name]
+		sample, fresh := snapshot.Samples[name]
 		node, err := o.nodes.Get(name)
-		if err != nil {
+		if !fresh || err != nil {
+			unexplained[name] = last // A node's load does not go away with its metrics. An overloaded kubelet may be why they stopped.
 			continue
 		}
-		last, hasLast := o.last.unexplained[name]
 		capacity, amounts := usage.Capacity(node), usage.Amounts{}
 		for _, r := range usage.Resources {
 			percent, _ := r.Percent(sample)

@@ -3,7 +3,6 @@ package targetloadpacking
 import (
 	"context"
 	"fmt"
-	"math"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,9 +12,6 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
-
-// tolerance keeps a rounding error from putting a node over a percentage that it exactly meets.
-const tolerance = 1e-9
 
 // packer is the plugin.
 //
@@ -62,39 +58,6 @@ func (*packer) Name() string {
 	return Name
 }
 
-// Score ranks a node by the load that it would have with the pod.
-func (p *packer) Score(_ context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
-	current := p.current.Load()
-	load, predicted, target := current.loadOf(state, node), current.predict(pod), p.args.target[usage.CPU]
-
-	// The score rises from target to 100 as the CPU load nears the target.
-	score := target + (100-target)*load.percentWith(predicted, usage.CPU)/target
-	// Past either target, it falls from target to 0.
-	for _, r := range usage.Resources {
-		if percent, resourceTarget := load.percentWith(predicted, r), p.args.target[r]; resourceTarget > 0 && percent > resourceTarget+tolerance {
-			score = min(score, target*max(100-percent, 0)/(100-resourceTarget))
-		}
-	}
-	return int64(math.Round(score)), nil
-}
-
-// ExceedsTarget implements plugin.LoadTarget.
-func (p *packer) ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) bool {
-	current := p.current.Load()
-	load, predicted := current.loadOf(state, node), current.predict(pod)
-	for _, r := range usage.Resources {
-		if target := p.args.target[r]; target > 0 && load.percentWith(predicted, r) > target+tolerance {
-			return true
-		}
-	}
-	return false
-}
-
-// ScoreExtensions implements fwk.ScorePlugin. The scores need no normalizing.
-func (*packer) ScoreExtensions() fwk.ScoreExtensions {
-	return nil
-}
-
 // SignPod lets the scheduler batch pods that have the same prediction. That is sound because placing
 // a pod changes the results of its own node only, and the scheduler evaluates that node again.
 func (p *packer) SignPod(_ context.Context, pod *corev1.Pod) ([]fwk.SignFragment, *fwk.Status) {
@@ -105,15 +68,15 @@ func (p *packer) signature(pod *corev1.Pod) string {
 	switch {
 	case p.args.observed():
 		// A pod keeps its signature while its prediction changes, so this is what the prediction is made from.
-		w := workloadOf(pod)
-		if w.kind == "" {
-			w = workload{}
+		of := workloadsOf(pod)
+		if of.narrow.kind == barePodKind {
+			of.narrow = workload{} // It has no history until it runs.
 		}
-		return fmt.Sprint(w, podRequests(pod), podLimits(pod), p.args.spec.requestsFirst(pod))
+		return fmt.Sprintf("%#v %v", of, []usage.Amounts{podRequests(pod), podLimits(pod), initRequests(pod), p.args.spec.requestsFirst(pod)})
 	case p.args.Usage.Memory:
-		return fmt.Sprint(p.args.spec.limitsFirst(pod))
+		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts)
 	default:
-		return fmt.Sprint(p.args.spec.limitsFirst(pod)[usage.CPU])
+		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts[usage.CPU])
 	}
 }
 

@@ -3,9 +3,11 @@ package targetloadpacking
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/utils/ptr"
+	resourcehelper "k8s.io/component-helpers/resource"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
@@ -13,8 +15,14 @@ import (
 // prediction is what a pod is expected to use.
 type prediction struct {
 	usage.Amounts
+	// startupCPU is what the pod may use until it has started. It keeps no pod Pending, because a pod that gets less only starts more slowly.
+	startupCPU float64
 	// basis says where the prediction comes from, for the pod's event.
 	basis string
+}
+
+func (p prediction) whileStarting() usage.Amounts {
+	return p.Max(usage.Amounts{usage.CPU: p.startupCPU})
 }
 
 func (p prediction) describe(withMemory bool) string {
@@ -59,6 +67,15 @@ func podRequests(pod *corev1.Pod) usage.Amounts {
 	return sumOverContainers(pod, usage.Amounts{}, requestOf)
 }
 
+// initRequests are what the pod requests while its init containers run. They are zero once those have finished.
+func initRequests(pod *corev1.Pod) (amounts usage.Amounts) {
+	if _, running := usage.RunningSince(pod); running || !slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return !podutil.IsRestartableInitContainer(&c) }) {
+		return amounts
+	}
+	initializing := &corev1.Pod{Spec: corev1.PodSpec{InitContainers: pod.Spec.InitContainers, Overhead: pod.Spec.Overhead}}
+	return usage.AmountsOf(resourcehelper.PodRequests(initializing, resourcehelper.PodResourcesOptions{}))
+}
+
 // podLimits is infinite for a resource in which some container has no limit.
 func podLimits(pod *corev1.Pod) usage.Amounts {
 	return sumOverContainers(pod, usage.Amounts{math.Inf(1), math.Inf(1)}, limitOf)
@@ -98,7 +115,7 @@ func sumOverContainers(pod *corev1.Pod, defaults usage.Amounts, amountOf amountF
 			add(&pod.Spec.Containers[i])
 		}
 		for i := range pod.Spec.InitContainers {
-			if c := &pod.Spec.InitContainers[i]; ptr.Deref(c.RestartPolicy, "") == corev1.ContainerRestartPolicyAlways {
+			if c := &pod.Spec.InitContainers[i]; podutil.IsRestartableInitContainer(c) {
 				add(c)
 			}
 		}

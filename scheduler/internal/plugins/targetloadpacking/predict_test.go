@@ -12,7 +12,7 @@ import (
 )
 
 func TestPrediction(t *testing.T) {
-	p := pluginWith(t, `{"defaultRequests":{"cpu":"300m"},"defaultRequestsMultiplier":"2"}`, nil).args.spec
+	p := pluginWith(t, `{"defaultRequests":{"cpu":"300m"},"defaultRequestsMultiplier":"2"}`).args.spec
 	const limit = "resources: {limits: {cpu: 100m}}"
 	for spec, want := range map[string]float64{
 		"containers: [{resources: {limits: {cpu: 500m}, requests: {cpu: 100m}}}]":                            500,
@@ -30,6 +30,26 @@ func TestPrediction(t *testing.T) {
 		}
 		if got := p.limitsFirst(&pod)[usage.CPU]; got != want {
 			t.Errorf("%s: got %vm, want %vm", spec, got, want)
+		}
+	}
+}
+
+func TestInitContainersCountUntilThePodRuns(t *testing.T) {
+	const containers = "containers: [{resources: {limits: {cpu: 100m}}}]"
+	const sidecar, build = "{restartPolicy: Always, resources: {limits: {cpu: 50m}, requests: {cpu: 50m}}}", "{resources: {requests: {cpu: 2}}}"
+	for text, want := range map[string]float64{
+		"{spec: {initContainers: [" + build + "], " + containers + "}}":                           2000,
+		"{spec: {initContainers: [" + sidecar + ", " + build + "], " + containers + "}}":          2050,
+		"{spec: {initContainers: [" + build + "], " + containers + "}, status: {phase: Running}}": 100,
+	} {
+		var pod corev1.Pod
+		if err := yaml.UnmarshalStrict([]byte(text), &pod); err != nil {
+			t.Fatal(err)
+		}
+		for _, m := range []model{declaredModel{}, &observedModel{spec: specPredictor{multiplier: 1}}} {
+			if got := m.predict(&pod).Amounts[usage.CPU]; got != want {
+				t.Errorf("%T, %s: got %vm, want %vm", m, text, got, want)
+			}
 		}
 	}
 }

@@ -53,7 +53,7 @@ func TestReport(t *testing.T) {
 				r := newRig(t, loadsOf("abcdefgh"))
 				r.source.offset = test.offset
 				r.source.set(loadsOf(test.measured), test.err)
-				r.start("")
+				r.start(cpuOnly)
 				want := leasenote.LoadMetrics{Available: test.available, Reason: test.reason, Message: test.message}
 				for range 3 {
 					if diff := cmp.Diff(want, r.state()); diff != "" {
@@ -72,7 +72,7 @@ func TestSampleIsUsedUntilMetricsMaxAge(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				r := newRig(t, map[string]float64{"a": 90})
 				r.source.offset = offset
-				r.start(`{"maxUtilization":60,"metricsMaxAge":"30s"}`)
+				r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"maxUtilization":60,"metricsMaxAge":"30s"}`)
 				r.source.set(nil, errors.New("down"))
 				r.create(podOf("pod", "400m"))
 				r.pass(29 * time.Second)
@@ -103,7 +103,7 @@ func TestPrometheusMetrics(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, loadsOf("abc"))
 		r.source.set(loadsOf("a"), nil)
-		stop := r.start("")
+		stop := r.start(cpuOnly)
 		r.source.set(nil, errors.New("down"))
 		r.pass(35 * time.Second)
 		want := map[string]float64{"data_age_seconds/packer": 35, "fetch_errors_total/packer": 3, "nodes_without_data/packer": 2}

@@ -23,7 +23,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
-const withMaxUtilization = `{"targetUtilization":50,"maxUtilization":60}`
+const withMaxUtilization = `{"prediction":"Declared","targetMemoryUtilization":0,"targetUtilization":50,"maxUtilization":60}`
 
 func TestMain(m *testing.M) {
 	// Schedulers listen for a signal, and the runtime's goroutine for that must not start inside a bubble.
@@ -51,7 +51,7 @@ func TestBurstFillsEachNodeToTheTarget(t *testing.T) {
 				for i := range pods {
 					r.create(podOf(fmt.Sprint(i), "400m"))
 				}
-				r.start(`{"targetUtilization":50}`, adjust)
+				r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"targetUtilization":50}`, adjust)
 				r.pass(time.Second)
 				got := map[string]int{}
 				for i := range pods {
@@ -96,7 +96,7 @@ func TestPodWhoseBindingFailedStopsCounting(t *testing.T) {
 func TestRestartCountsEachPodOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, map[string]float64{"a": 10, "b": 0})
-		stop := r.start(`{"targetUtilization":50}`)
+		stop := r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"targetUtilization":50}`)
 		r.create(podOf("old", "800m"))
 		r.run("old")
 		r.source.set(map[string]float64{"a": 30, "b": 0}, nil)
@@ -105,7 +105,7 @@ func TestRestartCountsEachPodOnce(t *testing.T) {
 		r.create(podOf("new", "400m").Node("a"))
 		r.run("new")
 
-		r.start(`{"targetUtilization":50}`)
+		r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"targetUtilization":50}`)
 		r.create(podOf("fits", "400m"))
 		r.wantOn("fits", "a")
 		r.create(podOf("overflows", "400m"))
@@ -185,7 +185,7 @@ func TestNodesAreRejectedWithOneReasonForEachResource(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, map[string]float64{"a": 70, "b": 80, "c": 90, "d": 10})
 		r.source.memory = map[string]float64{"c": 95, "d": 89}
-		r.start(`{"maxUtilization":60,"maxMemoryUtilization":90}`)
+		r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"maxUtilization":60,"maxMemoryUtilization":90}`)
 		r.create(podOf("pod", "400m")) // Its memory is predicted at 2% of a node.
 		const want = "2 node(s) would exceed maxMemoryUtilization, 3 node(s) would exceed maxUtilization (CPU)."
 		if got := r.pod("pod").Status.Conditions[0].Message; !strings.Contains(got, want) {
@@ -201,7 +201,7 @@ func TestMemoryIsUsedUntilMetricsMaxAgeWhileOnlyCPUIsRenewed(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, map[string]float64{"a": 10})
 		r.source.memory = map[string]float64{"a": 97}
-		r.start(`{"maxMemoryUtilization":90}`)
+		r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"maxMemoryUtilization":90}`)
 		r.source.change(func() { r.source.memory, r.source.err = nil, errors.New("timed out") })
 		r.create(podOf("pod", "400m"))
 		r.pass(usage.DefaultMaxAge - time.Second)

@@ -1,19 +1,79 @@
 package targetloadpacking
 
 import (
+	"fmt"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // rolloutHashLabel is Argo Rollouts' counterpart of pod-template-hash.
 const rolloutHashLabel = "rollouts-pod-template-hash"
 
-// workload is a pod's top-level controller. A pod without a controller is a workload of its own, and has no kind.
+// Kinds of workloads that are no controllers.
+const (
+	barePodKind        = ""
+	statefulSetPodKind = "StatefulSetPod"
+	// similarPodsKind is for pods with the same kind of controller, container names and requests.
+	similarPodsKind = "SimilarPods"
+)
+
+// workload is a set of pods that share a history. Most are a pod's top-level controller.
 type workload struct {
 	namespace, kind, name string
+}
+
+func (w workload) String() string {
+	switch w.kind {
+	case statefulSetPodKind:
+		return "pod " + w.name
+	case similarPodsKind:
+		return "pods with the same containers and requests"
+	default:
+		return w.kind + " " + w.name
+	}
+}
+
+// recurs reports whether later pods are known to have this workload too. A Job or a custom resource may be made anew for each run.
+func (w workload) recurs() bool {
+	switch w.kind {
+	case "Deployment", "Rollout", "ReplicaSet", "ReplicationController", "StatefulSet", "DaemonSet", "CronJob", statefulSetPodKind, similarPodsKind:
+		return true
+	default:
+		return false
+	}
+}
+
+// workloads are those whose histories a pod adds to. The wide one stands in while the narrow one is new. It is zero if there is none.
+type workloads struct {
+	narrow, wide workload
+}
+
+func (of workloads) all(yield func(workload) bool) {
+	if yield(of.narrow) && of.wide != (workload{}) {
+		yield(of.wide)
+	}
+}
+
+func workloadsOf(pod *corev1.Pod) workloads {
+	switch w, identity := workloadOf(pod), pod.Labels[appsv1.StatefulSetPodNameLabel]; {
+	case w.kind == "StatefulSet" && identity != "":
+		// Its pods keep their names, and often their roles: a primary, or a large shard.
+		return workloads{workload{pod.Namespace, statefulSetPodKind, identity}, w}
+	case w.recurs():
+		return workloads{narrow: w}
+	default:
+		name := w.kind
+		for i := range pod.Spec.Containers {
+			name += "/" + pod.Spec.Containers[i].Name
+		}
+		requests := podRequests(pod)
+		return workloads{w, workload{pod.Namespace, similarPodsKind, fmt.Sprintf("%s/%.0fm/%.0f", name, requests[usage.CPU], requests[usage.Memory])}}
+	}
 }
 
 // workloadOf goes by the names that controllers give their ReplicaSets and Jobs. Looking those
@@ -21,8 +81,8 @@ type workload struct {
 func workloadOf(pod *corev1.Pod) workload {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil || owner.Kind == "Node" {
-		// Keyed by UID, so a pending pod without a controller has no history, and can share cached results with others.
-		return workload{name: string(pod.UID)}
+		// Keyed by UID, so a pending pod without a controller has no history of its own, and can share cached results with others.
+		return workload{kind: barePodKind, name: string(pod.UID)}
 	}
 	if i := strings.LastIndexByte(owner.Name, '-'); i > 0 && i < len(owner.Name)-1 {
 		switch parent, suffix := owner.Name[:i], owner.Name[i+1:]; {
