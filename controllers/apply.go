@@ -15,6 +15,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/klog/v2"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -63,12 +64,17 @@ func (r *reconciler) apply(ctx context.Context, sp *v1alpha1.SchedulerProfile, m
 		}
 	}
 
+	// A new scheduler starts with all the pods that have been waiting for it.
+	if isNew := current[len(current)-1].GetUID() == ""; isNew && r.guard.isStarting() {
+		return nil, blockedError{readyState: rollingOut("waiting for the binding guard to start")}
+	}
+
 	var deployment *appsv1.Deployment
 	var conflict error
 	for i, want := range wanted {
 		have, history := current[i], m.historyOf(want)
 		deployment, _ = have.(*appsv1.Deployment)
-		if err := r.converge(ctx, want, have, history); err != nil {
+		if err := converge(ctx, r.client, want, have, history); err != nil {
 			return nil, explainApplyError(want, err)
 		}
 		if holdsOtherConfig(want, have) {
@@ -129,7 +135,7 @@ func checkOwner(sp *v1alpha1.SchedulerProfile, want, have client.Object) error {
 }
 
 // converge applies want unless have already matches or has reached the write limit, and updates have to the result.
-func (r *reconciler) converge(ctx context.Context, want, have client.Object, history *writeHistory) error {
+func converge(ctx context.Context, c client.Writer, want, have client.Object, history *writeHistory) error {
 	now, exists := time.Now(), have.GetUID() != ""
 	if exists && history.version == have.GetResourceVersion() && history.conflict == nil {
 		return nil
@@ -152,7 +158,7 @@ func (r *reconciler) converge(ctx context.Context, want, have client.Object, his
 	if !history.allowWrite(want, stored, now) {
 		return nil
 	}
-	if err := r.write(ctx, want, have); err != nil {
+	if err := write(ctx, c, want, have); err != nil {
 		return err
 	}
 	admitted, err := hashAppliedFields(want, have)
@@ -164,42 +170,43 @@ func (r *reconciler) converge(ctx context.Context, want, have client.Object, his
 }
 
 // write applies want, and updates have to the result.
-func (r *reconciler) write(ctx context.Context, want, have client.Object) error {
+func write(ctx context.Context, c client.Writer, want, have client.Object) error {
 	body, err := applyBody(want)
 	if err != nil {
 		return err
 	}
 	if holdsOtherConfig(want, have) {
-		err = r.delete(ctx, have)
+		err = deleteExactly(ctx, c, have)
 	} else if have.GetUID() != "" {
 		body.SetUID(have.GetUID()) // The object whose owner was checked, and no other.
-		err = r.reclaim(ctx, have)
+		err = reclaim(ctx, c, have)
 	}
 	if err != nil {
 		return err
 	}
 	ctrl.LoggerFrom(ctx).V(1).Info("Applying", "object", describe(want))
-	if err := r.client.Apply(ctx, client.ApplyConfigurationFromUnstructured(body), client.ForceOwnership); err != nil {
+	if err := c.Apply(ctx, client.ApplyConfigurationFromUnstructured(body), client.ForceOwnership); err != nil {
 		return err
 	}
 	return runtime.DefaultUnstructuredConverter.FromUnstructured(body.Object, have)
 }
 
 // reclaim takes over the spec fields that were set by hand, so that the next apply removes them.
-func (r *reconciler) reclaim(ctx context.Context, have client.Object) error {
+func reclaim(ctx context.Context, c client.Writer, have client.Object) error {
 	entries, changed, err := reclaimedFields(have)
 	if err != nil || !changed {
 		return err
 	}
 	before, _ := have.DeepCopyObject().(client.Object)
 	have.SetManagedFields(entries)
-	return r.client.Patch(ctx, have, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
+	return c.Patch(ctx, have, client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}))
 }
 
-func (r *reconciler) delete(ctx context.Context, obj client.Object) error {
-	return client.IgnoreNotFound(r.client.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
+// deleteExactly leaves alone an object that has replaced obj.
+func deleteExactly(ctx context.Context, c client.Writer, obj client.Object) error {
+	return client.IgnoreNotFound(c.Delete(ctx, obj, client.Preconditions{UID: new(obj.GetUID())}))
 }
 
 func describe(obj client.Object) string {
-	return obj.GetObjectKind().GroupVersionKind().Kind + " " + client.ObjectKeyFromObject(obj).String()
+	return obj.GetObjectKind().GroupVersionKind().Kind + " " + klog.KObj(obj).String()
 }

@@ -48,8 +48,9 @@ func statusEvents(before, after *v1alpha1.SchedulerProfileStatus) []statusEvent 
 	if was, is := conditions(v1alpha1.ConditionLoadMetricsAvailable); is.Reason != was.Reason && is.Reason != "" && is.Status != metav1.ConditionUnknown {
 		add(is.Reason != v1alpha1.ReasonMetricsComplete, is.Reason, "", is.Message)
 	}
-	// Emit no event if the guard was never installed.
-	if was, is := conditions(v1alpha1.ConditionBindingsGuarded); is.Reason != was.Reason && (was.Reason != "" || is.Reason != v1alpha1.ReasonGuardNotInstalled) {
+	// It is no news that the guard starts, or has always been off. Ready has the event about an uninstall.
+	if was, is := conditions(v1alpha1.ConditionBindingsGuarded); is.Reason != was.Reason &&
+		is.Reason != v1alpha1.ReasonGuardStarting && is.Reason != v1alpha1.ReasonUninstalled && (was.Reason != "" || is.Reason != v1alpha1.ReasonGuardNotInstalled) {
 		add(is.Status != metav1.ConditionTrue, is.Reason, "", is.Message)
 	}
 	for _, w := range after.Warnings {

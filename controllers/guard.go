@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,40 +9,53 @@ import (
 	"sync/atomic"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/utils/ptr"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/event"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/guard"
-	"plimsoll.dev/plimsoll/internal/servingcert"
 )
 
 const (
-	// guardCheckInterval is the time between probes. No watch reports whether the API server can reach it.
-	guardCheckInterval = 10 * time.Second
-	// guardRetryInterval applies while the check fails.
-	guardRetryInterval = 2 * time.Second
+	// probeInterval is the time between probes. No watch reports whether the API server can reach the guard.
+	probeInterval = 5 * time.Second
+	// probeRetryInterval applies while the probe fails.
+	probeRetryInterval = time.Second
+	probeTimeout       = 5 * time.Second
+	// maxProbeFailure is how long the probe may fail before the webhook is suspended. One slow answer is not enough.
+	maxProbeFailure = 3 * time.Second
+	// maxGuardStart is how long a new profile's scheduler waits for the guard.
+	maxGuardStart = 30 * time.Second
 )
 
-// guardReconciler issues the binding guard's certificate, and works out the condition BindingsGuarded.
-// Issuing it here keeps the guard's own service account read-only. The guard's component grants the permissions.
+// The probe is a dry run, for a pod that does not exist.
+// +kubebuilder:rbac:groups="",resources=pods/binding,resourceNames=binding-guard-probe,verbs=create,namespace=plimsoll-system
+
+// guardReconciler runs the binding guard, suspends its webhook while its probe fails, and works out the condition BindingsGuarded.
 type guardReconciler struct {
-	key   client.ObjectKey
-	cache client.Reader
-	core  rest.Interface
-	// issuer is nil if the certificate comes from elsewhere.
-	issuer *servingcert.Issuer
+	mode    GuardMode
+	objects *guardObjects
+	cache   client.Reader
+	core    rest.Interface
+
+	// startingSince is when the guard was first wanted. passed is true once its probe has passed since.
+	startingSince time.Time
+	passed        bool
+	// failingSince is zero unless the latest probe has reached the API server and failed.
+	failingSince time.Time
 
 	// condition is nil until the first reconcile.
 	condition atomic.Pointer[metav1.Condition]
@@ -49,70 +63,108 @@ type guardReconciler struct {
 }
 
 func addGuardReconciler(mgr ctrl.Manager, install installation) (*guardReconciler, error) {
-	direct, directErr := client.New(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(), FieldOwner: fieldManager})
-	core, coreErr := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
-	if err := errors.Join(directErr, coreErr); err != nil {
+	core, err := corev1client.NewForConfigAndClient(mgr.GetConfig(), mgr.GetHTTPClient())
+	if err != nil {
 		return nil, err
 	}
 	r := &guardReconciler{
-		key:     client.ObjectKey{Namespace: install.namespace, Name: guard.Name},
+		mode:    install.guard.mode,
+		objects: &guardObjects{install: install, client: mgr.GetClient(), live: mgr.GetAPIReader(), writes: map[string]*guardWrites{}},
 		cache:   mgr.GetCache(),
 		core:    core.RESTClient(),
 		changes: make(chan event.TypedGenericEvent[struct{}], 1),
 	}
-	if !install.externalGuardCert {
-		r.issuer = servingcert.NewIssuer(direct, install.namespace, guard.Name)
-	}
-	isGuard := predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == guard.Name })
-	// Without the Deployment there is no event, but there is still a condition to report.
-	atStart := source.Func(func(_ context.Context, q queue) error {
-		q.Add(ctrl.Request{NamespacedName: r.key})
-		return nil
-	})
+	request := ctrl.Request{NamespacedName: client.ObjectKey{Namespace: install.namespace, Name: guard.Name}}
 	return r, ctrl.NewControllerManagedBy(mgr).
 		Named("binding-guard").
-		For(&appsv1.Deployment{}, builder.WithPredicates(isGuard)).
-		WatchesRawSource(atStart).
+		For(&appsv1.Deployment{}, builder.WithPredicates(predicate.NewPredicateFuncs(func(obj client.Object) bool { return obj.GetName() == guard.Name }))).
+		Watches(newStoredProfile(),
+			handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return []ctrl.Request{request} }),
+			builder.WithPredicates(predicate.Funcs{UpdateFunc: func(event.UpdateEvent) bool { return false }})).
+		WatchesRawSource(source.Func(func(_ context.Context, q queue) error {
+			q.Add(request)
+			return nil
+		})).
 		WithOptions(controller.Options{ReconciliationTimeout: 30 * time.Second}).
 		Complete(r)
 }
 
-// Reconcile checks the guard, and tells the profiles' reconciler of a change.
+// Reconcile returns no error, because the work queue's backoff would delay the next probe.
 func (r *guardReconciler) Reconcile(ctx context.Context, _ ctrl.Request) (ctrl.Result, error) {
-	var deployment appsv1.Deployment
-	if err := r.cache.Get(ctx, r.key, &deployment); apierrors.IsNotFound(err) {
-		r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardNotInstalled,
-			"the binding guard is not installed; install the component binding-guard if other schedulers use this profile's nodes")
-		return ctrl.Result{}, nil
-	} else if err != nil {
-		return ctrl.Result{}, err
+	wanted, err := r.isWanted(ctx)
+	var next time.Duration
+	if wanted {
+		next, err = r.run(ctx)
+	} else if err == nil {
+		err = r.stop(ctx)
 	}
+	if err != nil {
+		ctrl.LoggerFrom(ctx).Error(err, "Cannot maintain the binding guard")
+		next = soonest(next, probeInterval)
+	}
+	return ctrl.Result{RequeueAfter: next}, nil
+}
 
-	var certificateErr error
-	if r.issuer != nil {
-		certificateErr = r.issuer.Sync(ctx)
+func (r *guardReconciler) isWanted(ctx context.Context) (bool, error) {
+	if r.mode != GuardAuto {
+		return r.mode == GuardAlways, nil
 	}
-	if certificateErr != nil {
-		ctrl.LoggerFrom(ctx).Error(certificateErr, "Cannot maintain the binding guard's certificate; apply the guard's manifests again")
+	var profiles unstructured.UnstructuredList
+	profiles.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind + "List"))
+	err := r.cache.List(ctx, &profiles, client.Limit(1))
+	return len(profiles.Items) > 0, err
+}
+
+func (r *guardReconciler) stop(ctx context.Context) error {
+	r.startingSince, r.passed, r.failingSince = time.Time{}, false, time.Time{}
+	if r.mode == GuardNever {
+		r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardNotInstalled,
+			"the binding guard's mode is Never, so schedulers that share nodes can overcommit them; set the mode to Auto")
+	} else {
+		r.publishStarting() // For the next profile.
 	}
-	guarded, err := guard.Probe(ctx, r.core, r.key.Namespace)
-	switch replicas := ptr.Deref(deployment.Spec.Replicas, 1); {
-	case guarded && replicas > 1:
-		r.publish(metav1.ConditionFalse, v1alpha1.ReasonMultipleGuards,
-			fmt.Sprintf("Deployment %s has %d replicas, which do not see each other's decisions; scale it to 1", r.key, replicas))
-	case guarded:
-		r.publish(metav1.ConditionTrue, v1alpha1.ReasonGuardActive, "the binding guard is checking every scheduler's bindings")
-		return ctrl.Result{RequeueAfter: guardCheckInterval}, nil
-	case isRefusal(err):
+	return r.objects.delete(ctx)
+}
+
+// run probes the guard and applies its objects. It returns the time until the next probe.
+func (r *guardReconciler) run(ctx context.Context) (time.Duration, error) {
+	probe, probeErr := r.probe(ctx)
+	failing := !r.failingSince.IsZero() && time.Since(r.failingSince) >= maxProbeFailure
+	applied, applyErr := r.objects.apply(ctx, func(intercepting bool) bool {
+		// If the probe is not allowed, a guard that fails open is still better than none.
+		return probe.Passed || isRefusal(probeErr) || intercepting && !failing
+	})
+
+	switch {
+	case probe.Passed && guard.IsIntercepting(applied.webhooks):
+		r.passed = true
+		r.publish(metav1.ConditionTrue, v1alpha1.ReasonGuardActive, "the binding guard is checking "+describeScope(applied.webhooks))
+		return probeInterval, applyErr
+	case isRefusal(probeErr):
 		r.publish(metav1.ConditionUnknown, v1alpha1.ReasonGuardCheckFailed,
-			fmt.Sprintf("the API server refuses the dry-run binding with which the operator checks the guard: %v; apply the guard's manifests again", err))
-	case err != nil:
-		// Without an answer from the API server, nothing new is known of the guard.
-		ctrl.LoggerFrom(ctx).Error(err, "Cannot check the binding guard")
-	default:
-		r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardUnavailable, "bindings are admitted unchecked: "+r.whyUnavailable(&deployment, certificateErr))
+			fmt.Sprintf("the API server refuses the dry-run binding with which the operator checks the guard: %v; apply the install manifests again", probeErr))
+	case !r.passed && time.Since(r.startingSince) < maxGuardStart && !isRefusal(applyErr):
+		r.publishStarting()
+	case !r.passed || failing || probe.Passed:
+		r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardUnavailable,
+			"bindings are admitted unchecked: "+r.whyUnavailable(cmp.Or(applyErr, probeErr), applied.deployment, probe))
 	}
-	return ctrl.Result{RequeueAfter: guardRetryInterval}, nil
+	return probeRetryInterval, cmp.Or(applyErr, probeErr)
+}
+
+func (r *guardReconciler) probe(ctx context.Context) (guard.ProbeResult, error) {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	start := time.Now()
+	r.startingSince = cmp.Or(r.startingSince, start)
+	result, err := guard.Probe(ctx, r.core, r.objects.install.namespace)
+	// Without an answer from the API server, nothing new is known of the guard.
+	if result.Passed || err != nil {
+		r.failingSince = time.Time{}
+	} else {
+		r.failingSince = cmp.Or(r.failingSince, start)
+	}
+	return result, err
 }
 
 // isRefusal is true if the API server has refused a request, and would refuse it again.
@@ -122,21 +174,48 @@ func isRefusal(err error) bool {
 		return false
 	}
 	code := status.Status().Code
-	return code >= http.StatusBadRequest && code < http.StatusInternalServerError && code != http.StatusTooManyRequests
+	return code >= http.StatusBadRequest && code < http.StatusInternalServerError &&
+		code != http.StatusTooManyRequests && code != http.StatusConflict
 }
 
-func (r *guardReconciler) whyUnavailable(deployment *appsv1.Deployment, certificateErr error) string {
-	switch {
-	case certificateErr != nil:
-		return fmt.Sprintf("the operator cannot maintain the guard's certificate: %v; apply the guard's manifests again", certificateErr)
-	case ptr.Deref(deployment.Spec.Replicas, 1) == 0:
-		return fmt.Sprintf("Deployment %s has no replicas; scale it to 1", r.key)
-	case deployment.Status.ReadyReplicas == 0:
-		return fmt.Sprintf("Deployment %s has no ready pod; read its pod's events and log", r.key)
+// describeScope reports a namespace selector that someone else has added, as some providers do.
+func describeScope(webhooks []admissionv1.ValidatingWebhook) string {
+	for _, webhook := range webhooks {
+		if selector := webhook.NamespaceSelector; selector != nil && len(selector.MatchLabels)+len(selector.MatchExpressions) > 0 {
+			return fmt.Sprintf("bindings only in the namespaces that match %q; another controller has added that selector to ValidatingWebhookConfiguration %s",
+				metav1.FormatLabelSelector(selector), guard.Name)
+		}
 	}
-	return fmt.Sprintf("the API server gets no answer from the guard; check that Service %s exists, and that the control plane can reach port 9443 of its pod", r.key)
+	return "every scheduler's bindings"
 }
 
+func (r *guardReconciler) whyUnavailable(err error, deployment *appsv1.Deployment, probe guard.ProbeResult) string {
+	install := r.objects.install
+	switch replicaFailure := deploymentCondition(deployment, appsv1.DeploymentReplicaFailure); {
+	case err != nil:
+		return err.Error()
+	case probe.Cause != "":
+		return fmt.Sprintf("the guard reports that %s; read its log, and check the roles and bindings named %s", probe.Cause, guard.Name)
+	case replicaFailure.Message != "":
+		return "the guard's pods cannot be created: " + replicaFailure.Message
+	case deployment.Status.ReadyReplicas == 0:
+		return fmt.Sprintf("Deployment %s/%s has no ready pod; read its pods' events and logs", install.namespace, guard.Name)
+	}
+	return fmt.Sprintf("the API server gets no answer from the guard; check that the control plane can reach port %d of the pod that has the label %s=true",
+		install.guard.settings.Ports.Webhook, guard.LeaderLabel)
+}
+
+func (r *guardReconciler) publishStarting() {
+	r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardStarting, "the binding guard is starting")
+}
+
+// isStarting is true while the first pods of a new scheduler would be bound unchecked, and the guard may yet come up.
+func (r *guardReconciler) isStarting() bool {
+	condition := r.condition.Load()
+	return condition == nil || condition.Reason == v1alpha1.ReasonGuardStarting
+}
+
+// publish tells the profiles' reconciler of a change.
 func (r *guardReconciler) publish(status metav1.ConditionStatus, reason, message string) {
 	condition := metav1.Condition{Type: v1alpha1.ConditionBindingsGuarded, Status: status, Reason: reason, Message: message}
 	if old := r.condition.Swap(&condition); old != nil && *old == condition {

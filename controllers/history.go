@@ -80,6 +80,6 @@ func (h *writeHistory) describeChange(stored fieldHashes) string {
 func applyConflict(format string, args ...any) blockedError {
 	return blockedError{readyState: readyState{
 		reason:  v1alpha1.ReasonApplyConflict,
-		message: fmt.Sprintf(format, args...) + "; exempt that object, and make the change in the profile instead",
+		message: fmt.Sprintf(format, args...) + "; exempt that object, and make the change in the profile or the operator's settings instead",
 	}}
 }

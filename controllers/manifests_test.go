@@ -11,6 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/component-helpers/auth/rbac/validation"
 	"k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/bootstrappolicy"
 	podsecurity "k8s.io/pod-security-admission/api"
@@ -23,10 +24,7 @@ import (
 	"plimsoll.dev/plimsoll/internal/guard"
 )
 
-const (
-	defaultConfig = "../config/default"
-	guardConfig   = "../config/components/binding-guard"
-)
+const defaultConfig = "../config/default"
 
 // built returns the objects of one kind that a kustomization builds, by name.
 func built[T any](t *testing.T, dir, kind string) map[string]T {
@@ -101,42 +99,41 @@ func TestRequiredPermissionsMatchTheRole(t *testing.T) {
 
 func TestPermissionsAreNarrow(t *testing.T) {
 	for _, kind := range []string{"ClusterRole", "Role"} {
-		for dir, webhook := range map[string]string{defaultConfig: webhookName, guardConfig: guard.Name} {
-			for name, role := range built[rbacv1.Role](t, dir, kind) {
-				for _, r := range role.Rules {
-					if problem := excess(r, kind == "ClusterRole", webhook); problem != "" {
-						t.Errorf("%s %s %s: %v", kind, name, problem, r)
-					}
+		for name, role := range built[rbacv1.Role](t, defaultConfig, kind) {
+			for _, r := range role.Rules {
+				if problem := excess(r, kind == "ClusterRole"); problem != "" {
+					t.Errorf("%s %s %s: %v", kind, name, problem, r)
 				}
 			}
 		}
 	}
 }
 
-func TestGuardOnlyReads(t *testing.T) {
-	allowed := []rbacv1.PolicyRule{
-		{Verbs: []string{"get", "list", "watch"}, APIGroups: []string{"*"}, Resources: []string{"pods", "nodes", "namespaces", "resourceclaims"}},
-		rule("create", "authentication.k8s.io", "tokenreviews"),
-		rule("create", "authorization.k8s.io", "subjectaccessreviews"),
-	}
-	if ok, extra := validation.Covers(allowed, built[rbacv1.ClusterRole](t, guardConfig, "ClusterRole")[guard.Name].Rules); !ok {
-		t.Errorf("the guard may also %v", extra)
+func TestGuardHasNoMorePermissionsThanAScheduler(t *testing.T) {
+	for _, kind := range []string{"ClusterRole", "Role"} {
+		roles := built[rbacv1.Role](t, defaultConfig, kind)
+		if ok, extra := validation.Covers(roles[schedulerServiceAccount].Rules, roles[guard.Name].Rules); !ok || len(roles[guard.Name].Rules) == 0 {
+			t.Errorf("the guard's %s may also %v", kind, extra)
+		}
 	}
 }
 
-func excess(r rbacv1.PolicyRule, clusterWide bool, webhook string) string {
+func excess(r rbacv1.PolicyRule, clusterWide bool) string {
 	has := func(list []string, names ...string) bool {
 		return slices.ContainsFunc(list, func(s string) bool { return slices.Contains(names, s) })
+	}
+	isForeign := func(name string) bool {
+		return !slices.Contains([]string{webhookName, guard.Name, externalGuardSecret}, name)
 	}
 	switch {
 	case has(slices.Concat(r.Verbs, r.APIGroups, r.Resources, r.ResourceNames, r.NonResourceURLs), "*"):
 		return "has a wildcard"
-	case has(r.APIGroups, rbacv1.GroupName), has(r.Verbs, "impersonate"), has(r.Resources, "serviceaccounts/token", "pods/exec"):
+	case has(r.APIGroups, rbacv1.GroupName) && !slices.Equal(r.Verbs, []string{"get"}), has(r.Verbs, "impersonate"), has(r.Resources, "serviceaccounts/token", "pods/exec"):
 		return "can gain permissions"
 	case has(r.Resources, "secrets") && clusterWide:
 		return "reads Secrets everywhere"
-	case has(r.Resources, "secrets", "validatingwebhookconfigurations") && !slices.Equal(r.ResourceNames, []string{webhook}):
-		return "reaches beyond the webhook's own objects"
+	case has(r.Resources, "secrets", "validatingwebhookconfigurations") && (len(r.ResourceNames) == 0 || slices.ContainsFunc(r.ResourceNames, isForeign)):
+		return "reaches beyond the webhooks' own objects"
 	case clusterWide && has(r.Verbs, "create", "update", "patch") &&
 		(has(r.APIGroups, "apps", "batch", "policy", "coordination.k8s.io") || has(r.Resources, "pods", "configmaps")):
 		return "writes workloads everywhere"
@@ -152,11 +149,14 @@ func TestPodsAreRestricted(t *testing.T) {
 	restricted := podsecurity.LevelVersion{Level: podsecurity.LevelRestricted, Version: podsecurity.LatestVersion()}
 	for name, pod := range map[string]corev1.PodTemplateSpec{
 		"operator":  built[appsv1.Deployment](t, defaultConfig, "Deployment")[operatorName].Spec.Template,
-		"guard":     built[appsv1.Deployment](t, guardConfig, "Deployment")[guard.Name].Spec.Template,
+		"guard":     guardPod(t, "", ""),
 		"scheduler": settled(t, fullSpec).plan.objects.deployment.Spec.Template,
 	} {
 		if result := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec)); !result.Allowed {
 			t.Errorf("%s: %s", name, result.ForbiddenDetail())
+		}
+		if _, shipped := built[schedulingv1.PriorityClass](t, defaultConfig, "PriorityClass")[pod.Spec.PriorityClassName]; !shipped && name != "scheduler" {
+			t.Errorf("%s has the priority class %q, which is not shipped", name, pod.Spec.PriorityClassName)
 		}
 		if pod.Spec.SecurityContext.RunAsUser != nil || pod.Spec.Containers[0].SecurityContext.RunAsUser != nil {
 			t.Errorf("%s names a user, which OpenShift refuses", name)

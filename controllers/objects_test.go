@@ -118,7 +118,7 @@ func TestGoMemoryLimitFollowsTheContainersLimit(t *testing.T) {
 
 func TestAffinityKeepsTheUsersTerms(t *testing.T) {
 	given := &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{}}
-	got := preferSeparateNodes(given, "packer")
+	got := preferSeparateNodes(given, selectorLabels("packer"))
 	if got.NodeAffinity == nil || got.PodAntiAffinity == nil {
 		t.Errorf("got %v, want the node affinity and a pod anti-affinity", got)
 	}

@@ -44,11 +44,13 @@ type observation struct {
 	electionFailure string
 	// guarded is the condition BindingsGuarded. It is nil until the guard has been checked.
 	guarded *metav1.Condition
+	// uninstalling is true while the operator is being removed.
+	uninstalling bool
 }
 
 // observe reads what runs for a profile. The Deployment, if given, is fresher than the cache's.
 func (r *reconciler) observe(ctx context.Context, sp *v1alpha1.SchedulerProfile, p *plan, deployment *appsv1.Deployment) (*observation, error) {
-	seen := &observation{now: time.Now(), deployment: deployment, denied: r.permissions.missing(), guarded: r.guard.condition.Load()}
+	seen := &observation{now: time.Now(), deployment: deployment, denied: r.permissions.missing(), guarded: r.guard.condition.Load(), uninstalling: r.isUninstalling()}
 	key := client.ObjectKey{Namespace: r.install.namespace, Name: profile.ObjectName(sp.Name)}
 	var err error
 	if deployment == nil {

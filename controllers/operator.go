@@ -38,6 +38,7 @@ import (
 const (
 	operatorName            = "plimsoll-operator"
 	schedulerServiceAccount = "plimsoll-scheduler"
+	defaultPriorityClass    = "plimsoll"
 	webhookName             = "plimsoll-webhook" // The Service, the configuration and the certificate's Secret.
 )
 
@@ -62,6 +63,10 @@ type Options struct {
 	WebhookPort int
 	// WebhookCertDir holds tls.crt and tls.key. If it is empty, the operator issues its own.
 	WebhookCertDir string
+	// GuardMode says when the binding guard runs.
+	GuardMode GuardMode
+	// GuardSettings configure the binding guard's pods, as YAML or JSON.
+	GuardSettings string
 	// ExternalGuardCert is true if something else, such as cert-manager, issues the binding guard's certificate.
 	ExternalGuardCert bool
 	// SchedulerDefaults are settings for all schedulers, as YAML or JSON.
@@ -84,13 +89,11 @@ type installation struct {
 	registry  *profile.Registry
 	defaults  schedulerpod.Defaults
 	proxy     proxySettings
-	// externalGuardCert leaves the binding guard's certificate to another issuer.
-	externalGuardCert bool
+	guard     guardOptions
 }
 
 // Leader election, and the checks of who asks for metrics.
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,resourceNames=plimsoll-operator,verbs=update,namespace=plimsoll-system
-// +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=plimsoll-system
 // +kubebuilder:rbac:groups=authentication.k8s.io,resources=tokenreviews,verbs=create
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
 
@@ -101,30 +104,34 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	cluster, err := probe.Lowest(ctx)
-	if err != nil {
+	install := installation{namespace: opts.Namespace, registry: opts.Registry, guard: guardOptions{mode: opts.GuardMode, externalCert: opts.ExternalGuardCert}}
+	if err := awaitAPIServer(ctx, func() (err error) {
+		if install.cluster, err = probe.Lowest(ctx); err == nil {
+			install.image, install.proxy, err = readOwnPod(ctx, config, opts)
+		}
+		return err
+	}); err != nil {
 		return err
 	}
+	cluster := install.cluster
 	if err := behaveAs(cluster, opts.FeatureGates); err != nil {
 		return err
 	}
-	defaults, err := schedulerpod.ParseDefaults(opts.SchedulerDefaults)
-	if err != nil {
+	if install.defaults, err = schedulerpod.ParseDefaults(opts.SchedulerDefaults); err != nil {
 		return err
 	}
-	image, proxy, err := readOwnPod(ctx, config, opts)
-	if err != nil {
+	if install.guard.settings, err = ParseGuardSettings(opts.GuardSettings); err != nil {
 		return err
 	}
 	ctrl.Log.Info("Starting", "cluster", cluster.String(), "behavingAs", cluster.Emulated().String(),
-		"featureGates", featuregates.Current().String(), "schedulerImage", image.name)
+		"featureGates", featuregates.Current().String(), "schedulerImage", install.image.name)
 
-	mgr, err := newManager(config, opts, schedulerpod.Strings(defaults.CommonLabels))
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	mgr, err := newManager(ctx, config, opts, schedulerpod.Strings(install.defaults.CommonLabels))
 	if err != nil {
 		return fmt.Errorf("setting up the operator: %w", err)
 	}
-	install := installation{namespace: opts.Namespace, image: image, cluster: cluster, registry: opts.Registry}
-	install.defaults, install.proxy, install.externalGuardCert = defaults, proxy, opts.ExternalGuardCert
 	mgr.GetWebhookServer().Register(webhookPath, &webhook.Admission{Handler: &validator{install: install, live: mgr.GetAPIReader()}})
 	if err := addReconciler(mgr, install, opts.NodeStatusInterval); err != nil {
 		return fmt.Errorf("setting up the controller: %w", err)
@@ -133,8 +140,6 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		return fmt.Errorf("setting up the reports on unscheduled pods: %w", err)
 	}
 
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	go func() {
 		if next, changed := probe.AwaitChange(ctx, cluster, opts.KubeVersionSettle); changed {
 			ctrl.Log.Info("Restarting to follow the cluster", "from", cluster.String(), "to", next.String(),
@@ -146,7 +151,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	return mgr.Start(ctx)
 }
 
-func newManager(config *rest.Config, opts Options, leaseLabels map[string]string) (ctrl.Manager, error) {
+func newManager(ctx context.Context, config *rest.Config, opts Options, leaseLabels map[string]string) (ctrl.Manager, error) {
 	address := func(port int) string { return net.JoinHostPort(opts.BindAddress, strconv.Itoa(port)) }
 
 	serving := webhook.Options{Host: opts.BindAddress, Port: opts.WebhookPort, CertDir: opts.WebhookCertDir}
@@ -160,17 +165,21 @@ func newManager(config *rest.Config, opts Options, leaseLabels map[string]string
 		serving.TLSOpts = append(serving.TLSOpts, func(c *tls.Config) { c.GetCertificate = issuer.GetCertificate })
 	}
 
+	lock, err := newWaitingLock(ctx, config, opts.Namespace, leaseLabels)
+	if err != nil {
+		return nil, err
+	}
+
 	metrics.Registry = withClientMetrics{metrics.Registry}
 	mgr, err := ctrl.NewManager(config, ctrl.Options{
-		Cache:                         cacheOptions(opts.Namespace),
-		Client:                        client.Options{FieldOwner: fieldManager, Cache: &client.CacheOptions{Unstructured: true}},
-		LeaderElection:                true,
-		LeaderElectionID:              operatorName,
-		LeaderElectionNamespace:       opts.Namespace,
-		LeaderElectionLabels:          leaseLabels,
-		LeaderElectionReleaseOnCancel: true,
-		HealthProbeBindAddress:        address(opts.HealthPort),
-		WebhookServer:                 webhook.NewServer(serving),
+		Cache:                               cacheOptions(opts.Namespace),
+		Client:                              client.Options{FieldOwner: fieldManager, Cache: &client.CacheOptions{Unstructured: true}},
+		LeaderElection:                      true,
+		LeaderElectionID:                    operatorName,
+		LeaderElectionResourceLockInterface: lock,
+		LeaderElectionReleaseOnCancel:       true,
+		HealthProbeBindAddress:              address(opts.HealthPort),
+		WebhookServer:                       webhook.NewServer(serving),
 		Metrics: metricsserver.Options{
 			BindAddress:    address(opts.MetricsPort),
 			SecureServing:  true,

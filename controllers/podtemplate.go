@@ -34,69 +34,73 @@ const (
 // newPodTemplate returns a scheduler's pod. Any change to it rolls every scheduler in every cluster.
 func newPodTemplate(profileName, configMap string, settings *v1alpha1.Deployment, resolved *profile.Resolved, install installation) corev1.PodTemplateSpec {
 	volumes, mounts := podVolumes(configMap, resolved.Secrets)
-	spec := corev1.PodSpec{
-		ServiceAccountName: schedulerServiceAccount,
-		ImagePullSecrets:   install.image.pullSecrets,
-		EnableServiceLinks: new(false),
-		PriorityClassName:  settings.PriorityClassName,
-		NodeSelector:       labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, schedulerpod.Strings(settings.NodeSelector)),
-		Tolerations:        settings.Tolerations,
-		Affinity:           preferSeparateNodes(settings.Affinity, profileName),
-		Volumes:            volumes,
-
-		TopologySpreadConstraints: spreadOwnPods(settings.TopologySpreadConstraints, profileName),
-		// No user is named, because OpenShift assigns one.
-		SecurityContext: &corev1.PodSecurityContext{
-			RunAsNonRoot:   new(true),
-			SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+	container := corev1.Container{
+		Name: schedulerContainer,
+		Args: []string{
+			"scheduler",
+			"--config=" + path.Join(configDir, configKey),
+			"--emulated-version=" + resolved.KubeVersion,
+			"--bind-address=$(POD_IP)",
+			"--authentication-skip-lookup",
+			fmt.Sprintf("--v=%d", ptr.Deref(settings.LogLevel, defaultLogLevel)),
 		},
-		Containers: []corev1.Container{{
-			Name:            schedulerContainer,
-			Image:           install.image.name,
-			ImagePullPolicy: cmp.Or(install.image.pullPolicy, corev1.PullIfNotPresent),
-			Args: []string{
-				"scheduler",
-				"--config=" + path.Join(configDir, configKey),
-				"--emulated-version=" + resolved.KubeVersion,
-				"--bind-address=$(POD_IP)",
-				"--authentication-skip-lookup",
-				fmt.Sprintf("--v=%d", ptr.Deref(settings.LogLevel, defaultLogLevel)),
-			},
-			Env:          []corev1.EnvVar{podField("POD_NAME", "metadata.name"), podField("POD_IP", "status.podIP")},
-			Ports:        []corev1.ContainerPort{{Name: "https", ContainerPort: schedulerPort, Protocol: corev1.ProtocolTCP}},
-			Resources:    withDefaultRequests(settings.Resources),
-			VolumeMounts: mounts,
-			// /livez answers while the caches fill, which takes minutes on a large cluster.
-			LivenessProbe:            httpsProbe("/livez", 10),
-			ReadinessProbe:           httpsProbe("/readyz", 2),
-			TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
-			SecurityContext: &corev1.SecurityContext{
-				AllowPrivilegeEscalation: new(false),
-				ReadOnlyRootFilesystem:   new(true),
-				Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
-			},
-		}},
+		Env:          []corev1.EnvVar{podField("POD_NAME", "metadata.name"), podField("POD_IP", "status.podIP")},
+		Ports:        []corev1.ContainerPort{{Name: "https", ContainerPort: schedulerPort, Protocol: corev1.ProtocolTCP}},
+		Resources:    withDefaultRequests(settings.Resources, "256Mi"),
+		VolumeMounts: mounts,
+		// /livez answers while the caches fill, which takes minutes on a large cluster.
+		LivenessProbe:  httpProbe(corev1.URISchemeHTTPS, schedulerPort, "/livez", 10),
+		ReadinessProbe: httpProbe(corev1.URISchemeHTTPS, schedulerPort, "/readyz", 2),
 	}
-	if limit := settings.Resources.Limits.Memory(); limit.Sign() > 0 {
-		spec.Containers[0].Env = append(spec.Containers[0].Env, goMemoryLimit(limit))
-	}
-	install.proxy.addTo(&spec.Containers[0])
+	install.proxy.addTo(&container)
 	if gates := featuregates.Gates(resolved.FeatureGates); len(gates) > 0 {
-		spec.Containers[0].Args = append(spec.Containers[0].Args, "--feature-gates="+gates.String())
+		container.Args = append(container.Args, "--feature-gates="+gates.String())
 	}
 	if len(resolved.Secrets) > 0 {
-		spec.Containers[0].Args = append(spec.Containers[0].Args, "--secrets-dir="+secretfile.MountDir)
+		container.Args = append(container.Args, "--secrets-dir="+secretfile.MountDir)
 	}
-	meta := metav1.ObjectMeta{Labels: schedulerpod.Strings(settings.PodLabels), Annotations: schedulerpod.Strings(settings.PodAnnotations)}
-	hash := hashOf(spec)
-	// Pods without labels or annotations of the user's keep the hash that earlier releases gave them.
-	if len(meta.Labels)+len(meta.Annotations) > 0 {
-		hash = hashOf(corev1.PodTemplateSpec{ObjectMeta: meta, Spec: spec})
+	template := newRestrictedPod(container, schedulerServiceAccount, selectorLabels(profileName), settings, install.image)
+	template.Spec.Volumes, template.Labels[revisionLabel] = volumes, resolved.Revision
+	template.Annotations[specHashAnnotation] = hashOf(template)
+	return template
+}
+
+// newRestrictedPod returns what a scheduler's pod and the guard's have in common. It meets the restricted Pod Security Standard.
+func newRestrictedPod(container corev1.Container, account string, selector labels.Set, settings *v1alpha1.Deployment, image imageSource) corev1.PodTemplateSpec {
+	container.Image, container.ImagePullPolicy = image.name, cmp.Or(image.pullPolicy, corev1.PullIfNotPresent)
+	container.TerminationMessagePolicy = corev1.TerminationMessageFallbackToLogsOnError
+	container.SecurityContext = &corev1.SecurityContext{
+		AllowPrivilegeEscalation: new(false),
+		ReadOnlyRootFilesystem:   new(true),
+		Capabilities:             &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
 	}
-	maps.Copy(meta.Labels, selectorLabels(profileName))
-	meta.Labels[revisionLabel] = resolved.Revision
-	meta.Annotations[specHashAnnotation] = hash
-	return corev1.PodTemplateSpec{ObjectMeta: meta, Spec: spec}
+	if limit := settings.Resources.Limits.Memory(); limit.Sign() > 0 && !hasVariable(&container, goMemoryLimit(limit).Name) {
+		container.Env = append(container.Env, goMemoryLimit(limit))
+	}
+	return corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: labels.Merge(schedulerpod.Strings(settings.PodLabels), selector), Annotations: schedulerpod.Strings(settings.PodAnnotations)},
+		Spec: corev1.PodSpec{
+			Containers:         []corev1.Container{container},
+			ServiceAccountName: account,
+			ImagePullSecrets:   image.pullSecrets,
+			EnableServiceLinks: new(false),
+			PriorityClassName:  cmp.Or(settings.PriorityClassName, defaultPriorityClass),
+			NodeSelector:       labels.Merge(labels.Set{corev1.LabelOSStable: string(corev1.Linux)}, schedulerpod.Strings(settings.NodeSelector)),
+			Tolerations:        settings.Tolerations,
+			Affinity:           preferSeparateNodes(settings.Affinity, selector),
+
+			TopologySpreadConstraints: spreadOwnPods(settings.TopologySpreadConstraints, selector),
+			// No user is named, because OpenShift assigns one.
+			SecurityContext: &corev1.PodSecurityContext{
+				RunAsNonRoot:   new(true),
+				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
+			},
+		},
+	}
+}
+
+func hasVariable(container *corev1.Container, name string) bool {
+	return slices.ContainsFunc(container.Env, func(variable corev1.EnvVar) bool { return variable.Name == name })
 }
 
 // podVolumes mounts the configuration, and of each Secret only the keys that the
@@ -122,10 +126,10 @@ func podVolumes(configMap string, secrets []v1alpha1.SecretKeyReference) ([]core
 
 // withDefaultRequests defaults each resource separately, so that a setting for memory does not leave the
 // leader without a CPU request. A limit serves as the request, as in any pod.
-func withDefaultRequests(given corev1.ResourceRequirements) corev1.ResourceRequirements {
+func withDefaultRequests(given corev1.ResourceRequirements, memory string) corev1.ResourceRequirements {
 	requests := corev1.ResourceList{
 		corev1.ResourceCPU:    resource.MustParse("100m"),
-		corev1.ResourceMemory: resource.MustParse("256Mi"),
+		corev1.ResourceMemory: resource.MustParse(memory),
 	}
 	for name := range given.Limits {
 		delete(requests, name)
@@ -142,7 +146,7 @@ func goMemoryLimit(limit *resource.Quantity) corev1.EnvVar {
 }
 
 // preferSeparateNodes only prefers, so that a rollout can finish on a cluster of one node.
-func preferSeparateNodes(given *corev1.Affinity, profileName string) *corev1.Affinity {
+func preferSeparateNodes(given *corev1.Affinity, selector labels.Set) *corev1.Affinity {
 	affinity := ptr.Deref(given, corev1.Affinity{})
 	if affinity.PodAntiAffinity == nil {
 		affinity.PodAntiAffinity = &corev1.PodAntiAffinity{
@@ -150,7 +154,7 @@ func preferSeparateNodes(given *corev1.Affinity, profileName string) *corev1.Aff
 				Weight: 100,
 				PodAffinityTerm: corev1.PodAffinityTerm{
 					TopologyKey:   corev1.LabelHostname,
-					LabelSelector: &metav1.LabelSelector{MatchLabels: selectorLabels(profileName)},
+					LabelSelector: &metav1.LabelSelector{MatchLabels: selector},
 					// Replicas that are about to go must not crowd the new ones together.
 					MatchLabelKeys: []string{appsv1.DefaultDeploymentUniqueLabelKey},
 				},
@@ -161,11 +165,11 @@ func preferSeparateNodes(given *corev1.Affinity, profileName string) *corev1.Aff
 }
 
 // spreadOwnPods gives a selector to each constraint that has none, and so would count no pods.
-func spreadOwnPods(given []corev1.TopologySpreadConstraint, profileName string) []corev1.TopologySpreadConstraint {
+func spreadOwnPods(given []corev1.TopologySpreadConstraint, selector labels.Set) []corev1.TopologySpreadConstraint {
 	constraints := slices.Clone(given)
 	for i := range constraints {
 		if constraint := &constraints[i]; constraint.LabelSelector == nil {
-			constraint.LabelSelector = &metav1.LabelSelector{MatchLabels: selectorLabels(profileName)}
+			constraint.LabelSelector = &metav1.LabelSelector{MatchLabels: selector}
 			constraint.MatchLabelKeys = []string{appsv1.DefaultDeploymentUniqueLabelKey}
 		}
 	}
@@ -178,10 +182,10 @@ func podField(name, fieldPath string) corev1.EnvVar {
 	}}
 }
 
-func httpsProbe(urlPath string, periodSeconds int32) *corev1.Probe {
+func httpProbe(scheme corev1.URIScheme, port int32, urlPath string, periodSeconds int32) *corev1.Probe {
 	return &corev1.Probe{
 		ProbeHandler: corev1.ProbeHandler{
-			HTTPGet: &corev1.HTTPGetAction{Path: urlPath, Port: intstr.FromInt32(schedulerPort), Scheme: corev1.URISchemeHTTPS},
+			HTTPGet: &corev1.HTTPGetAction{Path: urlPath, Port: intstr.FromInt32(port), Scheme: scheme},
 		},
 		PeriodSeconds:    periodSeconds,
 		TimeoutSeconds:   5,

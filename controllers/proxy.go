@@ -49,7 +49,7 @@ func proxyOf(container *corev1.Container, getenv func(string) string) proxySetti
 func (p proxySettings) addTo(container *corev1.Container) {
 	container.EnvFrom = p.envFrom
 	for _, variable := range p.env {
-		if !slices.ContainsFunc(container.Env, func(own corev1.EnvVar) bool { return own.Name == variable.Name }) {
+		if !hasVariable(container, variable.Name) {
 			container.Env = append(container.Env, variable)
 		}
 	}

@@ -12,7 +12,7 @@ import (
 // prune deletes the ConfigMaps of revisions that are gone. lastLeader is the revision that holds the lease, or held it last.
 func (r *reconciler) prune(ctx context.Context, p *plan, seen *observation, lastLeader string) error {
 	for _, configMap := range unusedConfigMaps(p, seen, lastLeader) {
-		if err := r.delete(ctx, configMap); err != nil {
+		if err := deleteExactly(ctx, r.client, configMap); err != nil {
 			return fmt.Errorf("deleting ConfigMap %s: %w", configMap.Name, err)
 		}
 	}

@@ -38,6 +38,10 @@ func (state readyState) condition() string {
 
 // computeReadyState sums up a profile. If several things are wrong, it reports the one that the user has to fix first.
 func computeReadyState(p *plan, seen *observation) readyState {
+	if seen.uninstalling {
+		return readyState{reason: v1alpha1.ReasonUninstalled,
+			message: "the operator has been removed, and schedulers lose their permissions with it; delete this profile, or install Plimsoll again"}
+	}
 	if !p.cluster.Supported() {
 		return readyState{reason: v1alpha1.ReasonUnsupportedKubeVersion, message: p.cluster.Mismatch()}
 	}

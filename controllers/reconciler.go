@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -34,6 +35,8 @@ type reconciler struct {
 	nodes       *nodeTracker
 	permissions *permissionMonitor
 	guard       *guardReconciler
+	// uninstallingSince is nil unless an uninstall has begun.
+	uninstallingSince atomic.Pointer[time.Time]
 }
 
 // Reconcile runs the scheduler that a profile asks for, and reports on it.

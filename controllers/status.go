@@ -51,7 +51,9 @@ func newStatus(sp *v1alpha1.SchedulerProfile, p *plan, seen *observation, nodes 
 	} else {
 		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionLoadMetricsAvailable)
 	}
-	if seen.guarded != nil {
+	if seen.uninstalling {
+		set(metav1.Condition{Type: v1alpha1.ConditionBindingsGuarded, Status: metav1.ConditionFalse, Reason: state.reason, Message: state.message})
+	} else if seen.guarded != nil {
 		set(*seen.guarded)
 	}
 

@@ -60,6 +60,8 @@ func addReconciler(mgr ctrl.Manager, install installation, nodeStatusInterval ti
 		Watches(&appsv1.Deployment{}, concerned).
 		Watches(&corev1.ConfigMap{}, concerned).
 		Watches(&corev1.Pod{}, concerned).
+		Watches(&appsv1.Deployment{}, r.uninstallHandler()).
+		Watches(&corev1.ConfigMap{}, r.uninstallHandler()).
 		Watches(&corev1.ServiceAccount{}, handler.EnqueueRequestsFromMapFunc(r.allProfiles)).
 		WatchesRawSource(r.permissionSource()).
 		Watches(&policyv1.PodDisruptionBudget{}, concerned).

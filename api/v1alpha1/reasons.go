@@ -34,6 +34,8 @@ const (
 	ReasonNameConflict = "NameConflict"
 	// ReasonUnsupportedKubeVersion means that the cluster is older than the scheduler supports.
 	ReasonUnsupportedKubeVersion = "UnsupportedKubeVersion"
+	// ReasonUninstalled means that the operator has been removed, and the profile has not. It is a reason of BindingsGuarded too.
+	ReasonUninstalled = "Uninstalled"
 )
 
 // Reasons of LoadMetricsAvailable.
@@ -54,12 +56,12 @@ const (
 const (
 	// ReasonGuardActive means that bindings reach the guard, and that it checks them.
 	ReasonGuardActive = "GuardActive"
-	// ReasonGuardNotInstalled means that the guard has no Deployment.
+	// ReasonGuardNotInstalled means that the guard's mode is Never.
 	ReasonGuardNotInstalled = "GuardNotInstalled"
-	// ReasonGuardUnavailable means that the guard is installed, but that bindings are admitted unchecked.
+	// ReasonGuardStarting means that the guard has not answered yet. New schedulers wait for it.
+	ReasonGuardStarting = "GuardStarting"
+	// ReasonGuardUnavailable means that the guard should run, but that bindings are admitted unchecked.
 	ReasonGuardUnavailable = "GuardUnavailable"
-	// ReasonMultipleGuards means that the guard has several replicas, which do not see each other's decisions.
-	ReasonMultipleGuards = "MultipleGuards"
 	// ReasonGuardCheckFailed means that the API server refuses the operator's check of the guard.
 	ReasonGuardCheckFailed = "GuardCheckFailed"
 )

@@ -205,7 +205,7 @@ type Deployment struct {
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
 
 	// priorityClassName is that of the scheduler's own pods. Defaults to the
-	// installation's default or, if it has none, the cluster's default priority.
+	// installation's default or, if it has none, the PriorityClass plimsoll.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253
 	PriorityClassName string `json:"priorityClassName,omitempty"`

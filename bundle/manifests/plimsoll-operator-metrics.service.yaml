@@ -10,7 +10,7 @@ spec:
   ports:
   - name: metrics
     port: 8443
-    targetPort: 8443
+    targetPort: metrics
   selector:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: plimsoll

@@ -185,7 +185,7 @@ spec:
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
       statusDescriptors:
-      - description: Ready, Reconciling, Stalled and LoadMetricsAvailable.
+      - description: Ready, Reconciling, Stalled, BindingsGuarded and LoadMetricsAvailable.
         displayName: Conditions
         path: conditions
         x-descriptors:
@@ -232,6 +232,17 @@ spec:
           - list
           - watch
         - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - validatingwebhookconfigurations
+          verbs:
+          - create
+          - delete
+          - get
+          - patch
+        - apiGroups:
           - authentication.k8s.io
           resources:
           - tokenreviews
@@ -265,6 +276,20 @@ spec:
           - schedulerprofiles/status
           verbs:
           - update
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resourceNames:
+          - plimsoll-metrics-reader
+          resources:
+          - clusterroles
+          verbs:
+          - get
+        - apiGroups:
+          - rbac.authorization.k8s.io
+          resources:
+          - clusterroles
+          verbs:
+          - list
         serviceAccountName: plimsoll-operator
       - rules:
         - apiGroups:
@@ -432,6 +457,50 @@ spec:
           verbs:
           - list
         serviceAccountName: plimsoll-scheduler
+      - rules:
+        - apiGroups:
+          - ""
+          resources:
+          - nodes
+          - pods
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - ""
+          resources:
+          - pods/status
+          verbs:
+          - patch
+        - apiGroups:
+          - ""
+          resources:
+          - namespaces
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - resource.k8s.io
+          resources:
+          - resourceclaims
+          verbs:
+          - get
+          - list
+          - watch
+        - apiGroups:
+          - authentication.k8s.io
+          resources:
+          - tokenreviews
+          verbs:
+          - create
+        - apiGroups:
+          - authorization.k8s.io
+          resources:
+          - subjectaccessreviews
+          verbs:
+          - create
+        serviceAccountName: plimsoll-guard
       deployments:
       - label:
           app.kubernetes.io/component: operator
@@ -506,10 +575,18 @@ spec:
                     drop:
                     - ALL
                   readOnlyRootFilesystem: true
+                startupProbe:
+                  failureThreshold: 900
+                  httpGet:
+                    path: /healthz
+                    port: health
+                  periodSeconds: 2
+                  timeoutSeconds: 5
                 terminationMessagePolicy: FallbackToLogsOnError
               enableServiceLinks: false
               nodeSelector:
                 kubernetes.io/os: linux
+              priorityClassName: plimsoll
               securityContext:
                 runAsNonRoot: true
                 seccompProfile:
@@ -533,9 +610,7 @@ spec:
           resources:
           - events
           verbs:
-          - create
           - list
-          - patch
         - apiGroups:
           - ""
           resources:
@@ -544,6 +619,42 @@ spec:
           - get
           - list
           - watch
+        - apiGroups:
+          - ""
+          resourceNames:
+          - binding-guard-probe
+          resources:
+          - pods/binding
+          verbs:
+          - create
+        - apiGroups:
+          - ""
+          resourceNames:
+          - plimsoll-guard-tls
+          resources:
+          - secrets
+          verbs:
+          - get
+        - apiGroups:
+          - ""
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - secrets
+          - services
+          verbs:
+          - create
+          - delete
+          - get
+          - patch
+        - apiGroups:
+          - ""
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - serviceaccounts
+          verbs:
+          - get
         - apiGroups:
           - ""
           resourceNames:
@@ -564,6 +675,14 @@ spec:
           - patch
           - watch
         - apiGroups:
+          - apps
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - deployments
+          verbs:
+          - delete
+        - apiGroups:
           - coordination.k8s.io
           resources:
           - leases
@@ -573,6 +692,14 @@ spec:
           - list
           - patch
           - watch
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - leases
+          verbs:
+          - delete
         - apiGroups:
           - coordination.k8s.io
           resourceNames:
@@ -591,6 +718,14 @@ spec:
           - list
           - patch
           - watch
+        - apiGroups:
+          - policy
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - poddisruptionbudgets
+          verbs:
+          - delete
         serviceAccountName: plimsoll-operator
       - rules:
         - apiGroups:
@@ -601,6 +736,17 @@ spec:
           - get
           - update
         serviceAccountName: plimsoll-scheduler
+      - rules:
+        - apiGroups:
+          - coordination.k8s.io
+          resourceNames:
+          - plimsoll-guard
+          resources:
+          - leases
+          verbs:
+          - get
+          - update
+        serviceAccountName: plimsoll-guard
     strategy: deployment
   installModes:
   - supported: true

@@ -202,7 +202,7 @@ properties:
           x-descriptors:
           - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
         statusDescriptors:
-        - description: Ready, Reconciling, Stalled and LoadMetricsAvailable.
+        - description: Ready, Reconciling, Stalled, BindingsGuarded and LoadMetricsAvailable.
           displayName: Conditions
           path: conditions
           x-descriptors:

@@ -17,6 +17,8 @@ spec:
       serviceAccount: {name: plimsoll-scheduler, namespace: plimsoll-system}
     - kind: ServiceAccount
       serviceAccount: {name: plimsoll-operator, namespace: plimsoll-system}
+    - kind: ServiceAccount
+      serviceAccount: {name: plimsoll-guard, namespace: plimsoll-system}
     resourceRules:
     - apiGroups: [coordination.k8s.io]
       resources: [leases]

@@ -19,6 +19,7 @@ spec:
         app.kubernetes.io/component: operator
     spec:
       serviceAccountName: plimsoll-operator
+      priorityClassName: plimsoll
       enableServiceLinks: false
       nodeSelector:
         kubernetes.io/os: linux
@@ -58,6 +59,14 @@ spec:
           containerPort: 8443
         - name: webhook
           containerPort: 9443
+        # The operator listens only once the API server has answered.
+        startupProbe:
+          httpGet:
+            path: /healthz
+            port: health
+          periodSeconds: 2
+          timeoutSeconds: 5
+          failureThreshold: 900
         livenessProbe:
           httpGet:
             path: /healthz

@@ -4,6 +4,7 @@ kind: Kustomization
 resources:
 - deployment.yaml
 - metrics_service.yaml
+- priority_class.yaml
 
 configurations:
 - related_images.yaml

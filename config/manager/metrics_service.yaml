@@ -12,4 +12,4 @@ spec:
   ports:
   - name: metrics
     port: 8443
-    targetPort: 8443
+    targetPort: metrics

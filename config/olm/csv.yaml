@@ -78,7 +78,7 @@ spec:
       statusDescriptors:
       - path: conditions
         displayName: Conditions
-        description: Ready, Reconciling, Stalled and LoadMetricsAvailable.
+        description: Ready, Reconciling, Stalled, BindingsGuarded and LoadMetricsAvailable.
         x-descriptors: ["urn:alm:descriptor:io.kubernetes.conditions"]
       - path: revision
         displayName: Revision

@@ -19,3 +19,9 @@ patches:
     - op: add
       path: /spec/template/spec/containers/0/args/-
       value: --webhook-cert-dir=/tmp/k8s-webhook-server/serving-certs
+# The guard's webhook configuration needs an owner that OLM deletes, and OLM makes up the names of those ClusterRoles.
+- target: {kind: ClusterRole, name: plimsoll-operator}
+  patch: |
+    - op: add
+      path: /rules/-
+      value: {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [list]}

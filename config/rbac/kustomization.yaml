@@ -6,4 +6,5 @@ resources:
 - role.yaml
 - scheduler.yaml
 - scheduler_role.yaml
+- guard.yaml
 - metrics_reader.yaml

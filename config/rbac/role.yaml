@@ -14,6 +14,17 @@ rules:
   - list
   - watch
 - apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
   - authentication.k8s.io
   resources:
   - tokenreviews
@@ -47,6 +58,14 @@ rules:
   - schedulerprofiles/status
   verbs:
   - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - plimsoll-metrics-reader
+  resources:
+  - clusterroles
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -70,9 +89,7 @@ rules:
   resources:
   - events
   verbs:
-  - create
   - list
-  - patch
 - apiGroups:
   - ""
   resources:
@@ -81,6 +98,42 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - binding-guard-probe
+  resources:
+  - pods/binding
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - plimsoll-guard-tls
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - secrets
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -101,6 +154,14 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - apps
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - deployments
+  verbs:
+  - delete
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -110,6 +171,14 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - leases
+  verbs:
+  - delete
 - apiGroups:
   - coordination.k8s.io
   resourceNames:
@@ -128,3 +197,11 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - policy
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - delete

@@ -97,7 +97,7 @@ kind: Deployment
 metadata:
   annotations:
     plimsoll.dev/metadata-hash: 44136fa355b3678a
-    plimsoll.dev/spec-hash: 53b59e683ad3f3aa
+    plimsoll.dev/spec-hash: 23bb1e432e9ab27e
   labels:
     app.kubernetes.io/component: scheduler
     app.kubernetes.io/managed-by: plimsoll-operator
@@ -129,7 +129,7 @@ spec:
   template:
     metadata:
       annotations:
-        plimsoll.dev/spec-hash: 90cd95bcaab45b73
+        plimsoll.dev/spec-hash: a3df98c0ced8c8ce
       labels:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: plimsoll
@@ -209,6 +209,7 @@ spec:
       enableServiceLinks: false
       nodeSelector:
         kubernetes.io/os: linux
+      priorityClassName: plimsoll
       securityContext:
         runAsNonRoot: true
         seccompProfile:

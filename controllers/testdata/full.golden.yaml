@@ -127,7 +127,7 @@ kind: Deployment
 metadata:
   annotations:
     plimsoll.dev/metadata-hash: 44136fa355b3678a
-    plimsoll.dev/spec-hash: 4158980ff014d071
+    plimsoll.dev/spec-hash: 1b1d1382666ff13a
   labels:
     app.kubernetes.io/component: scheduler
     app.kubernetes.io/managed-by: plimsoll-operator
@@ -159,7 +159,7 @@ spec:
   template:
     metadata:
       annotations:
-        plimsoll.dev/spec-hash: 5191fbfc6db95788
+        plimsoll.dev/spec-hash: 6c444e5742ac64eb
       labels:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: plimsoll

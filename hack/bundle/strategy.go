@@ -39,7 +39,7 @@ func newBundle(r release) (*manifests.Bundle, error) {
 	strategy := olm.StrategyDetailsDeployment{
 		DeploymentSpecs: []olm.StrategyDeploymentSpec{{Name: deployment.Name, Label: deployment.Labels, Spec: deployment.Spec}},
 	}
-	for _, account := range []string{"plimsoll-operator", "plimsoll-scheduler"} {
+	for _, account := range []string{"plimsoll-operator", "plimsoll-scheduler", "plimsoll-guard"} {
 		take[corev1.ServiceAccount](rest, "ServiceAccount", account)
 		strategy.Permissions = append(strategy.Permissions, takePermissions(rest, "RoleBinding", account))
 		strategy.ClusterPermissions = append(strategy.ClusterPermissions, takePermissions(rest, "ClusterRoleBinding", account))
@@ -48,7 +48,7 @@ func newBundle(r release) (*manifests.Bundle, error) {
 	csv.Spec.WebhookDefinitions = takeWebhooks(rest, "plimsoll-webhook", deployment.Name)
 
 	for _, object := range rest.objects {
-		if !slices.Contains([]string{"CustomResourceDefinition", "ClusterRole", "Service"}, object.GetKind()) {
+		if !slices.Contains([]string{"CustomResourceDefinition", "ClusterRole", "PriorityClass", "Service"}, object.GetKind()) {
 			rest.fail(fmt.Errorf("config/olm has %s %s; teach hack/bundle where that goes", object.GetKind(), object.GetName()))
 		}
 		object.SetNamespace("")

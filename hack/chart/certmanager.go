@@ -9,7 +9,7 @@ import (
 )
 
 // What certManager.enabled changes in the objects of config/. The Certificates
-// are in templates/chart-only/cert-manager.yaml, each named after its webhook configuration.
+// are in templates/chart-only/cert-manager.yaml, each named after its Service.
 
 const certDir = "/etc/plimsoll/tls"
 
@@ -18,7 +18,7 @@ var certManagerEnabled = value("certManager", "enabled")
 // selfSignedObjects returns the IDs of the objects that are needed only while the operator issues the certificates.
 func selfSignedObjects() (sets.Set[string], error) {
 	objects, err := render.Build("webhook/self-signed", nil)
-	ids := sets.New("Secret plimsoll-guard", "ClusterRole plimsoll-guard-operator", "ClusterRoleBinding plimsoll-guard-operator")
+	ids := sets.New[string]()
 	for _, object := range objects {
 		ids.Insert(id(object))
 	}
@@ -39,9 +39,4 @@ func (t *template) mountCertificate(pod, container map[string]any) {
 	pod["volumes"] = t.mark(enabled, "volumes:", "- {name: tls, secret: {secretName: plimsoll-webhook-tls}}", "{{- end }}")
 	container["volumeMounts"] = t.mark(enabled, "volumeMounts:", "- {name: tls, mountPath: "+certDir+", readOnly: true}", "{{- end }}")
 	t.appendItems(container, "args", enabled, "- --webhook-cert-dir="+certDir, "- --external-guard-cert", "{{- end }}")
-}
-
-// switchSecret makes a volume mount cert-manager's Secret in place of the one that the operator fills in.
-func (t *template) switchSecret(source map[string]any) {
-	source["secretName"] = t.mark(fmt.Sprintf("secretName: %s{{ if %s }}-tls{{ end }}", source["secretName"], certManagerEnabled))
 }

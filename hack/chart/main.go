@@ -18,7 +18,6 @@ func main() {
 	err := errors.Join(
 		writeTemplate("default", ""),
 		writeTemplate("flowcontrol", "flowSchemas"),
-		writeTemplate("components/binding-guard", "bindingGuard"),
 		writeTemplate("components/monitoring", "monitoring"),
 		writeTemplate("components/network-policy", "networkPolicy"),
 		writeTemplate("components/routing", "routing"),

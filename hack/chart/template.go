@@ -14,7 +14,7 @@ import (
 
 var (
 	// markedLine is a field or a list item whose value is a mark.
-	markedLine = regexp.MustCompile(`(?m)^( *)(?:- )?(?:\w+: )?(HELM_MARK_\d+)$`)
+	markedLine = regexp.MustCompile(`(?m)^( *)(?:(- )?\w+: |- )(HELM_MARK_\d+)$`)
 	literals   = strings.NewReplacer(
 		"{{", `{{ "{{" }}`, // Alerts and dashboards have templates of their own.
 		" "+render.Namespace+"\n", " {{ quote .Release.Namespace }}\n",
@@ -73,11 +73,21 @@ func (t *template) child(parent map[string]any, path ...string) map[string]any {
 	return fields
 }
 
-// item returns the map in a list that has the given name, for changing in place.
-func (t *template) item(parent map[string]any, field, name string) map[string]any {
+// items returns the maps in a list, for changing in place.
+func (t *template) items(parent map[string]any, field string) (maps []map[string]any) {
 	items, _ := parent[field].([]any)
 	for _, item := range items {
-		if fields, _ := item.(map[string]any); fields["name"] == name {
+		if fields, ok := item.(map[string]any); ok {
+			maps = append(maps, fields)
+		}
+	}
+	return maps
+}
+
+// item returns the map in a list that has the given name.
+func (t *template) item(parent map[string]any, field, name string) map[string]any {
+	for _, fields := range t.items(parent, field) {
+		if fields["name"] == name {
 			return fields
 		}
 	}
@@ -89,8 +99,9 @@ func (t *template) encode() (string, error) {
 	encoded, err := yaml.Marshal(t.object)
 	text := markedLine.ReplaceAllStringFunc(literals.Replace(string(encoded)), func(line string) string {
 		parts := markedLine.FindStringSubmatch(line)
-		indent, mark := parts[1], parts[2]
-		return indent + strings.Join(t.lines[mark], "\n"+indent)
+		// The first field of a list item shares its line with the item's dash.
+		indent, dash, mark := parts[1], parts[2], parts[3]
+		return indent + dash + strings.Join(t.lines[mark], "\n"+indent)
 	})
 	return "---\n" + text, errors.Join(t.err, err)
 }

@@ -14,6 +14,9 @@ var accountValues = map[string]string{
 	"plimsoll-guard":     value("bindingGuard", "serviceAccount", "annotations"),
 }
 
+// portNames are the keys of the values "ports", by their defaults.
+var portNames = map[int64]string{8081: "health", 8443: "metrics", 9443: "webhook"}
+
 // addValues connects the object's fields to the chart's values. A component's values are under its toggle.
 func (t *template) addValues(toggle string) {
 	var labels, annotations string
@@ -33,11 +36,13 @@ func (t *template) addValues(toggle string) {
 			t.addRoutingValues()
 		}
 	case "Deployment":
-		if toggle == "" {
-			t.addOperatorValues()
-		} else {
-			t.addGuardValues(toggle)
+		t.addOperatorValues()
+	case "Service":
+		if name == "plimsoll-webhook" {
+			t.setPort(t.item(t.child(t.object.Object, "spec"), "ports", "webhook"), "targetPort", "")
 		}
+	case "NetworkPolicy":
+		t.addNetworkPolicyValues(name)
 	}
 	t.addMetadata(t.object.Object, labels, annotations)
 }
@@ -69,39 +74,49 @@ func dict(entries map[string]any) string {
 
 func (t *template) addOperatorValues() {
 	spec := t.child(t.object.Object, "spec")
-	pod := t.child(spec, "template", "spec")
-	container := t.item(pod, "containers", "operator")
 	t.set(spec, "replicas", ".Values.replicas")
-	t.setOptional(pod, "topologySpreadConstraints", ".Values.topologySpreadConstraints")
-	t.appendItems(container, "args", "{{- range $gate, $on := .Values.featureGates }}", "- --feature-gates={{ $gate }}={{ $on }}", "{{- end }}")
-	t.appendItems(container, "env", `{{- with include "plimsoll.schedulerDefaults" $ }}`, "- name: SCHEDULER_DEFAULTS", "  value: {{ toJson . }}", "{{- end }}")
-	t.mountCertificate(pod, container)
-	t.addPodValues("", container)
-}
+	// On the host's network, an extra pod would need a node of its own for its ports.
+	spec["strategy"] = t.mark("{{- if .Values.hostNetwork }}", "strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}", "{{- end }}")
+	t.addMetadata(t.child(spec, "template"), value("podLabels"), value("podAnnotations"))
 
-// addGuardValues leaves out the number of replicas, which must be one.
-func (t *template) addGuardValues(toggle string) {
-	pod := t.child(t.object.Object, "spec", "template", "spec")
-	t.switchSecret(t.child(t.item(pod, "volumes", "tls"), "secret"))
-	t.addPodValues(toggle, t.item(pod, "containers", "guard"))
-}
-
-// addPodValues adds the values that the operator has at the top, and the binding guard under its toggle.
-func (t *template) addPodValues(toggle string, container map[string]any) {
-	podTemplate := t.child(t.object.Object, "spec", "template")
-	t.addMetadata(podTemplate, value(toggle, "podLabels"), value(toggle, "podAnnotations"))
-	pod := t.child(podTemplate, "spec")
-	for _, field := range []string{"nodeSelector", "tolerations", "affinity", "priorityClassName"} {
-		t.setOptional(pod, field, value(toggle, field))
+	pod := t.child(spec, "template", "spec")
+	for _, field := range []string{"nodeSelector", "tolerations", "affinity", "topologySpreadConstraints", "imagePullSecrets", "hostNetwork"} {
+		t.setOptional(pod, field, value(field))
 	}
-	t.setOptional(container, "resources", value(toggle, "resources"))
-	// These come last, so that they win.
-	t.appendItems(container, "args", "{{- range "+value(toggle, "extraArgs")+" }}", "- {{ toJson . }}", "{{- end }}")
-	t.appendItems(container, "env", "{{- range "+value(toggle, "extraEnv")+" }}", "- {{ toJson . }}", "{{- end }}")
+	t.set(pod, "priorityClassName", fmt.Sprintf(".Values.priorityClassName | default %q | quote", pod["priorityClassName"]))
 
-	// Every pod runs the same image.
-	t.setOptional(pod, "imagePullSecrets", ".Values.imagePullSecrets")
+	container := t.item(pod, "containers", "operator")
 	t.set(container, "imagePullPolicy", fmt.Sprintf(".Values.image.pullPolicy | default %q", container["imagePullPolicy"]))
+	t.setOptional(container, "resources", ".Values.resources")
+	for _, port := range t.items(container, "ports") {
+		t.setPort(port, "containerPort", "")
+	}
+	t.appendItems(container, "args", "{{- range $name, $port := .Values.ports }}", "- --{{ $name }}-port={{ $port }}", "{{- end }}")
+	t.appendItems(container, "args", "{{- range $gate, $on := .Values.featureGates }}", "- --feature-gates={{ $gate }}={{ $on }}", "{{- end }}")
+	for _, variable := range [][2]string{{"SCHEDULER_DEFAULTS", "schedulerDefaults"}, {"BINDING_GUARD", "guardMode"}, {"BINDING_GUARD_SETTINGS", "guardSettings"}} {
+		t.appendItems(container, "env", `{{- with include "plimsoll.`+variable[1]+`" $ }}`, "- name: "+variable[0], "  value: {{ toJson . }}", "{{- end }}")
+	}
+	t.mountCertificate(pod, container)
+	// These come last, so that they win.
+	t.appendItems(container, "args", "{{- range .Values.extraArgs }}", "- {{ toJson . }}", "{{- end }}")
+	t.appendItems(container, "env", "{{- range .Values.extraEnv }}", "- {{ toJson . }}", "{{- end }}")
+}
+
+// setPort replaces a default port with the value that changes it. The operator's ports have no parent.
+func (t *template) setPort(fields map[string]any, field, parent string) {
+	port, _ := fields[field].(int64)
+	if name, known := portNames[port]; known {
+		t.set(fields, field, fmt.Sprintf("%s | default %d", value(parent, "ports", name), port))
+	}
+}
+
+func (t *template) addNetworkPolicyValues(policy string) {
+	parent := map[string]string{"plimsoll-guard": "bindingGuard"}[policy]
+	for _, rule := range t.items(t.child(t.object.Object, "spec"), "ingress") {
+		for _, port := range t.items(rule, "ports") {
+			t.setPort(port, "port", parent)
+		}
+	}
 }
 
 // addRoutingValues replaces the list in the policy's condition. A list of strings in JSON is one in CEL too.
@@ -111,7 +126,6 @@ func (t *template) addRoutingValues() {
 	if !found {
 		t.fail(fmt.Errorf("the chart's values expect a list of scheduler names in %q", test))
 	}
-	// The field is the first of its list item, so its line has the item's dash.
-	condition["expression"] = t.mark(fmt.Sprintf("- expression: {{ %s | default (fromJsonArray %q) | toJson | print %q | toJson }}",
+	t.set(condition, "expression", fmt.Sprintf("%s | default (fromJsonArray %q) | toJson | print %q | toJson",
 		value("routing", "replacedSchedulerNames"), names, test+" in "))
 }

@@ -36,20 +36,13 @@ func (s settings) check() error {
 
 func (s settings) objects() ([]*unstructured.Unstructured, error) {
 	overrides := map[string]string{render.Image: cmp.Or(s.image, render.Image), render.Namespace: cmp.Or(s.namespace, render.Namespace)}
-	objects, err := render.Build("default", overrides)
+	objects, err := render.Build("default", overrides, slices.Compact(slices.Sorted(slices.Values(s.components)))...)
 	if err != nil {
 		return nil, err
 	}
 	// These exist in every cluster, and our Pod Security label would keep the pods of others out of them.
 	if s.namespace == metav1.NamespaceDefault || s.namespace == metav1.NamespaceSystem {
 		objects = slices.DeleteFunc(objects, isNamespace)
-	}
-	for _, component := range slices.Compact(slices.Sorted(slices.Values(s.components))) {
-		more, err := render.Build("components/"+component, overrides)
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, more...)
 	}
 	var secrets []any
 	for _, name := range s.pullSecrets {

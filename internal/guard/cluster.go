@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,12 +9,11 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	resourcev1 "k8s.io/api/resource/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/informers"
-	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -22,51 +22,58 @@ import (
 )
 
 const (
-	// unfinishedPods is the field selector of the pods that use room.
+	// unfinishedPods is the field selector of the pods that use resources.
 	unfinishedPods = "status.phase!=" + string(corev1.PodSucceeded) + ",status.phase!=" + string(corev1.PodFailed)
 	expiryPeriod   = time.Second
-	// readTimeout bounds the reads for one decision. It is shorter than the webhook's timeoutSeconds.
-	readTimeout = 2 * time.Second
+
+	// reviewTimeout bounds the reads for one decision, and leaves time to answer within the webhook's timeout.
+	reviewTimeout = 800 * time.Millisecond
+	// confirmTimeout is shorter, because a refusal that came too late would let a conflict through.
+	confirmTimeout = 250 * time.Millisecond
+	// backgroundTimeout bounds a request that no decision waits for.
+	backgroundTimeout = 2 * time.Second
 )
 
 // cluster is the guard's view of the cluster.
 type cluster struct {
-	client  kubernetes.Interface
-	factory informers.SharedInformerFactory
+	client kubernetes.Interface
 
-	pods, nodes, namespaces cache.Store
-	nodeAccounts            *nodeAccounts
-	deviceAccounts          *deviceAccounts
+	pods, nodes, namespaces, claims *informer
+	// podsSynced and claimsSynced are true once the accounts have seen the first list.
+	podsSynced, claimsSynced func() bool
 
-	// Separate, so that bindings are checked even if the cluster does not serve ResourceClaims.
-	nodesSynced, devicesSynced func() bool
+	nodeAccounts   *nodeAccounts
+	deviceAccounts *deviceAccounts
+	ports          *portRepairer
 }
 
-func newCluster(client kubernetes.Interface) (*cluster, error) {
-	factory := informers.NewSharedInformerFactory(client, 0)
-	pods := factory.InformerFor(&corev1.Pod{}, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
-		return coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, 0, nil, func(o *metav1.ListOptions) { o.FieldSelector = unfinishedPods })
-	})
-	nodes, namespaces := factory.Core().V1().Nodes().Informer(), factory.Core().V1().Namespaces().Informer()
-	claims := factory.Resource().V1().ResourceClaims().Informer()
-
+func newCluster(client kubernetes.Interface, leader *leadership) (*cluster, error) {
+	core := client.CoreV1()
 	c := &cluster{
-		client: client, factory: factory,
-		pods: pods.GetStore(), nodes: nodes.GetStore(), namespaces: namespaces.GetStore(),
+		client:         client,
+		pods:           newInformer(client, "pods", core.Pods(metav1.NamespaceAll), &corev1.Pod{}, unfinishedPods),
+		nodes:          newInformer(client, "nodes", core.Nodes(), &corev1.Node{}, ""),
+		namespaces:     newInformer(client, "namespaces", core.Namespaces(), &corev1.Namespace{}, ""),
+		claims:         newInformer(client, "resource claims", client.ResourceV1().ResourceClaims(metav1.NamespaceAll), &resourcev1.ResourceClaim{}, ""),
 		deviceAccounts: newDeviceAccounts(),
+		ports:          newPortRepairer(client),
 	}
 	c.nodeAccounts = newNodeAccounts(c.namespaceLabels)
-	podHandler, podErr := cache.NewTypedSharedIndexInformer[*cachedPod](pods).
-		AddTypedEventHandler(eventhandler.ByUID(c.nodeAccounts.update, c.nodeAccounts.remove))
-	claimHandler, claimErr := cache.NewTypedSharedIndexInformer[*cachedClaim](claims).
+	// One handler, so that the accounts are never behind what the leadership has seen.
+	podHandler, podErr := cache.NewTypedSharedIndexInformer[*cachedPod](c.pods).AddTypedEventHandler(eventhandler.ByUID(
+		func(pod *cachedPod) { c.nodeAccounts.update(pod); leader.observe(pod, true) },
+		func(pod *cachedPod) { c.nodeAccounts.remove(pod); leader.observe(pod, false) }))
+	claimHandler, claimErr := cache.NewTypedSharedIndexInformer[*cachedClaim](c.claims).
 		AddTypedEventHandler(eventhandler.ByUID(c.deviceAccounts.update, c.deviceAccounts.remove))
-	c.nodesSynced = func() bool { return podHandler.HasSynced() && nodes.HasSynced() && namespaces.HasSynced() }
-	c.devicesSynced = func() bool { return claimHandler.HasSynced() }
-	return c, errors.Join(podErr, claimErr,
-		pods.SetTransform(convert(newCachedPod)),
-		nodes.SetTransform(convert(newCachedNode)),
-		namespaces.SetTransform(convert(newCachedNamespace)),
-		claims.SetTransform(convert(newCachedClaim)),
+	if err := errors.Join(podErr, claimErr); err != nil {
+		return nil, err
+	}
+	c.podsSynced, c.claimsSynced = podHandler.HasSynced, claimHandler.HasSynced
+	return c, errors.Join(
+		c.pods.SetTransform(convert(newCachedPod)),
+		c.nodes.SetTransform(convert(newCachedNode)),
+		c.namespaces.SetTransform(convert(newCachedNamespace)),
+		c.claims.SetTransform(convert(newCachedClaim)),
 	)
 }
 
@@ -82,7 +89,10 @@ func convert[From, To any](newCached func(*From) *To) cache.TransformFunc {
 
 // Start keeps the view current until ctx ends.
 func (c *cluster) Start(ctx context.Context) error {
-	c.factory.Start(ctx.Done())
+	for _, informer := range []*informer{c.pods, c.nodes, c.namespaces, c.claims} {
+		go informer.RunWithContext(ctx)
+	}
+	go c.ports.run(ctx)
 	wait.UntilWithContext(ctx, func(ctx context.Context) {
 		// If the API server does not answer, the reservation expires: the guard fails open.
 		c.nodeAccounts.expire(func(pod *cachedPod) bool { return c.usesNode(ctx, pod) })
@@ -94,15 +104,26 @@ func (c *cluster) Start(ctx context.Context) error {
 	return nil
 }
 
-func (c *cluster) checkSynced() error {
-	if !c.nodesSynced() {
-		return errors.New("the caches of pods, nodes and namespaces have not synced")
-	}
-	return nil
+// hasSynced leaves the claims out, so that bindings are checked even if the cluster does not serve ResourceClaims.
+func (c *cluster) hasSynced() bool {
+	return c.podsSynced() && c.nodes.HasSynced() && c.namespaces.HasSynced()
 }
 
-func lookUp[T any](store cache.Store, name cache.ObjectName) (*T, bool) {
-	obj, _, _ := store.GetByKey(name.String()) // An informer's store does not fail.
+// checkCurrent returns an error if a cache that bindings are checked against is known to be behind.
+func (c *cluster) checkCurrent() error {
+	if !c.hasSynced() {
+		return errors.New("its caches have not synced")
+	}
+	return cmp.Or(c.pods.checkCurrent(), c.nodes.checkCurrent(), c.namespaces.checkCurrent())
+}
+
+// hasRequestsInFlight is true if the watch has yet to show the outcome of a request that was admitted just now.
+func (c *cluster) hasRequestsInFlight() bool {
+	return c.nodeAccounts.reserved.anyRecent() || c.deviceAccounts.reserved.anyRecent()
+}
+
+func lookUp[T any](from *informer, name cache.ObjectName) (*T, bool) {
+	obj, _, _ := from.GetStore().GetByKey(name.String()) // An informer's store does not fail.
 	cached, found := obj.(*T)
 	return cached, found
 }
@@ -136,18 +157,16 @@ func (c *cluster) node(ctx context.Context, name string) (*cachedNode, error) {
 }
 
 func (c *cluster) fetchPod(ctx context.Context, namespace, name string) (*cachedPod, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
 	pod, err := c.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
-		return nil, fmt.Errorf("reading the pod: %w", err)
+		return nil, fmt.Errorf("reading a pod: %w", err)
 	}
 	return newCachedPod(pod), nil
 }
 
 // usesNode is true if the API server confirms that the pod is bound to its node, and has not finished.
 func (c *cluster) usesNode(ctx context.Context, pod *cachedPod) bool {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := context.WithTimeout(ctx, backgroundTimeout)
 	defer cancel()
 	stored, err := c.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
 	return err == nil && stored.UID == pod.UID && stored.Spec.NodeName == pod.scheduling.Node && !podutil.IsPodTerminal(stored)
@@ -155,7 +174,7 @@ func (c *cluster) usesNode(ctx context.Context, pod *cachedPod) bool {
 
 // holdsDevices asks the API server whether the claim has these devices.
 func (c *cluster) holdsDevices(ctx context.Context, claim *cachedClaim) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	ctx, cancel := context.WithTimeout(ctx, backgroundTimeout)
 	defer cancel()
 	stored, err := c.client.ResourceV1().ResourceClaims(claim.Namespace).Get(ctx, claim.Name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {

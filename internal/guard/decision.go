@@ -7,6 +7,8 @@ type reason string
 const (
 	reasonNoConflict        reason = "NoConflict"
 	reasonSchedulerInsisted reason = "SchedulerInsisted"
+	// reasonWaitedTooLong is for a pod to which a nominated pod's hold has given way.
+	reasonWaitedTooLong reason = "WaitedTooLong"
 	// reasonUnchecked is for a request that the guard cannot check, or that the API server will refuse by itself.
 	reasonUnchecked reason = "Unchecked"
 )
@@ -18,6 +20,7 @@ const (
 	reasonAntiAffinity reason = "AntiAffinity"
 	reasonNominatedPod reason = "NominatedPod"
 	reasonDevice       reason = "DeviceAllocated"
+	reasonHandover     reason = "LeaderChanging"
 )
 
 type decision struct {
@@ -25,6 +28,8 @@ type decision struct {
 	reason   reason
 	// message explains a refusal. Schedulers copy it into the pod's events.
 	message string
+	// portUsers have a host port for which the pod was refused.
+	portUsers []*cachedPod
 }
 
 func admitted(why reason) decision { return decision{admitted: true, reason: why} }

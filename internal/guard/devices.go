@@ -21,12 +21,9 @@ type deviceAccounts struct {
 	mu        sync.Mutex
 	allocated map[types.UID]*cachedClaim
 	holders   map[structured.DeviceID]sets.Set[types.UID]
-	// attempts are by claim, until the watch shows the claim allocated.
-	attempts map[types.UID]attempts
+	// attempts are the admitted allocations of each claim, until the watch shows the claim allocated.
+	attempts map[types.UID]retries
 }
-
-// attempts is a series of admitted allocations of one claim, with no long gap between them.
-type attempts struct{ first, last time.Time }
 
 // allocation is a request to allocate devices to a claim.
 type allocation struct {
@@ -41,7 +38,7 @@ func newDeviceAccounts() *deviceAccounts {
 		reserved:  newReservations[*cachedClaim](),
 		allocated: map[types.UID]*cachedClaim{},
 		holders:   map[structured.DeviceID]sets.Set[types.UID]{},
-		attempts:  map[types.UID]attempts{},
+		attempts:  map[types.UID]retries{},
 	}
 }
 
@@ -121,22 +118,12 @@ func (a *deviceAccounts) admit(request allocation) decision {
 	}
 	// An allocation that keeps failing, as when another webhook denies it, must not hold its devices for ever.
 	now := time.Now()
-	if a.recordAttempt(claim.UID, now) >= maxRefusalPeriod {
+	a.attempts[claim.UID] = a.attempts[claim.UID].add(now)
+	if a.attempts[claim.UID].duration() >= maxRefusalPeriod {
 		return admitted(reasonUnchecked)
 	}
 	a.reserved.add(claim, now)
 	return admitted(reasonNoConflict)
-}
-
-// recordAttempt returns for how long the claim's scheduler has been trying to allocate it.
-func (a *deviceAccounts) recordAttempt(claim types.UID, now time.Time) time.Duration {
-	series := a.attempts[claim]
-	if now.Sub(series.last) > 2*reservationTTL {
-		series.first = now
-	}
-	series.last = now
-	a.attempts[claim] = series
-	return now.Sub(series.first)
 }
 
 func (c *cachedClaim) conflictsWith(other *cachedClaim) bool {

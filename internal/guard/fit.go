@@ -16,8 +16,8 @@ import (
 // conflict is why a pod does not fit on a node.
 type conflict struct {
 	reason reason
-	// message completes a sentence that starts with the node. It names
-	// no other pod, because those who read this pod's events may not see others.
+	// message completes a sentence that starts with the node. It names no other
+	// pod and no total, because those who read this pod's events may not see other pods or nodes.
 	message string
 }
 
@@ -26,18 +26,15 @@ type namespaceLabelsFunc func(namespace string) labels.Set
 
 // findConflict returns nil if a pod fits on a node beside the other pods.
 func findConflict(pod *cachedPod, node *cachedNode, others []*cachedPod, labelsOf namespaceLabelsFunc) *conflict {
-	info := nodeInfoOf(node, others)
-	for _, short := range noderesources.Fits(podRequesting(pod.requests), info, nil, noderesources.ResourceRequestsOptions{}) {
-		// A resource that the node does not advertise is an extender's or a DRA driver's to count.
-		if short.Capacity > 0 {
-			amount := func(value int64) *resource.Quantity { return quantityOf(short.ResourceName, value) }
-			return &conflict{reasonResources, fmt.Sprintf("has insufficient %s (requested: %s, used: %s, allocatable: %s)",
-				short.ResourceName, amount(short.Requested), amount(short.Used), amount(short.Capacity))}
+	for _, other := range others {
+		if port := sharedHostPort(pod, other); port != nil {
+			return &conflict{reasonHostPort, fmt.Sprintf("has host port %d/%s in use", port.HostPort, cmp.Or(port.Protocol, corev1.ProtocolTCP))}
 		}
 	}
-	for _, port := range pod.hostPorts {
-		if info.UsedPorts.CheckConflict(port.HostIP, string(port.Protocol), port.HostPort) {
-			return &conflict{reasonHostPort, fmt.Sprintf("has host port %d/%s in use", port.HostPort, cmp.Or(port.Protocol, corev1.ProtocolTCP))}
+	for _, short := range noderesources.Fits(podRequesting(pod.requests), nodeInfoOf(node, others), nil, noderesources.ResourceRequestsOptions{}) {
+		// A resource that the node does not advertise is an extender's or a DRA driver's to count.
+		if short.Capacity > 0 {
+			return &conflict{reasonResources, "has insufficient " + string(short.ResourceName)}
 		}
 	}
 	if !node.hasHostname {
@@ -54,7 +51,29 @@ func findConflict(pod *cachedPod, node *cachedNode, others []*cachedPod, labelsO
 	return nil
 }
 
-// nodeInfoOf fills in the fields that the resource and port checks read.
+// sharedHostPort returns a port of the pod that the other pod uses too, or nil.
+func sharedHostPort(pod, other *cachedPod) *corev1.ContainerPort {
+	if len(pod.hostPorts) == 0 {
+		return nil
+	}
+	used := fwk.HostPortInfo{}
+	for _, port := range other.hostPorts {
+		used.Add(port.HostIP, string(port.Protocol), port.HostPort)
+	}
+	for _, port := range pod.hostPorts {
+		if used.CheckConflict(port.HostIP, string(port.Protocol), port.HostPort) {
+			return &port
+		}
+	}
+	return nil
+}
+
+// usersOfHostPorts returns the other pods that use one of the pod's host ports.
+func usersOfHostPorts(pod *cachedPod, others []*cachedPod) []*cachedPod {
+	return slices.DeleteFunc(slices.Clone(others), func(other *cachedPod) bool { return sharedHostPort(pod, other) == nil })
+}
+
+// nodeInfoOf fills in the fields that the resource check reads.
 func nodeInfoOf(node *cachedNode, pods []*cachedPod) *framework.NodeInfo {
 	info := framework.NewNodeInfo()
 	info.Allocatable, info.Pods = node.allocatable, make([]fwk.PodInfo, len(pods))
@@ -65,32 +84,21 @@ func nodeInfoOf(node *cachedNode, pods []*cachedPod) *framework.NodeInfo {
 		for name, amount := range pod.requests.GetScalarResources() {
 			info.Requested.AddScalar(name, amount)
 		}
-		for _, port := range pod.hostPorts {
-			info.UsedPorts.Add(port.HostIP, string(port.Protocol), port.HostPort)
-		}
 	}
 	return info
 }
 
 // podRequesting returns a pod with one container that makes the given requests.
 func podRequesting(requests fwk.Resource) *corev1.Pod {
-	list := corev1.ResourceList{}
-	set := func(name corev1.ResourceName, amount int64) { list[name] = *quantityOf(name, amount) }
-	set(corev1.ResourceCPU, requests.GetMilliCPU())
-	set(corev1.ResourceMemory, requests.GetMemory())
-	set(corev1.ResourceEphemeralStorage, requests.GetEphemeralStorage())
+	list := corev1.ResourceList{
+		corev1.ResourceCPU:              *resource.NewMilliQuantity(requests.GetMilliCPU(), resource.DecimalSI),
+		corev1.ResourceMemory:           *resource.NewQuantity(requests.GetMemory(), resource.BinarySI),
+		corev1.ResourceEphemeralStorage: *resource.NewQuantity(requests.GetEphemeralStorage(), resource.BinarySI),
+	}
 	for name, amount := range requests.GetScalarResources() {
-		set(name, amount)
+		list[name] = *resource.NewQuantity(amount, resource.DecimalSI)
 	}
 	return &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: list}}}}}
-}
-
-// quantityOf converts an amount in the scheduler's units.
-func quantityOf(name corev1.ResourceName, amount int64) *resource.Quantity {
-	if name == corev1.ResourceCPU {
-		return resource.NewMilliQuantity(amount, resource.DecimalSI)
-	}
-	return resource.NewQuantity(amount, resource.BinarySI)
 }
 
 // excludes is true if one of the owner's anti-affinity terms matches the other pod.

@@ -30,6 +30,11 @@ func TestFindConflict(t *testing.T) {
 		pod.Spec.InitContainers = []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: cpus("2")}}}
 		pod.Spec.Overhead = cpus("500m")
 	}
+	// reportedWithOverhead has the status that a kubelet writes since Kubernetes 1.36.
+	reportedWithOverhead := func(pod *corev1.Pod) {
+		pod.Spec.Overhead = cpus("1")
+		pod.Status.AllocatedResources, pod.Status.Resources = cpus("2"), &corev1.ResourceRequirements{Requests: cpus("2")}
+	}
 	podLevel := func(pod *corev1.Pod) { pod.Spec.Resources = &corev1.ResourceRequirements{Requests: cpus("3")} }
 	udp := func(pod *corev1.Pod) { pod.Spec.Containers[0].Ports[0].Protocol = corev1.ProtocolUDP }
 	web, avoidWeb := fixture.PodLabel("app", "web"), fixture.AntiAffinity("app", "web")
@@ -50,24 +55,27 @@ func TestFindConflict(t *testing.T) {
 		want       string
 	}{
 		"an exact fit": {other: options{cpu("3")}, pod: options{cpu("1")}},
-		"cpu":          {other: options{cpu("3")}, pod: options{cpu("1001m")}, want: "has insufficient cpu (requested: 1001m, used: 3, allocatable: 4)"},
+		"cpu":          {other: options{cpu("3")}, pod: options{cpu("1001m")}, want: "has insufficient cpu"},
 		"memory": {other: options{fixture.Request("memory", "10Gi")}, pod: options{fixture.Request("memory", "7Gi")},
-			want: "has insufficient memory (requested: 7Gi, used: 10Gi, allocatable: 16Gi)"},
+			want: "has insufficient memory"},
 		"ephemeral storage": {node: fixture.Capacity("ephemeral-storage", "1Gi"),
 			other: options{fixture.Request("ephemeral-storage", "1Gi")}, pod: options{fixture.Request("ephemeral-storage", "1Mi")},
-			want: "has insufficient ephemeral-storage (requested: 1Mi, used: 1Gi, allocatable: 1Gi)"},
-		"pod count": {node: fixture.Capacity("pods", "1"), want: "has insufficient pods (requested: 1, used: 1, allocatable: 1)"},
+			want: "has insufficient ephemeral-storage"},
+		"pod count": {node: fixture.Capacity("pods", "1"), want: "has insufficient pods"},
 		"an extended resource": {node: fixture.Capacity(gpu, "1"), other: options{fixture.Request(gpu, "1")}, pod: options{fixture.Request(gpu, "1")},
-			want: "has insufficient example.com/gpu (requested: 1, used: 1, allocatable: 1)"},
-		"a resource that is not advertised":           {pod: options{fixture.Request(gpu, "1")}},
-		"a resource that a DRA driver has taken over": {node: fixture.Capacity(gpu, "0"), pod: options{fixture.Request(gpu, "1")}},
-		"a resource that the pod does not request":    {other: options{cpu("5")}},
-		"an init container and overhead": {other: options{cpu("2")}, pod: options{cpu("1"), withInit},
-			want: "has insufficient cpu (requested: 2500m, used: 2, allocatable: 4)"},
-		"pod-level requests": {other: options{podLevel}, pod: options{cpu("2")}, want: "has insufficient cpu (requested: 2, used: 3, allocatable: 4)"},
+			want: "has insufficient example.com/gpu"},
+		"a resource that is not advertised":                            {pod: options{fixture.Request(gpu, "1")}},
+		"a resource that a DRA driver has taken over":                  {node: fixture.Capacity(gpu, "0"), pod: options{fixture.Request(gpu, "1")}},
+		"a resource that the pod does not request":                     {other: options{cpu("5")}},
+		"an init container and overhead":                               {other: options{cpu("1501m")}, pod: options{cpu("1"), withInit}, want: "has insufficient cpu"},
+		"an exact fit with an init container and overhead":             {other: options{cpu("1500m")}, pod: options{cpu("1"), withInit}},
+		"an exact fit beside a pod whose status includes its overhead": {other: options{cpu("1"), reportedWithOverhead}, pod: options{cpu("2")}},
+		"the overhead of such a pod":                                   {other: options{cpu("1"), reportedWithOverhead}, pod: options{cpu("2001m")}, want: "has insufficient cpu"},
+		"pod-level requests":                                           {other: options{podLevel}, pod: options{cpu("2")}, want: "has insufficient cpu"},
 		"a pod that has not shrunk yet": {other: options{cpu("1"), running("3")}, pod: options{cpu("2")},
-			want: "has insufficient cpu (requested: 2, used: 3, allocatable: 4)"},
-		"a resize that is infeasible": {other: options{cpu("64"), running("1", infeasible)}, pod: options{cpu("2")}},
+			want: "has insufficient cpu"},
+		"a pod that has not grown yet": {other: options{cpu("3"), running("1")}, pod: options{cpu("2")}, want: "has insufficient cpu"},
+		"a resize that is infeasible":  {other: options{cpu("64"), running("1", infeasible)}, pod: options{cpu("2")}},
 
 		"a host port":              {other: options{fixture.HostPort(80)}, pod: options{fixture.HostPort(80)}, want: "has host port 80/TCP in use"},
 		"a port of other protocol": {other: options{fixture.HostPort(80), udp}, pod: options{fixture.HostPort(80)}},

@@ -32,6 +32,16 @@ func priority(value int32) fixture.PodOption {
 
 func nominated(pod *corev1.Pod) { pod.Status.NominatedNodeName = testNode.Name }
 
+func withClaim(pod *corev1.Pod) {
+	pod.Spec.Volumes = []corev1.Volume{{VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "data"}}}}
+}
+
+func ownedBy(controller types.UID) fixture.PodOption {
+	return func(pod *corev1.Pod) {
+		pod.OwnerReferences = []metav1.OwnerReference{{UID: controller, Controller: new(true)}}
+	}
+}
+
 func preempted(pod *corev1.Pod) {
 	pod.DeletionTimestamp = new(metav1.NewTime(time.Now().Add(time.Hour)))
 	pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.DisruptionTarget, Status: corev1.ConditionTrue, Reason: corev1.PodReasonPreemptionByScheduler}}

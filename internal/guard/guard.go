@@ -11,13 +11,18 @@ package guard
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strconv"
 
+	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
@@ -26,11 +31,17 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
-// Name is the name of the guard's Deployment, Service, Secret and ValidatingWebhookConfiguration.
-const Name = "plimsoll-guard"
+const (
+	// Name is the name of each of the guard's objects.
+	Name = "plimsoll-guard"
+	// PathSecretFile holds the secret part of the webhooks' paths. It lies beside the certificate.
+	PathSecretFile = "path-secret"
+)
 
 // Options configure the guard.
 type Options struct {
+	// Namespace and PodName are those of this replica's pod.
+	Namespace, PodName string
 	// BindAddress is the IP address that all three ports are opened on.
 	BindAddress string
 	// HealthPort serves /healthz and /readyz over HTTP.
@@ -39,12 +50,16 @@ type Options struct {
 	MetricsPort int
 	// WebhookPort serves the webhook.
 	WebhookPort int
-	// WebhookCertDir holds tls.crt and tls.key.
+	// WebhookCertDir holds tls.crt, tls.key and PathSecretFile.
 	WebhookCertDir string
 }
 
-// Run serves the webhook until ctx ends.
+// Run serves the webhook until ctx ends and another replica has taken over.
 func Run(ctx context.Context, config *rest.Config, opts Options) error {
+	secret, err := os.ReadFile(filepath.Join(opts.WebhookCertDir, PathSecretFile))
+	if err != nil {
+		return fmt.Errorf("reading the secret of the webhook's path, which the operator provides: %w", err)
+	}
 	config = rest.CopyConfig(config)
 	// A read that waited for a client-side rate limit would time out, and let its binding through unchecked.
 	config.ContentType, config.QPS = runtime.ContentTypeProtobuf, -1
@@ -52,7 +67,8 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	view, err := newCluster(client)
+	leader := newLeadership(client, opts.Namespace, opts.PodName)
+	view, err := newCluster(client, leader)
 	if err != nil {
 		return err
 	}
@@ -69,17 +85,29 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	hooks := &webhooks{cluster: view, metrics: newMetrics(ctrlmetrics.Registry)}
-	for path, handler := range hooks.byPath() {
+	hooks := &webhooks{cluster: view, leader: leader, metrics: newMetrics(ctrlmetrics.Registry)}
+	for path, handler := range hooks.byPath(secret) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}
 	if err := errors.Join(
 		mgr.Add(view),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()),
-		mgr.AddReadyzCheck("caches", func(*http.Request) error { return view.checkSynced() }),
+		mgr.AddReadyzCheck("caches", func(*http.Request) error { return view.checkCurrent() }),
 	); err != nil {
 		return err
 	}
-	return mgr.Start(ctx)
+
+	// The server and the caches outlive ctx, for the handover.
+	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return mgr.Start(serving) })
+	group.Go(func() error {
+		defer stopServing()
+		if !cache.WaitForCacheSync(ctx.Done(), view.hasSynced) {
+			return nil
+		}
+		return leader.run(ctx, view.hasRequestsInFlight)
+	})
+	return group.Wait()
 }

@@ -34,12 +34,12 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	}
 	return &metrics{
 		admitted: counter("plimsoll_guard_admitted_total", "Bindings and device allocations that the guard admitted.", map[requestKind][]reason{
-			requestBinding:    {reasonNoConflict, reasonSchedulerInsisted, reasonUnchecked},
+			requestBinding:    {reasonNoConflict, reasonSchedulerInsisted, reasonWaitedTooLong, reasonUnchecked},
 			requestAllocation: {reasonNoConflict, reasonUnchecked},
 		}),
 		refused: counter("plimsoll_guard_refused_total", "Bindings and device allocations that the guard refused.", map[requestKind][]reason{
-			requestBinding:    {reasonResources, reasonHostPort, reasonAntiAffinity, reasonNominatedPod},
-			requestAllocation: {reasonDevice},
+			requestBinding:    {reasonResources, reasonHostPort, reasonAntiAffinity, reasonNominatedPod, reasonHandover},
+			requestAllocation: {reasonDevice, reasonHandover},
 		}),
 		duration: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name:    "plimsoll_guard_decision_duration_seconds",

@@ -9,13 +9,12 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"plimsoll.dev/plimsoll/internal/nomination"
 )
 
 // nodeAccounts knows which pods use each node: those that are bound, those whose
-// binding was admitted, and those that hold room as preemptors.
+// binding was admitted, and those that are nominated to it.
 type nodeAccounts struct {
 	labelsOf namespaceLabelsFunc
 	reserved *reservations[*cachedPod]
@@ -26,6 +25,8 @@ type nodeAccounts struct {
 	nominated   map[types.UID]*cachedPod
 	nominations *nomination.Tracker
 	refusals    map[types.UID]*refusalHistory
+	// held has the bindings that were refused for the sake of a nominated pod.
+	held map[types.UID]retries
 }
 
 type boundPod struct {
@@ -39,8 +40,8 @@ type binding struct {
 	pod    *cachedPod
 	node   *cachedNode
 	dryRun bool
-	// exited are pods that have left the node, though the watch has not shown that yet.
-	exited sets.Set[types.UID]
+	// stored has what the API server now says of the node's cached pods. A pod that has left the node is nil.
+	stored map[types.UID]*cachedPod
 }
 
 func newNodeAccounts(labelsOf namespaceLabelsFunc) *nodeAccounts {
@@ -51,6 +52,7 @@ func newNodeAccounts(labelsOf namespaceLabelsFunc) *nodeAccounts {
 		nominated:   map[types.UID]*cachedPod{},
 		nominations: nomination.NewTracker(),
 		refusals:    map[types.UID]*refusalHistory{},
+		held:        map[types.UID]retries{},
 	}
 }
 
@@ -106,9 +108,29 @@ func (a *nodeAccounts) expire(isBound func(*cachedPod) bool) {
 	defer a.mu.Unlock()
 	a.nominations.Prune(now)
 	maps.DeleteFunc(a.refusals, func(_ types.UID, r *refusalHistory) bool { return now.Sub(r.last) > refusalsTTL })
+	maps.DeleteFunc(a.held, func(_ types.UID, r retries) bool { return now.Sub(r.last) > maxRetryGap })
 }
 
-// admit decides on a binding, and reserves the pod's room if it admits it.
+// podsOn returns the pods that the cache has on a node.
+func (a *nodeAccounts) podsOn(node string) []types.UID {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return slices.Collect(maps.Keys(a.bound[node]))
+}
+
+// admitIfFits admits a binding that conflicts with nothing. Otherwise it changes nothing.
+func (a *nodeAccounts) admitIfFits(b binding) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now, others := time.Now(), a.othersOn(b)
+	if findConflict(b.pod, b.node, others, a.labelsOf) != nil || a.conflictWithHolds(b, others, 0, now) != nil {
+		return false
+	}
+	a.reserve(b, now)
+	return true
+}
+
+// admit decides on a binding, and reserves the pod's resources if it admits it.
 func (a *nodeAccounts) admit(b binding) decision {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -118,32 +140,62 @@ func (a *nodeAccounts) admit(b binding) decision {
 	now, others := time.Now(), a.othersOn(b)
 	result := admitted(reasonNoConflict)
 	if c := findConflict(b.pod, b.node, others, a.labelsOf); c != nil {
-		if !a.insists(b, now) {
+		// The kubelet is certain to reject a pod for a port that a bound pod has, whatever the scheduler believes.
+		portUsers := usersOfHostPorts(b.pod, others)
+		if slices.ContainsFunc(portUsers, a.isBound) || !a.schedulerDisagrees(b, now) {
 			a.recordRefusal(b, now)
-			return refused(c.reason, fmt.Sprintf("node %s %s; the scheduler will try again", b.node.Name, c.message))
+			result = refused(c.reason, fmt.Sprintf("node %s %s; the scheduler will try again", b.node.Name, c.message))
+			result.portUsers = portUsers
+			return result
 		}
 		result = admitted(reasonSchedulerInsisted)
 	}
-	// Insisting does not help here. Another scheduler keeps choosing the node because it ignores the nomination.
-	if c := a.conflictWithPreemptors(b, others, now); c != nil {
-		return refused(reasonNominatedPod, fmt.Sprintf("node %s has resources reserved for a nominated pod of equal or higher priority; "+
-			"counting that pod, the node %s; the scheduler will try again", b.node.Name, c.message))
+	if c := a.conflictWithHolds(b, others, 0, now); c != nil {
+		held := a.held[b.pod.UID].add(now)
+		if !b.dryRun {
+			a.held[b.pod.UID] = held
+		}
+		// The default scheduler ignores other schedulers' nominations, so it keeps choosing this node even if others are free.
+		if a.conflictWithHolds(b, others, held.duration(), now) != nil {
+			return refused(reasonNominatedPod, fmt.Sprintf("node %s has resources reserved for a nominated pod of equal or higher priority; "+
+				"counting that pod, the node %s; the scheduler will try again", b.node.Name, c.message))
+		}
+		result = admitted(reasonWaitedTooLong)
 	}
-	if !b.dryRun {
-		a.reserved.add(b.pod.boundTo(b.node.Name), now)
-	}
+	a.reserve(b, now)
 	return result
+}
+
+func (a *nodeAccounts) reserve(b binding, now time.Time) {
+	if pod := b.pod.boundTo(b.node.Name); !b.dryRun && !a.isBound(pod) {
+		a.reserved.add(pod, now)
+	}
+}
+
+func (a *nodeAccounts) isBound(pod *cachedPod) bool {
+	_, found := a.bound[pod.scheduling.Node][pod.UID]
+	return found
 }
 
 // othersOn returns the other pods that are bound to the node or have a reservation on it.
 func (a *nodeAccounts) othersOn(b binding) []*cachedPod {
-	others := a.reserved.find(func(pod *cachedPod) bool { return pod.scheduling.Node == b.node.Name && pod.UID != b.pod.UID })
-	for _, pod := range a.bound[b.node.Name] {
-		if !b.exited.Has(pod.UID) {
-			others = append(others, pod.cachedPod)
+	reserved := a.reserved.find(func(pod *cachedPod) bool { return pod.scheduling.Node == b.node.Name && pod.UID != b.pod.UID })
+	return append(reserved, a.boundTo(b, func(boundPod) bool { return true })...)
+}
+
+// boundTo returns the matching pods on the binding's node, with the API server's corrections.
+func (a *nodeAccounts) boundTo(b binding, matches func(boundPod) bool) []*cachedPod {
+	var pods []*cachedPod
+	for uid, cached := range a.bound[b.node.Name] {
+		pod, corrected := b.stored[uid]
+		if !corrected {
+			pod = cached.cachedPod
+		}
+		if pod != nil && matches(cached) {
+			pods = append(pods, pod)
 		}
 	}
-	return others
+	return pods
 }
 
 func (a *nodeAccounts) recordRefusal(b binding, now time.Time) {
@@ -156,8 +208,8 @@ func (a *nodeAccounts) recordRefusal(b binding, now time.Time) {
 	a.refusals[b.pod.UID].record(b.node.Name, now)
 }
 
-// insists is true if the scheduler chose the node although it must have seen a conflict there.
-func (a *nodeAccounts) insists(b binding, now time.Time) bool {
+// schedulerDisagrees is true if the scheduler chose the node although it must have seen a conflict there.
+func (a *nodeAccounts) schedulerDisagrees(b binding, now time.Time) bool {
 	history := a.refusals[b.pod.UID]
 	if history == nil || now.Sub(history.first) < maxSchedulerLag {
 		return false
@@ -166,58 +218,38 @@ func (a *nodeAccounts) insists(b binding, now time.Time) bool {
 	if history.node == b.node.Name && history.last.Sub(history.nodeSince) >= maxRefusalPeriod {
 		return true
 	}
-	var known []*cachedPod
-	for _, pod := range a.bound[b.node.Name] {
-		if history.schedulerHadSeen(pod) && !b.exited.Has(pod.UID) {
-			known = append(known, pod.cachedPod)
-		}
-	}
-	return findConflict(b.pod, b.node, known, a.labelsOf) != nil
+	return findConflict(b.pod, b.node, a.boundTo(b, history.schedulerHadSeen), a.labelsOf) != nil
 }
 
-// conflictWithPreemptors checks the node as it will be when its victims have exited and its preemptors are bound.
-func (a *nodeAccounts) conflictWithPreemptors(b binding, others []*cachedPod, now time.Time) *conflict {
-	var preemptors []*cachedPod
-	// Of two preemptors with equal priority, the one that was nominated first gets the room.
+// conflictWithHolds checks the node as it will be when its victims have exited and its nominated pods are bound.
+// It leaves out the holds that give way to a pod that has waited for so long.
+func (a *nodeAccounts) conflictWithHolds(b binding, others []*cachedPod, waited time.Duration, now time.Time) *conflict {
+	var holders []*cachedPod
+	// Of two pods with equal priority, the one that was nominated first gets the resources.
 	pastOwnNomination := false
-	for _, uid := range a.nominations.Holders(b.node.Name, now) {
-		holder := a.nominated[uid]
+	for _, hold := range a.nominations.Holds(b.node.Name, now) {
+		holder := a.nominated[hold.Pod]
 		switch priority := holder.scheduling.Priority; {
-		case uid == b.pod.UID:
+		case hold.Pod == b.pod.UID:
 			pastOwnNomination = true
-		case slices.ContainsFunc(others, func(other *cachedPod) bool { return other.UID == uid }):
+		case slices.ContainsFunc(others, func(other *cachedPod) bool { return other.UID == hold.Pod }):
 			// Its binding has been admitted, so it is counted already.
+		case a.givesWay(hold, b.pod, waited):
 		case priority > b.pod.scheduling.Priority, priority == b.pod.scheduling.Priority && !pastOwnNomination:
-			preemptors = append(preemptors, holder)
+			holders = append(holders, holder)
 		}
 	}
-	if len(preemptors) == 0 {
+	if len(holders) == 0 {
 		return nil
 	}
 	staying := slices.DeleteFunc(slices.Clone(others), func(pod *cachedPod) bool { return pod.scheduling.Preempted })
-	return findConflict(b.pod, b.node, append(staying, preemptors...), a.labelsOf)
+	return findConflict(b.pod, b.node, append(staying, holders...), a.labelsOf)
 }
 
-// suspectedConflict is a conflict in the cache that the guard may have to confirm with the API server.
-type suspectedConflict struct {
-	// bound are the node's pods.
-	bound sets.Set[types.UID]
-	// mayHavePreempted is true if one of them has a lower priority than the pod.
-	mayHavePreempted bool
-	insists          bool
-}
-
-// conflictToConfirm returns the zero value if the cache is enough to decide on the binding.
-func (a *nodeAccounts) conflictToConfirm(b binding) suspectedConflict {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	c := suspectedConflict{insists: a.insists(b, time.Now())}
-	for _, pod := range a.bound[b.node.Name] {
-		c.mayHavePreempted = c.mayHavePreempted || pod.scheduling.Priority < b.pod.scheduling.Priority
+// givesWay is never true for a victim's replacement. It would be evicted and replaced in turn, and the preemption would never end.
+func (a *nodeAccounts) givesWay(hold nomination.Hold, pod *cachedPod, waited time.Duration) bool {
+	if !hold.Preemptor {
+		return waited >= maxWaitForClaims
 	}
-	if !c.insists && !c.mayHavePreempted || findConflict(b.pod, b.node, a.othersOn(b), a.labelsOf) == nil {
-		return suspectedConflict{}
-	}
-	c.bound = sets.KeySet(a.bound[b.node.Name])
-	return c
+	return waited >= maxWaitForPreemptor && !a.nominations.ReplacesVictim(pod.scheduling)
 }

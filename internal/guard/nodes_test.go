@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"plimsoll.dev/plimsoll/internal/nomination"
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 // These tests run on synctest's clock, so their durations are exact and take no time.
@@ -22,12 +23,12 @@ func TestReservationLastsUntilItsBindingIsKnownToHaveFailed(t *testing.T) {
 		expectReason(t, accounts.admit(second), reasonNoConflict)
 		expectReason(t, accounts.admit(first), reasonNoConflict)
 		expectReason(t, accounts.admit(first), reasonNoConflict)
-		const want = "node node has insufficient cpu (requested: 3, used: 3, allocatable: 4); the scheduler will try again"
+		const want = "node node has insufficient cpu; the scheduler will try again"
 		if got := accounts.admit(second); got.admitted || got.message != want {
 			t.Errorf("the decision is %+v, want a refusal with %q", got, want)
 		}
 
-		time.Sleep(reservationTTL - time.Second)
+		time.Sleep(31 * time.Second) // Another webhook may hold the binding for 30 s.
 		accounts.expire(neverBound)
 		expectReason(t, accounts.admit(second), reasonResources)
 
@@ -53,7 +54,7 @@ func retryUntilAdmitted(accounts *nodeAccounts, b binding, beforeEach func()) (d
 	}
 }
 
-func TestSchedulerThatInsists(t *testing.T) {
+func TestSchedulerThatKeepsChoosingAFullNode(t *testing.T) {
 	unschedulable := func(pod *corev1.Pod) {
 		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Reason: corev1.PodReasonUnschedulable}}
 	}
@@ -116,7 +117,7 @@ func TestPodThatHasJustGrownIsANewConflict(t *testing.T) {
 	})
 }
 
-func TestRoomForAPreemptor(t *testing.T) {
+func TestAPreemptorsHold(t *testing.T) {
 	for name, test := range map[string]struct {
 		pod  *corev1.Pod
 		want reason
@@ -149,17 +150,52 @@ func TestAdmittedPreemptorIsCountedOnce(t *testing.T) {
 	expectReason(t, accounts.admit(bindingOf(newPod("small", cpu("1")))), reasonNoConflict)
 }
 
-func TestSchedulerCannotInsistOnAPreemptorsRoom(t *testing.T) {
+func TestHoldGivesWay(t *testing.T) {
+	for name, test := range map[string]struct {
+		holder, victim []fixture.PodOption
+		pod            *corev1.Pod
+		want           time.Duration // Zero is never.
+	}{
+		"to an unrelated pod":                  {victim: []fixture.PodOption{ownedBy("web")}, pod: newPod("pod", cpu("2"), ownedBy("db")), want: 25 * time.Second},
+		"as soon if the preemptor has a claim": {holder: []fixture.PodOption{withClaim}, victim: []fixture.PodOption{}, pod: newPod("pod", cpu("2")), want: 25 * time.Second},
+		"later if it is for a volume":          {holder: []fixture.PodOption{withClaim}, pod: newPod("pod", cpu("2")), want: 65 * time.Second},
+		"never to a victim's replacement":      {victim: []fixture.PodOption{ownedBy("web")}, pod: newPod("pod", cpu("2"), ownedBy("web"))},
+	} {
+		t.Run(name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				accounts := accountsWith(newPod("holder", append(test.holder, cpu("4"), priority(10), nominated)...))
+				if test.victim != nil {
+					accounts.update(newCachedPod(newPod("victim", append(test.victim, cpu("2"), onNode, preempted)...)))
+				}
+				result, took := retryUntilAdmitted(accounts, bindingOf(test.pod), func() { accounts.expire(neverBound) })
+				if test.want == 0 {
+					expectReason(t, result, reasonNominatedPod)
+				} else if expectReason(t, result, reasonWaitedTooLong); took != test.want {
+					t.Errorf("admitted after %v, want %v", took, test.want)
+				}
+			})
+		})
+	}
+}
+
+func TestHoldOfADeadSchedulerEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		victim, pod := newPod("victim", cpu("2"), onNode, preempted), bindingOf(newPod("pod", cpu("2")))
 		accounts := accountsWith(victim, newPod("preemptor", cpu("4"), priority(10), nominated))
-		result, _ := retryUntilAdmitted(accounts, pod, func() {})
-		expectReason(t, result, reasonNominatedPod)
-
-		// The preemptor's scheduler is dead.
 		accounts.remove(newCachedPod(victim))
 		expectReason(t, accounts.admit(pod), reasonNominatedPod)
 		time.Sleep(nomination.HoldPeriod)
 		expectReason(t, accounts.admit(pod), reasonNoConflict)
+	})
+}
+
+func TestBoundPodsHostPortIsNeverGivenAway(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// The node is full too, and the guard does give in on that.
+		accounts := accountsWith(newPod("user", cpu("4"), fixture.HostPort(80), onNode))
+		result, _ := retryUntilAdmitted(accounts, bindingOf(newPod("pod", cpu("1"), fixture.HostPort(80))), func() {})
+		if expectReason(t, result, reasonHostPort); len(result.portUsers) != 1 || result.portUsers[0].Name != "user" {
+			t.Errorf("the port's users are %v, want the pod named user", result.portUsers)
+		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	quota "k8s.io/apiserver/pkg/quota/v1"
 	"k8s.io/dynamic-resource-allocation/structured"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -32,9 +33,8 @@ func newCachedPod(pod *corev1.Pod) *cachedPod {
 	cached := &cachedPod{
 		ObjectMeta: identityOf(&pod.ObjectMeta),
 		scheduling: nomination.PodOf(pod),
-		// As schedulers count them: with init containers, overhead and any resize that is under way.
-		requests:  (&framework.PodInfo{Pod: pod}).CalculateResource().Resource,
-		hostPorts: schedulerutil.GetHostPorts(pod),
+		requests:   requestsOf(pod),
+		hostPorts:  schedulerutil.GetHostPorts(pod),
 		unschedulable: slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodScheduled && c.Reason == corev1.PodReasonUnschedulable
 		}),
@@ -48,6 +48,17 @@ func newCachedPod(pod *corev1.Pod) *cachedPod {
 		}
 	}
 	return cached
+}
+
+// requestsOf counts a pod's init containers, its overhead and any resize that is under way.
+func requestsOf(pod *corev1.Pod) fwk.Resource {
+	// Since Kubernetes 1.36, the kubelet reports the pod's totals with the overhead. Upstream would add it again.
+	if overhead := pod.Spec.Overhead; overhead != nil && pod.Status.Resources != nil {
+		pod = pod.DeepCopy()
+		pod.Status.AllocatedResources = quota.SubtractWithNonNegativeResult(pod.Status.AllocatedResources, overhead)
+		pod.Status.Resources.Requests = quota.SubtractWithNonNegativeResult(pod.Status.Resources.Requests, overhead)
+	}
+	return (&framework.PodInfo{Pod: pod}).CalculateResource().Resource
 }
 
 // boundTo returns the pod as it will be after a binding.

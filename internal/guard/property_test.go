@@ -109,7 +109,7 @@ func (w *world) requestBinding() {
 	b := binding{pod: newCachedPod(pod), node: newCachedNode(node), dryRun: w.IntN(10) == 0}
 	result := w.nodeAccounts.admit(b)
 	w.outcomes[result.reason]++
-	// A scheduler that insists overcommits by design, so that request fails here.
+	// The guard gives in to a scheduler that keeps choosing a full node, so that request fails here.
 	if result.admitted && !b.dryRun && result.reason != reasonSchedulerInsisted {
 		w.inFlight = append(w.inFlight, inFlight{time.Now(), func() {
 			if stored := w.pods[name]; stored == nil || stored.Spec.NodeName != "" {
@@ -244,7 +244,7 @@ func (w *world) expectNoLeak() {
 		w.deviceAccounts.remove(claim)
 	}
 	n, d := w.nodeAccounts, w.deviceAccounts
-	if len(n.bound)+len(n.nominated)+len(d.attempts)+len(n.refusals)+len(n.reserved.byUID)+len(d.allocated)+len(d.holders)+len(d.reserved.byUID) > 0 {
+	if len(n.bound)+len(n.nominated)+len(d.attempts)+len(n.refusals)+len(n.held)+len(n.reserved.byUID)+len(d.allocated)+len(d.holders)+len(d.reserved.byUID) > 0 {
 		w.t.Fatalf("with everything deleted, the accounts are %+v and %+v", n, d)
 	}
 }

@@ -9,8 +9,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 )
 
-// reservationTTL is how long the API server gets to store an admitted request. Other webhooks have 10 s by default.
-const reservationTTL = 10 * time.Second
+const (
+	// reservationTTL outlasts any request. Other webhooks may hold one for 30 s, and the API server gives up after 34 s.
+	reservationTTL = 35 * time.Second
+	// usualStoreTime is ample for a request that nothing holds up. One that takes longer has probably failed.
+	usualStoreTime = 2 * time.Second
+)
 
 // reservations hold objects as they will be once an admitted request is stored, until the watch shows that.
 // An object can have several: when a scheduler retries, the guard cannot tell whether the first request failed.
@@ -20,8 +24,8 @@ type reservations[T metav1.Object] struct {
 }
 
 type reservation[T metav1.Object] struct {
-	object  T
-	expires time.Time
+	object         T
+	added, expires time.Time
 }
 
 func newReservations[T metav1.Object]() *reservations[T] {
@@ -31,7 +35,7 @@ func newReservations[T metav1.Object]() *reservations[T] {
 func (r *reservations[T]) add(object T, now time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.byUID[object.GetUID()] = append(r.byUID[object.GetUID()], &reservation[T]{object, now.Add(reservationTTL)})
+	r.byUID[object.GetUID()] = append(r.byUID[object.GetUID()], &reservation[T]{object, now, now.Add(reservationTTL)})
 }
 
 // find returns the reserved objects that match, each at most once.
@@ -45,6 +49,18 @@ func (r *reservations[T]) find(matches func(T) bool) []T {
 		}
 	}
 	return found
+}
+
+// anyRecent is true if a reservation is younger than usualStoreTime.
+func (r *reservations[T]) anyRecent() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, all := range r.byUID {
+		if time.Since(all[len(all)-1].added) < usualStoreTime {
+			return true
+		}
+	}
+	return false
 }
 
 // release drops all reservations of an object.

@@ -6,16 +6,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
 // reviewBinding decides on a request to bind a pod. It returns an error if it cannot check the request.
 func (c *cluster) reviewBinding(ctx context.Context, request *corev1.Binding, dryRun bool) (decision, error) {
-	if !c.nodesSynced() {
+	if c.checkCurrent() != nil {
 		return admitted(reasonUnchecked), nil
 	}
 	pod, err := c.podOf(ctx, request)
@@ -30,50 +30,61 @@ func (c *cluster) reviewBinding(ctx context.Context, request *corev1.Binding, dr
 		return decision{}, err
 	}
 	b := binding{pod: pod, node: node, dryRun: dryRun}
-	if b.exited, err = c.exitedPods(ctx, b); err != nil {
-		// The cache still shows a conflict. A refusal costs a retry, and a scheduler that insists is admitted anyway.
+	if c.nodeAccounts.admitIfFits(b) {
+		return admitted(reasonNoConflict), nil
+	}
+	// The scheduler may have seen a pod exit before the guard has. A preemptor is bound at that very moment.
+	if b.stored, err = c.storedPods(ctx, node.Name); err != nil {
 		log.FromContext(ctx).Error(err, "Cannot confirm a conflict; deciding from the cache")
 	}
-	return c.nodeAccounts.admit(b), nil
+	result := c.nodeAccounts.admit(b)
+	if !dryRun {
+		c.ports.repair(result.portUsers)
+	}
+	return result, nil
 }
 
-// exitedPods asks the API server which of a node's cached pods have exited. Usually a cache
-// that is behind costs only a retry, so the guard asks in just two cases:
-//
-//   - A scheduler binds a preemptor the moment that its last victim exits, often before the guard's watch
-//     shows the exit. A refusal would make the scheduler clear the nomination, and other pods would take the room.
-//   - A scheduler that appears to insist may be right that the cached pods have exited. Its binding
-//     must then still be checked against the reservations.
-func (c *cluster) exitedPods(ctx context.Context, b binding) (sets.Set[types.UID], error) {
-	suspected := c.nodeAccounts.conflictToConfirm(b)
-	if !suspected.insists {
-		if !suspected.mayHavePreempted {
-			return nil, nil
-		}
-		if stored, err := c.fetchPod(ctx, b.pod.Namespace, b.pod.Name); err != nil || stored.scheduling.NominatedNode != b.node.Name {
-			return nil, err
-		}
+// storedPods asks the API server about the pods that the cache has on a node. A pod that has left the node is nil.
+func (c *cluster) storedPods(ctx context.Context, node string) (map[types.UID]*cachedPod, error) {
+	// The cache is read first, so that a pod which is bound in between is not taken for one that has left.
+	stored := map[types.UID]*cachedPod{}
+	for _, uid := range c.nodeAccounts.podsOn(node) {
+		stored[uid] = nil
 	}
-	onNode := fields.OneTermEqualSelector("spec.nodeName", b.node.Name).String()
-	remaining, err := c.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: onNode + "," + unfinishedPods})
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	onNode := fields.OneTermEqualSelector("spec.nodeName", node).String()
+	list, err := c.client.CoreV1().Pods(metav1.NamespaceAll).List(ctx, metav1.ListOptions{FieldSelector: onNode + "," + unfinishedPods})
 	if err != nil {
-		return nil, fmt.Errorf("listing the node's pods: %w", err)
+		return nil, fmt.Errorf("listing a node's pods: %w", err)
 	}
-	for i := range remaining.Items {
-		suspected.bound.Delete(remaining.Items[i].UID)
+	for i := range list.Items {
+		stored[list.Items[i].UID] = newCachedPod(&list.Items[i])
 	}
-	return suspected.bound, nil
+	return stored, nil
+}
+
+// reviewProbe returns an error unless a conflicting binding would be refused.
+func (c *cluster) reviewProbe(ctx context.Context) error {
+	if err := c.checkCurrent(); err != nil {
+		return err
+	}
+	// An open watch outlives the permission to read, which a pod that is not cached yet needs.
+	if _, err := c.fetchPod(ctx, metav1.NamespaceDefault, probePod); apierrors.IsForbidden(err) || apierrors.IsUnauthorized(err) {
+		return err
+	}
+	return nil
 }
 
 // reviewAllocation decides on an update of a claim's status. It returns an error if it cannot check the request.
 func (c *cluster) reviewAllocation(ctx context.Context, before, after *resourcev1.ResourceClaim, dryRun bool) (decision, error) {
-	if !c.devicesSynced() || before.Status.Allocation != nil {
+	if !c.claimsSynced() || c.claims.checkCurrent() != nil || before.Status.Allocation != nil {
 		return admitted(reasonUnchecked), nil
 	}
 	claim := newCachedClaim(after)
 	claim.ObjectMeta = identityOf(&before.ObjectMeta)
-	// No kubelet would catch a device that is allocated twice, so a scheduler cannot insist on one.
-	// Instead, the guard asks the API server whether each cached holder still has the device.
+	// No kubelet would catch a device that is allocated twice, so the guard never gives in on one.
+	// Instead, it asks the API server whether each cached holder still has the device.
 	request := allocation{claim: claim, dryRun: dryRun}
 	for _, holder := range c.deviceAccounts.cachedConflicts(claim) {
 		if holds, err := c.holdsDevices(ctx, holder); err != nil {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"net/http"
 	"slices"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -14,12 +16,15 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/kubernetes/fake"
 	clienttesting "k8s.io/client-go/testing"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 // stalledGuard is a guard whose watches show nothing after the first list. No real API server does that on request.
@@ -27,15 +32,32 @@ type stalledGuard struct {
 	*webhooks
 	t      *testing.T
 	client *fake.Clientset
+	// No watch of pods can be opened while down is true.
+	down     atomic.Bool
+	podWatch atomic.Pointer[watch.FakeWatcher]
 }
 
 func newStalledGuard(t *testing.T, objects ...runtime.Object) *stalledGuard {
 	t.Helper()
-	client := fake.NewSimpleClientset(objects...)
-	client.PrependWatchReactor("*", func(clienttesting.Action) (bool, watch.Interface, error) { return true, watch.NewFake(), nil })
-	view, err := newCluster(client)
+	g := &stalledGuard{t: t, client: fake.NewSimpleClientset(objects...)}
+	g.client.PrependWatchReactor("*", func(action clienttesting.Action) (bool, watch.Interface, error) {
+		stalled := watch.NewFake()
+		if action.GetResource().Resource != "pods" {
+			return true, stalled, nil
+		}
+		g.podWatch.Store(stalled)
+		if g.down.Load() {
+			return true, nil, syscall.ECONNREFUSED
+		}
+		return true, stalled, nil
+	})
+	leader := newLeadership(g.client, "system", "guard")
+	leader.labelled.Insert("guard")
+	view, err := newCluster(g.client, leader)
 	must(t, err)
-	return &stalledGuard{&webhooks{view, newMetrics(prometheus.NewRegistry())}, t, client}
+	t.Cleanup(view.ports.queue.ShutDown)
+	g.webhooks = &webhooks{view, leader, newMetrics(prometheus.NewRegistry())}
+	return g
 }
 
 func startStalledGuard(t *testing.T, objects ...runtime.Object) *stalledGuard {
@@ -119,20 +141,63 @@ func TestReservationExpiresOnlyIfThePodIsNotOnTheNode(t *testing.T) {
 	})
 }
 
-func TestPreemptorIsAdmittedBeforeTheWatchShowsItsVictimsExit(t *testing.T) {
+func TestConflictIsConfirmedWithTheAPIServer(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := startStalledGuard(t, testNode, newPod("victim", cpu("4"), onNode))
-		preemptor, other := newPod("preemptor", cpu("4"), priority(10), nominated), newPod("other", cpu("4"), priority(5))
-		g.add(preemptor, other)
-		g.expectBinding(preemptor, http.StatusConflict)
+		first, second, third := newPod("first", cpu("2")), newPod("second", cpu("1")), newPod("third", cpu("1"))
+		g := startStalledGuard(t, testNode, newPod("exits", cpu("2"), onNode), newPod("shrinks", cpu("2"), onNode), first, second, third)
+		g.expectBinding(first, http.StatusConflict)
 
-		g.deletePod("victim")
-		g.expectBinding(other, http.StatusConflict)
-		g.expectBinding(preemptor, http.StatusOK)
+		g.deletePod("exits")
+		g.expectBinding(first, http.StatusOK)
+		g.expectBinding(second, http.StatusConflict)
+
+		g.deletePod("shrinks")
+		g.add(newPod("shrinks", cpu("1"), onNode))
+		g.expectBinding(second, http.StatusOK)
+		g.expectBinding(third, http.StatusConflict)
 	})
 }
 
-func TestConflictThatCannotBeConfirmedIsRefusedUntilTheSchedulerInsists(t *testing.T) {
+func TestGuardDoesNotRefuseWhileItsWatchIsDown(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		pod := newPod("pod", cpu("1"))
+		g := startStalledGuard(t, testNode, newPod("filler", cpu("4"), onNode), pod)
+		time.Sleep(time.Minute)
+		g.down.Store(true)
+		g.podWatch.Load().Stop()
+		time.Sleep(5 * time.Minute)
+		g.expectBinding(pod, http.StatusOK)
+		g.expectProbe(probeFailed + "its cache of pods is behind")
+
+		g.down.Store(false)
+		time.Sleep(2 * reconnectPeriod)
+		g.expectBinding(pod, http.StatusConflict)
+		g.expectProbe(probePassed)
+	})
+}
+
+func TestOnlyTheLeaderDecides(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fits, huge := newPod("fits"), newPod("huge", cpu("64"))
+		g := startStalledGuard(t, testNode, fits, huge)
+		label := func(name, value string) {
+			g.leader.observe(newCachedPod(fixture.Pod("system", name, "", fixture.PodLabel(LeaderLabel, value))), true)
+		}
+		g.leader.observe(newCachedPod(newPod("in-another-namespace", fixture.PodLabel(LeaderLabel, "true"))), true)
+		g.expectBinding(fits, http.StatusOK)
+
+		label("next", "true")
+		g.expectBinding(fits, http.StatusConflict)
+		label("guard", "false")
+		g.expectBinding(fits, http.StatusConflict)
+
+		time.Sleep(maxHandover)
+		g.expectBinding(huge, http.StatusOK)
+		g.expectProbe(probeFailed + errNotLeader.Error())
+	})
+}
+
+func TestConflictThatCannotBeConfirmedIsRefusedUntilTheSchedulerDisagrees(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		pod := newPod("pod", cpu("4"), priority(10))
 		g := startStalledGuard(t, testNode, newPod("filler", cpu("4"), onNode), pod)
@@ -141,21 +206,6 @@ func TestConflictThatCannotBeConfirmedIsRefusedUntilTheSchedulerInsists(t *testi
 		g.expectBinding(pod, http.StatusConflict)
 		time.Sleep(maxSchedulerLag)
 		g.expectBinding(pod, http.StatusOK)
-	})
-}
-
-func TestSchedulersDoNotInsistOnRoomThatIsFree(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		first, second := newPod("first", cpu("4")), newPod("second", cpu("4"))
-		g := startStalledGuard(t, testNode, newPod("exited", cpu("4"), onNode), first, second)
-		g.deletePod("exited")
-		time.Sleep(time.Hour)
-		g.expectBinding(first, http.StatusConflict)
-		g.expectBinding(second, http.StatusConflict)
-
-		time.Sleep(maxSchedulerLag)
-		g.expectBinding(first, http.StatusOK)
-		g.expectBinding(second, http.StatusConflict)
 	})
 }
 
@@ -222,7 +272,7 @@ func TestAllocationThatKeepsFailingGivesItsDeviceUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := startStalledGuard(t)
 		failing, other := newClaim("failing", "1", device("gpu-0")), newClaim("other", "1", device("gpu-0"))
-		for start := time.Now(); time.Since(start) < maxRefusalPeriod+2*reservationTTL; time.Sleep(reservationTTL / 2) {
+		for start := time.Now(); time.Since(start) < maxRefusalPeriod+2*reservationTTL; time.Sleep(5 * time.Second) {
 			g.expectAllocation(failing, http.StatusOK)
 			if time.Since(start) < maxRefusalPeriod {
 				g.expectAllocation(other, http.StatusForbidden)
@@ -243,14 +293,22 @@ func TestHolderThatCannotBeReadIsReported(t *testing.T) {
 	})
 }
 
-func TestProbeIsAnsweredOnceTheCachesHaveSynced(t *testing.T) {
+func (g *stalledGuard) expectProbe(want string) {
+	g.t.Helper()
+	request := admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{Name: probePod, DryRun: new(true)}}
+	if got := g.handleBinding(g.t.Context(), request).Warnings; !slices.Equal(got, []string{want}) {
+		g.t.Errorf("the probe gets %q, want %q", got, want)
+	}
+}
+
+func TestProbePassesOnlyIfBindingsAreChecked(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		answers := func(g *stalledGuard) bool {
-			request := admission.Request{AdmissionRequest: admissionv1.AdmissionRequest{Name: probePod, DryRun: new(true), Object: runtime.RawExtension{Raw: []byte("{}")}}}
-			return slices.Contains(g.handleBinding(t.Context(), request).Warnings, probeAnswer)
-		}
-		if answers(newStalledGuard(t)) || !answers(startStalledGuard(t)) {
-			t.Error("only a guard that checks bindings may answer")
-		}
+		newStalledGuard(t).expectProbe(probeFailed + "its caches have not synced")
+		g := startStalledGuard(t)
+		g.expectProbe(probePassed)
+		g.client.PrependReactor("get", "pods", func(clienttesting.Action) (bool, runtime.Object, error) {
+			return true, nil, apierrors.NewUnauthorized("the token is void")
+		})
+		g.expectProbe(probeFailed + "reading a pod: the token is void")
 	})
 }

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"context"
+	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"net/http"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,30 +18,36 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 )
 
-// The paths that the ValidatingWebhookConfiguration names.
-const (
-	bindingPath    = "/validate-binding"
-	allocationPath = "/validate-allocation"
-)
-
 // webhooks turn admission requests into reviews, and decisions into responses.
 type webhooks struct {
 	cluster *cluster
+	leader  *leadership
 	metrics *metrics
 }
 
-func (w *webhooks) byPath() map[string]http.Handler {
-	// A recovered panic would be a refusal. Without recovery the connection closes, and the API server admits the request.
-	return map[string]http.Handler{
-		bindingPath:    (&admission.Webhook{Handler: admission.HandlerFunc(w.handleBinding)}).WithRecoverPanic(false),
-		allocationPath: (&admission.Webhook{Handler: admission.HandlerFunc(w.handleAllocation)}).WithRecoverPanic(false),
+// byPath leaves the secret out of the paths, because the server logs them and uses them as a metric's label.
+func (w *webhooks) byPath(secret []byte) map[string]http.Handler {
+	serve := func(path string, handle admission.HandlerFunc) http.Handler {
+		// A recovered panic would be a refusal. Without recovery the connection closes, and the API server admits the request.
+		webhook := (&admission.Webhook{Handler: handle}).WithRecoverPanic(false)
+		return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
+			if subtle.ConstantTimeCompare([]byte(strings.TrimPrefix(request.URL.Path, path)), secret) != 1 {
+				http.NotFound(response, request)
+				return
+			}
+			if w.leader.check() != nil {
+				response.Header().Set("Connection", "close") // Only a new connection goes to the new leader.
+			}
+			webhook.ServeHTTP(response, request)
+		})
 	}
+	return map[string]http.Handler{bindingPath: serve(bindingPath, w.handleBinding), allocationPath: serve(allocationPath, w.handleAllocation)}
 }
 
 func (w *webhooks) handleBinding(ctx context.Context, request admission.Request) admission.Response {
 	dryRun := ptr.Deref(request.DryRun, false)
-	if dryRun && request.Name == probePod && w.cluster.nodesSynced() {
-		return admission.Allowed("").WithWarnings(probeAnswer)
+	if dryRun && request.Name == probePod {
+		return admission.Allowed("").WithWarnings(w.answerProbe(ctx))
 	}
 	// After a conflict, a scheduler requeues the pod. After a server error it would repeat the same binding.
 	conflict := metav1.Status{Code: http.StatusConflict, Reason: metav1.StatusReasonConflict}
@@ -51,6 +59,20 @@ func (w *webhooks) handleBinding(ctx context.Context, request admission.Request)
 		binding.Namespace = request.Namespace
 		return w.cluster.reviewBinding(ctx, &binding, dryRun)
 	})
+}
+
+func (w *webhooks) answerProbe(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, confirmTimeout)
+	defer cancel()
+	err := w.leader.check()
+	if err == nil {
+		err = w.cluster.reviewProbe(ctx)
+	}
+	// During a handover every binding is refused, the conflicting ones among them.
+	if err == nil || errors.Is(err, errHandover) {
+		return probePassed
+	}
+	return probeFailed + err.Error()
 }
 
 func (w *webhooks) handleAllocation(ctx context.Context, request admission.Request) admission.Response {
@@ -66,12 +88,27 @@ func (w *webhooks) handleAllocation(ctx context.Context, request admission.Reque
 	})
 }
 
+type reviewFunc = func(context.Context) (decision, error)
+
+// asLeader runs a review only in the replica that decides.
+func (w *webhooks) asLeader(ctx context.Context, review reviewFunc) (decision, error) {
+	w.leader.deciding.RLock()
+	defer w.leader.deciding.RUnlock()
+	switch err := w.leader.check(); {
+	case err == nil:
+		return review(ctx)
+	case errors.Is(err, errHandover):
+		return refused(reasonHandover, "the binding guard is changing its leader; the scheduler will try again"), nil
+	}
+	return admitted(reasonUnchecked), nil
+}
+
 // respond runs a review. It admits a request that the review cannot check.
-func (w *webhooks) respond(ctx context.Context, kind requestKind, dryRun bool, refusal metav1.Status, review func(context.Context) (decision, error)) admission.Response {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+func (w *webhooks) respond(ctx context.Context, kind requestKind, dryRun bool, refusal metav1.Status, review reviewFunc) admission.Response {
+	ctx, cancel := context.WithTimeout(ctx, reviewTimeout)
 	defer cancel()
 	start, logger := time.Now(), log.FromContext(ctx)
-	result, err := review(ctx)
+	result, err := w.asLeader(ctx, review)
 	if err != nil {
 		result = admitted(reasonUnchecked)
 		if !apierrors.IsNotFound(err) {

@@ -12,7 +12,7 @@ import (
 
 func at(second int) time.Time { return time.Unix(int64(1000+second), 0) }
 
-func TestHolders(t *testing.T) {
+func TestHolds(t *testing.T) {
 	type event struct {
 		second  int
 		pod     Pod
@@ -25,12 +25,13 @@ func TestHolders(t *testing.T) {
 		return Pod{UID: uid, Priority: 10, NominatedNode: node, Group: group}
 	}
 	distant := Pod{UID: "distant", Node: "other", GraceEnd: at(60), Preempted: true}
-	held := []types.UID{"preemptor"}
+	held := []Hold{{"preemptor", true}}
+	claimant := Pod{UID: "claimant", Priority: 10, NominatedNode: "node", HasClaims: true}
 
 	for name, test := range map[string]struct {
 		events []event
 		second int
-		want   []types.UID
+		want   []Hold
 	}{
 		"no victim":                                           {[]event{{0, preemptor, false}}, 0, nil},
 		"a victim that is terminating":                        {[]event{{0, preemptor, false}, {0, victim, false}}, 59, held},
@@ -52,7 +53,7 @@ func TestHolders(t *testing.T) {
 			[]event{{0, preemptor, false}, {0, victim, false}, {1, Pod{UID: "preemptor", Priority: 10, NominatedNode: "other"}, false}}, 2, nil},
 		"the victim of a later preemptor": {
 			[]event{{0, preemptor, false}, {40, Pod{UID: "later", Priority: 5, NominatedNode: "node"}, false}, {40, victim, false}},
-			41, []types.UID{"later"}},
+			41, []Hold{{"later", true}}},
 		"a victim of the same group on another node": {
 			[]event{{0, inGroup("preemptor", "a", "node"), false}, {0, inGroup("peer", "a", "other"), false}, {0, distant, false}}, 59, held},
 		"long after the exit of a group's last victim": {
@@ -61,7 +62,10 @@ func TestHolders(t *testing.T) {
 			[]event{{0, inGroup("preemptor", "a", "node"), false}, {0, inGroup("peer", "b", "other"), false}, {0, distant, false}}, 1, nil},
 		"two preemptors": {
 			[]event{{0, preemptor, false}, {0, victim, false}, {1, Pod{UID: "later", Priority: 10, NominatedNode: "node"}, false}, {2, preemptor, false}},
-			3, []types.UID{"preemptor", "later"}},
+			3, []Hold{{"preemptor", true}, {"later", true}}},
+		"a pod that waits for its claims":           {[]event{{0, claimant, false}}, 599, []Hold{{"claimant", false}}},
+		"claims that the scheduler has given up on": {[]event{{0, claimant, false}}, 600, nil},
+		"a preemptor with claims":                   {[]event{{0, claimant, false}, {0, victim, false}}, 1, []Hold{{"claimant", true}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tracker := NewTracker()
@@ -73,15 +77,15 @@ func TestHolders(t *testing.T) {
 				}
 				tracker.Prune(at(e.second))
 			}
-			if got := tracker.Holders("node", at(test.second)); !slices.Equal(got, test.want) {
-				t.Errorf("holders are %v, want %v", got, test.want)
+			if got := tracker.Holds("node", at(test.second)); !slices.Equal(got, test.want) {
+				t.Errorf("holds are %v, want %v", got, test.want)
 			}
 
 			for _, e := range test.events {
 				tracker.Delete(e.pod, at(200))
 			}
 			tracker.Prune(at(200).Add(HoldPeriod))
-			if len(tracker.nominations)+len(tracker.nominated)+len(tracker.groups)+len(tracker.terminations) > 0 {
+			if len(tracker.nominations)+len(tracker.nominated)+len(tracker.groups)+len(tracker.terminations)+len(tracker.victims) > 0 {
 				t.Errorf("with every pod gone, the tracker still has %+v", tracker)
 			}
 		})
@@ -98,5 +102,22 @@ func TestOnlyAWaitingPodIsNominated(t *testing.T) {
 	bound.Spec.NodeName, deleted.DeletionTimestamp = "node", new(metav1.Now())
 	if PodOf(bound).NominatedNode != "" || PodOf(deleted).NominatedNode != "" {
 		t.Errorf("want no nomination in %+v and %+v", PodOf(bound), PodOf(deleted))
+	}
+}
+
+func TestVictimsAreRememberedUntilThePreemptorIsBound(t *testing.T) {
+	tracker, preemptor := NewTracker(), Pod{UID: "preemptor", Priority: 10, NominatedNode: "node"}
+	replacement := Pod{UID: "replacement", Controller: "web"}
+	tracker.Delete(Pod{UID: "victim", Controller: "web", Node: "node", GraceEnd: at(1), Preempted: true}, at(0))
+	tracker.Update(preemptor, at(1))
+	tracker.Prune(at(100))
+	preemptor.NominatedNode = "other"
+	tracker.Update(preemptor, at(100))
+	if !tracker.ReplacesVictim(replacement) || tracker.ReplacesVictim(Pod{UID: "unrelated", Controller: "db"}) {
+		t.Errorf("the victims are %v, want web alone", tracker.victims)
+	}
+	tracker.Update(Pod{UID: "preemptor", Node: "other"}, at(101))
+	if tracker.ReplacesVictim(replacement) {
+		t.Error("the victims of a bound preemptor are still remembered")
 	}
 }

@@ -78,7 +78,7 @@ func TestOnlyATrustedCertificateIsServed(t *testing.T) {
 	}), "ns", "hook")
 	served := func() *tls.Certificate {
 		t.Helper()
-		if err := issuer.Sync(t.Context()); (err != nil) != refuse {
+		if err := issuer.sync(t.Context(), time.Now()); (err != nil) != refuse {
 			t.Fatalf("Sync() = %v", err)
 		}
 		cert, _ := issuer.GetCertificate(nil)

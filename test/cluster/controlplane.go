@@ -143,6 +143,9 @@ func (c *Cluster) FreezeAPIServer() error { return c.servers[apiServer].Signal(s
 // ThawAPIServer lets a frozen API server go on.
 func (c *Cluster) ThawAPIServer() error { return c.servers[apiServer].Signal(syscall.SIGCONT) }
 
+// StopAPIServer kills the API server, until RestartAPIServer.
+func (c *Cluster) StopAPIServer() { c.kill(apiServer) }
+
 // RestartAPIServer replaces the API server, the controller manager and the default scheduler with
 // ones that behave as emulatedVersion, such as "1.36", or as the API server's own if that is empty.
 func (c *Cluster) RestartAPIServer(ctx context.Context, emulatedVersion string) error {

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -22,7 +24,7 @@ import (
 // Namespace is where config/default puts the operator, and so its schedulers.
 const Namespace = "plimsoll-system"
 
-// BindingGuard is the guard's folder in config/components.
+// BindingGuard is the component that runs the guard even while no profile exists.
 const BindingGuard = "binding-guard"
 
 func (c *Cluster) install(ctx context.Context) error {
@@ -35,14 +37,19 @@ func (c *Cluster) install(ctx context.Context) error {
 		return err
 	}
 	c.progress("Installing config/default")
-	if _, err := c.Kubectl("apply", "--server-side", "--kustomize", "config/default"); err != nil {
+	config, err := filepath.Rel(c.options.Dir, filepath.Join(c.Root, "config"))
+	if err != nil {
 		return err
 	}
+	kustomization := fmt.Appendf(nil, "resources: [%q]\ncomponents:\n", filepath.Join(config, "default"))
 	for _, component := range c.options.Components {
-		c.progress("Installing config/components/" + component)
-		if _, err := c.Kubectl("apply", "--server-side", "--kustomize", "config/components/"+component); err != nil {
-			return err
-		}
+		kustomization = fmt.Appendf(kustomization, "- %q\n", filepath.Join(config, "components", component))
+	}
+	if err := c.write("kustomization.yaml", kustomization); err != nil {
+		return err
+	}
+	if _, err := c.Kubectl("apply", "--server-side", "--kustomize", c.options.Dir); err != nil {
+		return err
 	}
 	return c.Await(ctx, "the CRD", func(ctx context.Context) error {
 		return c.Client.List(ctx, &v1alpha1.SchedulerProfileList{})
@@ -76,13 +83,17 @@ func (c *Cluster) awaitOperator(ctx context.Context) error {
 	return err
 }
 
-// CheckGuard returns an error unless bindings reach the binding guard.
+// CheckGuard returns an error unless the binding guard checks bindings.
 func (c *Cluster) CheckGuard(ctx context.Context) error {
-	guarded, err := guard.Probe(ctx, c.Clientset.CoreV1().RESTClient(), Namespace)
-	if err == nil && !guarded {
-		return errors.New("the binding guard does not answer")
+	result, err := guard.Probe(ctx, c.Clientset.CoreV1().RESTClient(), Namespace)
+	if err != nil || !result.Passed {
+		return cmp.Or(err, fmt.Errorf("the binding guard's probe fails: %s", cmp.Or(result.Cause, "no answer")))
 	}
-	return err
+	var config admissionv1.ValidatingWebhookConfiguration
+	if err := c.Client.Get(ctx, client.ObjectKey{Name: guard.Name}, &config); err != nil || guard.IsIntercepting(config.Webhooks) {
+		return err
+	}
+	return errors.New("the binding guard's webhook is suspended")
 }
 
 // checkComponents refuses a wrong name before the cluster has started.

@@ -17,7 +17,6 @@ func TestDemo(t *testing.T) {
 
 	// The last four columns are default-scheduler, scheduler-plugins, zone-spread and load-packing.
 	for _, row := range []string{
-		`Installing config/components/binding-guard`,
 		`Nodes in use: 9 now, 6 with load-packing\.`,
 		`scheduler-plugins +True +2/2 .*`,
 		`zone-spread +True +2/2 +8/8 +0 .*`,

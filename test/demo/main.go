@@ -46,7 +46,7 @@ func main() {
 func run(ctx context.Context, out io.Writer) (err error) {
 	d := &demo{out: out}
 	d.heading("A throwaway cluster: a real control plane, and simulated nodes")
-	if d.Cluster, err = cluster.Start(ctx, cluster.Options{Components: []string{cluster.BindingGuard}, Progress: out}); err != nil {
+	if d.Cluster, err = cluster.Start(ctx, cluster.Options{Progress: out}); err != nil {
 		return err
 	}
 	defer d.Stop()

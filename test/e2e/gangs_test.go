@@ -213,13 +213,13 @@ var _ = Describe("Gangs", Ordered, func() {
 	})
 
 	It("stop preempting without the guard, when the default scheduler keeps taking their room", func(ctx context.Context) {
+		turnGuardOff(ctx)
 		preemptForGang(ctx)
 		Eventually(ctx, eventMessages).WithArguments(namespace, "PreemptionPaused").ShouldNot(BeEmpty())
 		Eventually(ctx, listPods).WithArguments(namespace, ofApp("gang")).Should(HaveEach(HaveField("Status.NominatedNodeName", "")))
 	})
 
 	It("preempt once with the guard, which also holds the nodes that have no victim", func(ctx context.Context) {
-		kubectl("apply", "--server-side", "--kustomize", guardComponent)
 		Eventually(ctx, local.CheckGuard).Should(Succeed())
 		preemptForGang(ctx)
 		for _, pod := range awaitBound(ctx, namespace, 2, ofApp("gang")) {

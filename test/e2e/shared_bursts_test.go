@@ -3,14 +3,10 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/test/fixture"
@@ -37,13 +33,13 @@ type limit struct {
 
 var limits = []limit{
 	{name: "cpu", perNode: 2, pod: []fixture.PodOption{fixture.Request("cpu", "2")},
-		rejection: "OutOfcpu", refusal: "has insufficient cpu (requested: 2, used: 4, allocatable: 4)"},
+		rejection: "OutOfcpu", refusal: "has insufficient cpu"},
 	{name: "memory", perNode: 2, pod: []fixture.PodOption{fixture.Request("memory", "8Gi")},
-		rejection: "OutOfmemory", refusal: "has insufficient memory (requested: 8Gi, used: 16Gi, allocatable: 16Gi)"},
+		rejection: "OutOfmemory", refusal: "has insufficient memory"},
 	{name: "pods", perNode: 2, node: []fixture.NodeOption{fixture.Capacity("pods", "2")},
-		rejection: "OutOfpods", refusal: "has insufficient pods (requested: 1, used: 2, allocatable: 2)"},
+		rejection: "OutOfpods", refusal: "has insufficient pods"},
 	{name: "gpu", perNode: 2, node: []fixture.NodeOption{fixture.Capacity("example.com/gpu", "2")}, pod: []fixture.PodOption{fixture.Limit("example.com/gpu", "1")},
-		rejection: "OutOfexample.com/gpu", refusal: "has insufficient example.com/gpu (requested: 1, used: 2, allocatable: 2)"},
+		rejection: "OutOfexample.com/gpu", refusal: "has insufficient example.com/gpu"},
 	{name: "port", perNode: 1, pod: []fixture.PodOption{fixture.HostPort(8080)},
 		rejection: "NodePorts", refusal: "has host port 8080/TCP in use"},
 	{name: "anti-affinity", perNode: 1, pod: []fixture.PodOption{fixture.PodLabel("app", "web"), fixture.AntiAffinity("app", "web")},
@@ -78,19 +74,6 @@ func preferNode(name string) fixture.PodOption {
 	}
 }
 
-// keepUpdatingBoundPods stands in for the status updates that a real kubelet sends while a pod starts, until the spec ends.
-// A scheduler that is refused a host port forgets that the winner uses it, until the winner is next updated.
-func keepUpdatingBoundPods(ctx context.Context, namespace string) {
-	go wait.UntilWithContext(ctx, func(ctx context.Context) {
-		pods, _ := listPods(ctx, namespace) // The next round makes up for a failure.
-		for _, pod := range pods {
-			if pod.Spec.NodeName != "" {
-				_ = local.Client.Status().Patch(ctx, &pod, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"status": {"message": %q}}`, time.Now())))
-			}
-		}
-	}, time.Second)
-}
-
 func unguardedBurstSpecs() {
 	DescribeTable("bursts overcommit", func(ctx context.Context, room int) {
 		for i, namespace := range startBursts(ctx, room) {
@@ -107,7 +90,6 @@ func unguardedBurstSpecs() {
 func guardedBurstSpecs() {
 	DescribeTable("bursts fit", func(ctx context.Context, room int) {
 		namespaces := startBursts(ctx, room)
-		keepUpdatingBoundPods(ctx, namespaces[slices.IndexFunc(limits, func(l limit) bool { return l.name == "port" })])
 		for i, namespace := range namespaces {
 			l, fitting := limits[i], min(room, burstSize)
 			By(l.name)

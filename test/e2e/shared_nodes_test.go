@@ -24,8 +24,6 @@ const (
   pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
   plugins: {multiPoint: {disabled: [{name: NodeResourcesBalancedAllocation}]}}
   topologySpread: {defaultConstraints: []}`
-
-	guardComponent = "config/components/" + cluster.BindingGuard
 )
 
 var (
@@ -36,37 +34,55 @@ var (
 // Each race runs twice. Without the guard, it shows the fault that the guard must prevent.
 var _ = Describe("On shared nodes", Ordered, ContinueOnFailure, func() {
 	BeforeAll(func(ctx context.Context) {
+		useOwnCluster(ctx, cluster.Options{})
+		Expect(guardObjects()).To(BeEmpty(), "without a profile")
 		for _, name := range submitYAML(manifestOf(packer, packingSpec) + "---\n" + manifestOf(otherPacker, packingSpec)) {
-			awaitReady(ctx, name)
+			Expect(meta.IsStatusConditionTrue(awaitReady(ctx, name).Status.Conditions, v1alpha1.ConditionBindingsGuarded)).To(BeTrue(), "guarded by the time it is Ready")
 		}
 	})
 
+	Describe("with a plain install", func() {
+		It("no workload can preempt Plimsoll's pods", func(ctx context.Context) {
+			Expect(listPods(ctx, cluster.Namespace)).To(And(HaveLen(5), HaveEach(HaveField("Spec.Priority", HaveValue(BeEquivalentTo(1_000_000_000))))))
+		})
+		guardedBurstSpecs()
+		guardedPreemptionSpecs()
+		guardedVolumeSpecs()
+		guardedDeviceSpecs()
+		Describe("no pod is stuck", stuckPodSpecs)
+		Describe("the guard", guardFaultSpecs)
+	})
+
 	Describe("without the binding guard", func() {
+		BeforeAll(turnGuardOff)
 		It("profiles say so, and are Ready", func(ctx context.Context) {
-			Expect(awaitGuardCondition(ctx, metav1.ConditionFalse, v1alpha1.ReasonGuardNotInstalled)).To(ContainSubstring("install the component binding-guard"))
+			Expect(awaitGuardCondition(ctx, metav1.ConditionFalse, v1alpha1.ReasonGuardNotInstalled)).To(ContainSubstring("the binding guard's mode is Never"))
 		})
 		unguardedBurstSpecs()
 		unguardedPreemptionSpecs()
 		unguardedDeviceSpecs()
 	})
 
-	Describe("with the binding guard", func() {
-		BeforeAll(func(ctx context.Context) {
-			kubectl("apply", "--server-side", "--kustomize", guardComponent)
-			DeferCleanup(func(ctx context.Context) {
-				kubectl("delete", "--ignore-not-found", "--kustomize", guardComponent)
-				Eventually(ctx, listPods).WithArguments(cluster.Namespace, ofGuard).Should(BeEmpty())
-				awaitGuardCondition(ctx, metav1.ConditionFalse, v1alpha1.ReasonGuardNotInstalled)
-			})
-			awaitGuard(ctx)
-		})
-		guardedBurstSpecs()
-		guardedPreemptionSpecs()
-		guardedDeviceSpecs()
-		Describe("no pod is stuck", stuckPodSpecs)
-		Describe("a stream of pods is bound", guardFaultSpecs)
+	It("the guard goes with the last profile", func(ctx context.Context) {
+		awaitGuard(ctx)
+		kubectl("delete", "schedulerprofiles", "--all")
+		Eventually(ctx, guardObjects).Should(BeEmpty())
 	})
 })
+
+// turnGuardOff holds for the rest of the spec, or of the container if called in BeforeAll.
+func turnGuardOff(ctx context.Context) {
+	GinkgoHelper()
+	reconfigureOperator(ctx, func(pod *corev1.PodSpec) {
+		pod.Containers[0].Args = append(pod.Containers[0].Args, "--binding-guard=Never")
+	})
+	Eventually(ctx, guardObjects).Should(BeEmpty())
+}
+
+func guardObjects() string {
+	GinkgoHelper()
+	return kubectlSystem("get", "validatingwebhookconfigurations,deployments,services,poddisruptionbudgets,leases", "--selector=app.kubernetes.io/component=guard", "--output=name")
+}
 
 // awaitGuardCondition waits for a state of BindingsGuarded, which must leave Ready as it is, and returns its message.
 func awaitGuardCondition(ctx context.Context, status metav1.ConditionStatus, reason string) string {
@@ -76,19 +92,20 @@ func awaitGuardCondition(ctx context.Context, status metav1.ConditionStatus, rea
 	return meta.FindStatusCondition(conditions, v1alpha1.ConditionBindingsGuarded).Message
 }
 
-// awaitGuard waits until one guard checks bindings, and returns its pod.
+// awaitGuard waits until the guard checks bindings and has a standby, and returns its leader.
 func awaitGuard(ctx context.Context) *corev1.Pod {
 	GinkgoHelper()
-	pod := awaitOnlyPod(ctx, ofGuard)
+	Eventually(ctx, listPods).WithArguments(cluster.Namespace, ofGuard).Should(And(HaveLen(2),
+		HaveEach(And(HaveField("DeletionTimestamp", BeNil()), HaveField("Status.ContainerStatuses", ConsistOf(HaveField("Ready", true)))))))
 	Eventually(ctx, local.CheckGuard).Should(Succeed())
 	awaitGuardCondition(ctx, metav1.ConditionTrue, v1alpha1.ReasonGuardActive)
-	return pod
+	return awaitOnlyPod(ctx, ofGuardLeader)
 }
 
 // guardCount returns one of the guard's counters for a reason.
 func guardCount(ctx context.Context, metric, reason string) float64 {
 	GinkgoHelper()
-	metrics, err := scrape.Pod(ctx, awaitOnlyPod(ctx, ofGuard), scrape.GuardPort, local.Config.BearerToken)
+	metrics, err := scrape.Pod(ctx, awaitOnlyPod(ctx, ofGuardLeader), scrape.GuardPort, local.Config.BearerToken)
 	Expect(err).NotTo(HaveOccurred())
 	count, found := metrics.Sum(metric, fmt.Sprintf("reason=%q", reason))
 	Expect(found).To(BeTrue(), "%s has the reason %s", metric, reason)

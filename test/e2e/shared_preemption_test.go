@@ -88,8 +88,8 @@ func unguardedPreemptionSpecs() {
 	It("a profile stops evicting for a pod whose room the default scheduler keeps taking", func(ctx context.Context) {
 		preemptor, _ := preemptSlowVictims(ctx, packer, corev1.DefaultSchedulerName)
 		Eventually(ctx, eventMessages).WithArguments(preemptor.Namespace, "PreemptionPaused").Should(ConsistOf(
-			"preemption is paused for 5 minutes: another scheduler's pods have twice taken the room that was freed for this pod, " +
-				"last on node contested-1; install Plimsoll's binding guard, which holds that room"))
+			"preemption is paused for 5 minutes: another scheduler's pods have twice taken the resources that were freed for this pod, " +
+				"last on node contested-1; check the profile's condition BindingsGuarded"))
 		Expect(awaitAdmission(ctx, preemptor.Namespace, 2)).To(BeEmpty())
 		Eventually(ctx, func() string { return fetched(ctx, preemptor).Status.NominatedNodeName }).Should(BeEmpty())
 		// The second preemption may come before the slower victim's replacement is bound.

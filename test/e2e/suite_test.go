@@ -31,7 +31,8 @@ func TestEndToEnd(t *testing.T) {
 }
 
 var _ = BeforeSuite(func(ctx context.Context) {
-	local = startCluster(ctx, cluster.Options{})
+	// Without the component, each spec's profile would wait for the guard to start. The guard's own specs have a plain install.
+	local = startCluster(ctx, cluster.Options{Components: []string{cluster.BindingGuard}})
 })
 
 // This runs before the spec's cleanup, while there is still something to see.

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
 )
 
 // The ports of /metrics.
@@ -67,4 +68,11 @@ func (m Metrics) Sum(metric string, labels ...string) (sum float64, found bool) 
 		}
 	}
 	return sum, found
+}
+
+// FailedOpen counts the requests that the API server has admitted because a webhook did not answer.
+func FailedOpen(ctx context.Context, client kubernetes.Interface) (float64, error) {
+	page, err := client.CoreV1().RESTClient().Get().AbsPath("/metrics").DoRaw(ctx)
+	count, _ := Metrics(page).Sum("apiserver_admission_webhook_fail_open_count")
+	return count, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
@@ -12,27 +13,29 @@ import (
 )
 
 func newGuardCommand() *cobra.Command {
-	var opts guard.Options
+	opts := guard.Options{Namespace: os.Getenv("POD_NAMESPACE"), PodName: os.Getenv("POD_NAME")}
 	cmd := &cobra.Command{
 		Use:   "guard",
 		Short: "Refuse bindings that have lost a race with another scheduler",
 		Long: `Run the binding guard: an admission webhook for schedulers that share nodes. It keeps them from
 overcommitting a node, using resources that were freed for a nominated pod, or allocating a device twice.
 
-The guard uses $KUBECONFIG if that is set, and its pod's service account otherwise.
-Run only one replica. The kustomize component binding-guard installs the guard.`,
+The operator deploys the guard. $POD_NAMESPACE and $POD_NAME name this replica's pod, for the leader election.
+The guard uses $KUBECONFIG if that is set, and its pod's service account otherwise.`,
 		Example: `  # As its Deployment runs it
-  plimsoll guard --bind-address "$POD_IP" --webhook-cert-dir /etc/plimsoll/tls`,
+  plimsoll guard --bind-address "$POD_IP" --webhook-cert-dir /etc/plimsoll/webhook`,
 		Args: cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
-			var noCertificate error
+			var missing error
 			if opts.WebhookCertDir == "" {
-				noCertificate = errors.New("no certificate for the webhook; set --webhook-cert-dir to a folder with tls.crt and tls.key")
+				missing = errors.New("no certificate for the webhook; set --webhook-cert-dir to a folder with tls.crt, tls.key and " + guard.PathSecretFile)
+			} else if opts.Namespace == "" || opts.PodName == "" {
+				missing = errors.New("the guard does not know its own pod; set $POD_NAMESPACE and $POD_NAME, or let the operator deploy the guard")
 			}
-			return cmp.Or(checkListeners(opts.BindAddress, opts.HealthPort, opts.MetricsPort, opts.WebhookPort), noCertificate)
+			return cmp.Or(checkListeners(opts.BindAddress, opts.HealthPort, opts.MetricsPort, opts.WebhookPort), missing)
 		}),
 	}
 	runAsServer(cmd, func(ctx context.Context, config *rest.Config) error { return guard.Run(ctx, config, opts) })
 	addListenerFlags(cmd.Flags(), &opts.BindAddress, &opts.HealthPort, &opts.MetricsPort, &opts.WebhookPort)
-	cmd.Flags().StringVar(&opts.WebhookCertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key")
+	cmd.Flags().StringVar(&opts.WebhookCertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt, tls.key and "+guard.PathSecretFile)
 	return cmd
 }

@@ -28,7 +28,7 @@ func newOperatorCommand(registry *profile.Registry) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "operator",
 		Short: "Run a scheduler for each SchedulerProfile in the cluster",
-		Long: `Run a scheduler for each SchedulerProfile in the cluster, and serve the validating webhook.
+		Long: `Run a scheduler for each SchedulerProfile in the cluster, run the binding guard, and serve the validating webhook.
 
 The operator uses $KUBECONFIG if that is set, and its pod's service account otherwise.
 When the cluster's version or optional APIs change, it exits with status 0 so that the kubelet restarts it.`,
@@ -50,7 +50,11 @@ When the cluster's version or optional APIs change, it exits with status 0 so th
 	flags.StringVar(&opts.SchedulerImage, "scheduler-image", os.Getenv("RELATED_IMAGE_SCHEDULER"), "image that schedulers run, which must be the operator's own; $RELATED_IMAGE_SCHEDULER sets the default")
 	addListenerFlags(flags, &opts.BindAddress, &opts.HealthPort, &opts.MetricsPort, &opts.WebhookPort)
 	flags.StringVar(&opts.WebhookCertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key; if unset, the operator issues its own certificate")
-	flags.BoolVar(&opts.ExternalGuardCert, "external-guard-cert", false, "leave the binding guard's certificate and CA bundle to another issuer, such as cert-manager")
+	flags.StringVar((*string)(&opts.GuardMode), "binding-guard", cmp.Or(os.Getenv("BINDING_GUARD"), string(controllers.GuardAuto)),
+		"when the binding guard runs: Auto (while any profile exists), Always or Never; $BINDING_GUARD sets the default")
+	flags.StringVar(&opts.GuardSettings, "binding-guard-settings", os.Getenv("BINDING_GUARD_SETTINGS"),
+		"YAML or JSON with the fields of spec.deployment, hostNetwork, ports, extraArgs and extraEnv for the binding guard's pods; $BINDING_GUARD_SETTINGS sets the default")
+	flags.BoolVar(&opts.ExternalGuardCert, "external-guard-cert", false, "take the binding guard's certificate from the Secret plimsoll-guard-tls, which another issuer such as cert-manager writes")
 	flags.StringVar(&opts.SchedulerDefaults, "scheduler-defaults", os.Getenv("SCHEDULER_DEFAULTS"),
 		"YAML or JSON with commonLabels, commonAnnotations, podLabels, podAnnotations, priorityClassName, nodeSelector and tolerations for all schedulers; $SCHEDULER_DEFAULTS sets the default")
 	flags.DurationVar(&opts.NodeStatusInterval, "node-status-interval", 30*time.Second, "minimum time between the updates of a profile's status that node changes cause")
@@ -76,6 +80,12 @@ func checkOperatorOptions(opts controllers.Options) error {
 	}
 	if _, err := schedulerpod.ParseDefaults(opts.SchedulerDefaults); err != nil {
 		return fmt.Errorf("$SCHEDULER_DEFAULTS or --scheduler-defaults: %w", err)
+	}
+	if err := opts.GuardMode.Validate(); err != nil {
+		return fmt.Errorf("$BINDING_GUARD or --binding-guard: %w", err)
+	}
+	if _, err := controllers.ParseGuardSettings(opts.GuardSettings); err != nil {
+		return fmt.Errorf("$BINDING_GUARD_SETTINGS or --binding-guard-settings: %w", err)
 	}
 	return checkListeners(opts.BindAddress, opts.HealthPort, opts.MetricsPort, opts.WebhookPort)
 }

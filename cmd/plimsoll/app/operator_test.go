@@ -16,6 +16,8 @@ func TestOperatorRefusesWrongFlags(t *testing.T) {
 		"--node-status-interval=-1s":            "use 0 or more",
 		"--feature-gates=GenericWorkloads=true": `did you mean "GenericWorkload"?`,
 		"--scheduler-defaults=team=platform":    "$SCHEDULER_DEFAULTS or --scheduler-defaults: schedulerDefaults",
+		"--binding-guard=false":                 `$BINDING_GUARD or --binding-guard: no mode "false"; use Auto, Always or Never`,
+		"--binding-guard-settings=on":           "$BINDING_GUARD_SETTINGS or --binding-guard-settings: bindingGuard",
 		"--kube-version-settle=0":               "use 1s or more",
 	} {
 		t.Run(flag, func(t *testing.T) {
@@ -27,7 +29,11 @@ func TestOperatorRefusesWrongFlags(t *testing.T) {
 func TestGuardRefusesWrongFlags(t *testing.T) {
 	t.Setenv("KUBECONFIG", "")
 	t.Setenv("KUBERNETES_SERVICE_HOST", "")
-	typed(t, "plimsoll guard", "").expect(t, exitUsage, "", "set --webhook-cert-dir to a folder with tls.crt and tls.key")
+	typed(t, "plimsoll guard", "").expect(t, exitUsage, "", "set --webhook-cert-dir to a folder with tls.crt, tls.key and path-secret")
 	typed(t, "plimsoll guard --webhook-cert-dir=tls --webhook-port=0", "").expect(t, exitUsage, "", "--webhook-port 0 is not a port")
+	t.Setenv("POD_NAME", "")
+	typed(t, "plimsoll guard --webhook-cert-dir=tls", "").expect(t, exitUsage, "", "set $POD_NAMESPACE and $POD_NAME")
+	t.Setenv("POD_NAME", "guard")
+	t.Setenv("POD_NAMESPACE", "system")
 	typed(t, "plimsoll guard --webhook-cert-dir=tls", "").expect(t, exitFailure, "", "run the guard in a pod, or set $KUBECONFIG")
 }

@@ -1,9 +1,10 @@
-# Keeps schedulers that share nodes from overcommitting them. See docs/sharing-nodes.md.
+# Runs the binding guard even while no profile exists. See docs/sharing-nodes.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 
-resources:
-- rbac.yaml
-- operator_rbac.yaml
-- deployment.yaml
-- webhook.yaml
+patches:
+- target: {kind: Deployment, name: plimsoll-operator}
+  patch: |
+    - op: add
+      path: /spec/template/spec/containers/0/env/-
+      value: {name: BINDING_GUARD, value: Always}

@@ -68,7 +68,7 @@ spec:
         summary: '{{ $value }} namespace(s) are routed to a profile that does not exist{{ with $labels.nearest }}; they may mean {{ . }}{{ end }}.'
         description: Their new pods stay Pending. Find them with kubectl get namespaces -l plimsoll.dev/profile -L plimsoll.dev/profile
 
-    # The operator's check also sees a guard that is scaled to zero or that the API server cannot reach.
+    # The operator's check also sees a guard that has no pod, or that the API server cannot reach.
     - alert: PlimsollGuardDown
       expr: |
         count(
@@ -79,7 +79,7 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: The binding guard is installed, but is not checking bindings.
+        summary: The binding guard should run, but is not checking bindings.
         description: Pods are still bound, but schedulers can overcommit nodes. See BindingsGuarded in kubectl describe schedulerprofiles
 
     - alert: PlimsollOperatorDown

@@ -13,7 +13,7 @@ spec:
       app.kubernetes.io/component: operator
   policyTypes: [Ingress]
   ingress:
-  # No selector matches the API server on every cluster, so the webhook is open to all.
+  # No selector matches the API server on every cluster: on AKS and GKE its calls come from pods. So the webhooks are open to all.
   - ports:
     - {protocol: TCP, port: 9443}
   - from:

@@ -1149,7 +1149,7 @@ spec:
                   priorityClassName:
                     description: |-
                       priorityClassName is that of the scheduler's own pods. Defaults to the
-                      installation's default or, if it has none, the cluster's default priority.
+                      installation's default or, if it has none, the PriorityClass plimsoll.
                     maxLength: 253
                     type: string
                   replicas:

@@ -13,13 +13,13 @@ imagePullSecrets: []
 commonLabels: {}
 commonAnnotations: {}
 
-# Defaults for every scheduler's pods. A profile's spec.deployment overrides them key by key, and adds to the tolerations.
+# Defaults for every scheduler's pods, and the binding guard's. A profile's spec.deployment overrides them key by key, and adds to the tolerations.
 schedulerDefaults:
   podLabels: {}
   podAnnotations: {}
   nodeSelector: {}
   tolerations: []
-  priorityClassName: ""
+  priorityClassName: "" # Empty means the chart's own class, plimsoll. Likewise below.
 
 # The service account that all schedulers share.
 schedulerServiceAccount:
@@ -46,6 +46,10 @@ podLabels: {}
 podAnnotations: {}
 serviceAccount:
   annotations: {}
+# For a control plane that cannot reach pods, as on EKS with a custom CNI.
+hostNetwork: false
+# The defaults are {webhook: 9443, metrics: 8443, health: 8081}. A private GKE cluster's control plane reaches {webhook: 10250}.
+ports: {}
 # Flags of `plimsoll operator`, as ["--node-status-interval=1m"].
 extraArgs: []
 # As a container's env. Schedulers get HTTP_PROXY, HTTPS_PROXY and NO_PROXY too.
@@ -67,13 +71,15 @@ flowSchemas:
 
 # Keeps schedulers that share nodes from overcommitting them. It checks the default scheduler's bindings too.
 bindingGuard:
+  # Auto runs it while any profile exists. The other modes are Always and Never.
+  mode: Auto
+  # true is the same as the mode Always. false does not turn the guard off.
   enabled: false
-  resources:
-    requests:
-      cpu: 100m
-      memory: 128Mi
-  nodeSelector:
-    kubernetes.io/os: linux
+  # The default requests are 100m and 128Mi. There is no limit, because its memory grows with the cluster.
+  resources: {}
+  hostNetwork: false
+  ports: {}
+  nodeSelector: {}
   tolerations: []
   affinity: {}
   priorityClassName: ""

@@ -3,6 +3,8 @@ apiVersion: v1
 kind: Namespace
 metadata:
   name: plimsoll-system
+  labels:
+    plimsoll.dev/keep: "true" # The documented uninstall leaves out what has this label.
 ---
 apiVersion: operators.coreos.com/v1alpha1
 kind: CatalogSource

@@ -5,10 +5,13 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"os"
 	"path/filepath"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 )
 
@@ -27,12 +30,20 @@ func Components() ([]string, error) {
 	return found, err
 }
 
-// Build returns the objects of the kustomization in config/dir, in the order in which to apply
-// them. Every string that is a key of overrides, such as Namespace, is replaced by its value.
-func Build(dir string, overrides map[string]string) ([]*unstructured.Unstructured, error) {
+// Build returns the objects of the kustomization in config/dir with some of Components, in the order in which
+// to apply them. Every string that is a key of overrides, such as Namespace, is replaced by its value.
+func Build(dir string, overrides map[string]string, components ...string) ([]*unstructured.Unstructured, error) {
+	overlay, err := os.MkdirTemp("", "overlay")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(overlay)
+	if err := writeOverlay(overlay, dir, components); err != nil {
+		return nil, err
+	}
 	options := krusty.MakeDefaultOptions()
 	options.Reorder = krusty.ReorderOptionLegacy
-	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), filepath.Join("config", dir))
+	resources, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), overlay)
 	if err != nil {
 		return nil, err
 	}
@@ -55,6 +66,26 @@ func Build(dir string, overrides map[string]string) ([]*unstructured.Unstructure
 		objects = append(objects, object)
 	}
 	return objects, nil
+}
+
+func writeOverlay(overlay, dir string, components []string) error {
+	if err := os.CopyFS(filepath.Join(overlay, "config"), os.DirFS("config")); err != nil {
+		return err
+	}
+	kustomization := types.Kustomization{}
+	if strings.HasPrefix(dir, "components/") {
+		kustomization.Components = []string{"config/" + dir}
+	} else {
+		kustomization.Resources = []string{"config/" + dir}
+	}
+	for _, component := range components {
+		kustomization.Components = append(kustomization.Components, "config/components/"+component)
+	}
+	encoded, err := json.Marshal(kustomization)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), encoded, 0o600)
 }
 
 func quote(text string) []byte {

@@ -55,9 +55,9 @@ func (n *nominator) NominatedPodsForNode(node string) []fwk.PodInfo {
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, uid := range n.tracker.Holders(node, time.Now()) {
-		if info, foreign := n.nominated[uid]; foreign {
-			n.honoured[hold{uid, node}] = info.GetPod()
+	for _, held := range n.tracker.Holds(node, time.Now()) {
+		if info, foreign := n.nominated[held.Pod]; foreign {
+			n.honoured[hold{held.Pod, node}] = info.GetPod()
 			pods = append(pods, info)
 		}
 	}
@@ -101,7 +101,7 @@ func (n *nominator) endedHolds() []*corev1.Pod {
 	n.tracker.Prune(now)
 	var ended []*corev1.Pod
 	for h, pod := range n.honoured {
-		if !slices.Contains(n.tracker.Holders(h.node, now), h.pod) {
+		if !slices.ContainsFunc(n.tracker.Holds(h.node, now), func(held nomination.Hold) bool { return held.Pod == h.pod }) {
 			delete(n.honoured, h)
 			// Queueing hints ignore the deletion of a pod that was on no node.
 			assigned := *pod

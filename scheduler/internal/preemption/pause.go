@@ -163,8 +163,8 @@ func (p *pauses) check(pod *corev1.Pod, nodes fwk.NodeInfoLister) (message strin
 		return "", false
 	}
 	state.pausedAt = time.Now()
-	state.pauseMessage = fmt.Sprintf("preemption is paused for %.0f minutes: another scheduler's pods have twice taken the room that was freed for this pod, "+
-		"last on node %s; install Plimsoll's binding guard, which holds that room", pauseDuration.Minutes(), node.Node().Name)
+	state.pauseMessage = fmt.Sprintf("preemption is paused for %.0f minutes: another scheduler's pods have twice taken the resources that were freed for this pod, "+
+		"last on node %s; check the profile's condition BindingsGuarded", pauseDuration.Minutes(), node.Node().Name)
 	return state.pauseMessage, true
 }
 

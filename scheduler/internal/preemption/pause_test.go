@@ -57,7 +57,7 @@ func TestPreemptionPausesAfterTwoLossesAndThenResumes(t *testing.T) {
 			t.Errorf("paused after one loss: %s", message)
 		}
 		message, began := preemptOnce(t, p, pod, podOf("other", "replacement"))
-		if !began || !strings.Contains(message, "paused for 5 minutes") || !strings.Contains(message, "binding guard") {
+		if !began || !strings.Contains(message, "paused for 5 minutes") || !strings.Contains(message, "BindingsGuarded") {
 			t.Errorf("after two losses: %q, %v; want a pause that names the guard", message, began)
 		}
 

@@ -68,7 +68,8 @@ func (k *Kubelet) endpoint(service *corev1.Service, port corev1.ServicePort) (st
 	defer k.mu.Unlock()
 	selector := labels.SelectorFromValidatedSet(service.Spec.Selector)
 	for _, c := range k.containers {
-		selected := c.pod.Namespace == service.Namespace && !selector.Empty() && selector.Matches(labels.Set(c.pod.Labels))
+		pod, err := k.podLister.Pods(service.Namespace).Get(c.pod.Name) // Its labels may have changed.
+		selected := err == nil && pod.UID == c.pod.UID && !selector.Empty() && selector.Matches(labels.Set(pod.Labels))
 		if selected && (service.Spec.PublishNotReadyAddresses || c.currentStatus().Ready) {
 			return c.address(port.TargetPort)
 		}

@@ -1155,7 +1155,7 @@ spec:
                   priorityClassName:
                     description: |-
                       priorityClassName is that of the scheduler's own pods. Defaults to the
-                      installation's default or, if it has none, the cluster's default priority.
+                      installation's default or, if it has none, the PriorityClass plimsoll.
                     maxLength: 253
                     type: string
                   replicas:
@@ -3355,6 +3355,18 @@ spec:
 apiVersion: v1
 kind: ServiceAccount
 metadata:
+  {{- with include "plimsoll.annotations" (list $ ((.Values.bindingGuard).serviceAccount).annotations) }}
+  annotations: {{ . }}
+  {{- end }}
+  {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
+  labels: {{ . }}
+  {{- end }}
+  name: plimsoll-guard
+  namespace: {{ quote .Release.Namespace }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
   {{- with include "plimsoll.annotations" (list $ (.Values.serviceAccount).annotations) }}
   annotations: {{ . }}
   {{- end }}
@@ -3385,6 +3397,28 @@ metadata:
   {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
   labels: {{ . }}
   {{- end }}
+  name: plimsoll-guard
+  namespace: {{ quote .Release.Namespace }}
+rules:
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - leases
+  verbs:
+  - get
+  - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  {{- with include "plimsoll.annotations" (list $) }}
+  annotations: {{ . }}
+  {{- end }}
+  {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
+  labels: {{ . }}
+  {{- end }}
   name: plimsoll-operator
   namespace: {{ quote .Release.Namespace }}
 rules:
@@ -3404,9 +3438,7 @@ rules:
   resources:
   - events
   verbs:
-  - create
   - list
-  - patch
 - apiGroups:
   - ""
   resources:
@@ -3415,6 +3447,42 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - ""
+  resourceNames:
+  - binding-guard-probe
+  resources:
+  - pods/binding
+  verbs:
+  - create
+- apiGroups:
+  - ""
+  resourceNames:
+  - plimsoll-guard-tls
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - ""
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - secrets
+  - services
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
+- apiGroups:
+  - ""
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - serviceaccounts
+  verbs:
+  - get
 - apiGroups:
   - ""
   resourceNames:
@@ -3435,6 +3503,14 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - apps
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - deployments
+  verbs:
+  - delete
+- apiGroups:
   - coordination.k8s.io
   resources:
   - leases
@@ -3444,6 +3520,14 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - coordination.k8s.io
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - leases
+  verbs:
+  - delete
 - apiGroups:
   - coordination.k8s.io
   resourceNames:
@@ -3462,6 +3546,14 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - policy
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - delete
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -3516,6 +3608,60 @@ metadata:
   {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
   labels: {{ . }}
   {{- end }}
+  name: plimsoll-guard
+rules:
+- apiGroups:
+  - ""
+  resources:
+  - nodes
+  - pods
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ""
+  resources:
+  - pods/status
+  verbs:
+  - patch
+- apiGroups:
+  - ""
+  resources:
+  - namespaces
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - resource.k8s.io
+  resources:
+  - resourceclaims
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- with include "plimsoll.annotations" (list $) }}
+  annotations: {{ . }}
+  {{- end }}
+  {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
+  labels: {{ . }}
+  {{- end }}
   name: plimsoll-metrics-reader
 rules:
 - nonResourceURLs:
@@ -3543,6 +3689,17 @@ rules:
   verbs:
   - list
   - watch
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
+  - plimsoll-guard
+  resources:
+  - validatingwebhookconfigurations
+  verbs:
+  - create
+  - delete
+  - get
+  - patch
 - apiGroups:
   - authentication.k8s.io
   resources:
@@ -3577,6 +3734,14 @@ rules:
   - schedulerprofiles/status
   verbs:
   - update
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resourceNames:
+  - plimsoll-metrics-reader
+  resources:
+  - clusterroles
+  verbs:
+  - get
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -3786,6 +3951,26 @@ metadata:
   {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
   labels: {{ . }}
   {{- end }}
+  name: plimsoll-guard
+  namespace: {{ quote .Release.Namespace }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: plimsoll-guard
+subjects:
+- kind: ServiceAccount
+  name: plimsoll-guard
+  namespace: {{ quote .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  {{- with include "plimsoll.annotations" (list $) }}
+  annotations: {{ . }}
+  {{- end }}
+  {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
+  labels: {{ . }}
+  {{- end }}
   name: plimsoll-operator
   namespace: {{ quote .Release.Namespace }}
 roleRef:
@@ -3838,6 +4023,25 @@ subjects:
   name: plimsoll-operator
   namespace: {{ quote .Release.Namespace }}
 {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  {{- with include "plimsoll.annotations" (list $) }}
+  annotations: {{ . }}
+  {{- end }}
+  {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
+  labels: {{ . }}
+  {{- end }}
+  name: plimsoll-guard
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: plimsoll-guard
+subjects:
+- kind: ServiceAccount
+  name: plimsoll-guard
+  namespace: {{ quote .Release.Namespace }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -3927,7 +4131,7 @@ spec:
   ports:
   - name: metrics
     port: 8443
-    targetPort: 8443
+    targetPort: metrics
   selector:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: plimsoll
@@ -3947,10 +4151,24 @@ spec:
   ports:
   - name: webhook
     port: 443
-    targetPort: 9443
+    targetPort: {{ (.Values.ports).webhook | default 9443 }}
   selector:
     app.kubernetes.io/component: operator
     app.kubernetes.io/name: plimsoll
+---
+apiVersion: scheduling.k8s.io/v1
+description: Keeps Plimsoll's operator, schedulers and binding guard running on a
+  full cluster.
+kind: PriorityClass
+metadata:
+  {{- with include "plimsoll.annotations" (list $) }}
+  annotations: {{ . }}
+  {{- end }}
+  {{- with include "plimsoll.labels" (list $ (dict "app.kubernetes.io/name" "plimsoll")) }}
+  labels: {{ . }}
+  {{- end }}
+  name: plimsoll
+value: 1000000000
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -3969,6 +4187,9 @@ spec:
     matchLabels:
       app.kubernetes.io/component: operator
       app.kubernetes.io/name: plimsoll
+  {{- if .Values.hostNetwork }}
+  strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}
+  {{- end }}
   template:
     metadata:
       {{- with include "plimsoll.annotations" (list $ .Values.podAnnotations) }}
@@ -3985,6 +4206,9 @@ spec:
       - args:
         - operator
         - --bind-address=$(POD_IP)
+        {{- range $name, $port := .Values.ports }}
+        - --{{ $name }}-port={{ $port }}
+        {{- end }}
         {{- range $gate, $on := .Values.featureGates }}
         - --feature-gates={{ $gate }}={{ $on }}
         {{- end }}
@@ -4016,6 +4240,14 @@ spec:
         - name: SCHEDULER_DEFAULTS
           value: {{ toJson . }}
         {{- end }}
+        {{- with include "plimsoll.guardMode" $ }}
+        - name: BINDING_GUARD
+          value: {{ toJson . }}
+        {{- end }}
+        {{- with include "plimsoll.guardSettings" $ }}
+        - name: BINDING_GUARD_SETTINGS
+          value: {{ toJson . }}
+        {{- end }}
         {{- range .Values.extraEnv }}
         - {{ toJson . }}
         {{- end }}
@@ -4029,11 +4261,11 @@ spec:
           timeoutSeconds: 5
         name: operator
         ports:
-        - containerPort: 8081
+        - containerPort: {{ (.Values.ports).health | default 8081 }}
           name: health
-        - containerPort: 8443
+        - containerPort: {{ (.Values.ports).metrics | default 8443 }}
           name: metrics
-        - containerPort: 9443
+        - containerPort: {{ (.Values.ports).webhook | default 9443 }}
           name: webhook
         readinessProbe:
           httpGet:
@@ -4050,21 +4282,29 @@ spec:
             drop:
             - ALL
           readOnlyRootFilesystem: true
+        startupProbe:
+          failureThreshold: 900
+          httpGet:
+            path: /healthz
+            port: health
+          periodSeconds: 2
+          timeoutSeconds: 5
         terminationMessagePolicy: FallbackToLogsOnError
         {{- if (.Values.certManager).enabled }}
         volumeMounts:
         - {name: tls, mountPath: /etc/plimsoll/tls, readOnly: true}
         {{- end }}
       enableServiceLinks: false
+      {{- with .Values.hostNetwork }}
+      hostNetwork: {{ toJson . }}
+      {{- end }}
       {{- with .Values.imagePullSecrets }}
       imagePullSecrets: {{ toJson . }}
       {{- end }}
       {{- with .Values.nodeSelector }}
       nodeSelector: {{ toJson . }}
       {{- end }}
-      {{- with .Values.priorityClassName }}
-      priorityClassName: {{ toJson . }}
-      {{- end }}
+      priorityClassName: {{ .Values.priorityClassName | default "plimsoll" | quote }}
       securityContext:
         runAsNonRoot: true
         seccompProfile:

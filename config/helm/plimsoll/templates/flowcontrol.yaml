@@ -37,6 +37,10 @@ spec:
       serviceAccount:
         name: plimsoll-operator
         namespace: {{ quote .Release.Namespace }}
+    - kind: ServiceAccount
+      serviceAccount:
+        name: plimsoll-guard
+        namespace: {{ quote .Release.Namespace }}
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema

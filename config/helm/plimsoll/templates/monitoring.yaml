@@ -245,7 +245,7 @@ data:
         {
           "id": 11,
           "title": "Guard refusals",
-          "description": "Bindings and device allocations of any scheduler that the binding guard refused. Empty without the guard.",
+          "description": "Bindings and device allocations of any scheduler that the binding guard refused. Empty while the guard does not run.",
           "type": "timeseries",
           "gridPos": {"x": 8, "y": 24, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
@@ -430,7 +430,7 @@ spec:
       annotations:
         description: Pods are still bound, but schedulers can overcommit nodes. See
           BindingsGuarded in kubectl describe schedulerprofiles
-        summary: The binding guard is installed, but is not checking bindings.
+        summary: The binding guard should run, but is not checking bindings.
       expr: |
         count(
           plimsoll_profile_condition{type="BindingsGuarded", reason!="GuardNotInstalled"} == 0

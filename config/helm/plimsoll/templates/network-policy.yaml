@@ -15,14 +15,14 @@ metadata:
 spec:
   ingress:
   - ports:
-    - port: 9443
+    - port: {{ ((.Values.bindingGuard).ports).webhook | default 9443 }}
       protocol: TCP
   - from:
     - namespaceSelector:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - port: 8443
+    - port: {{ ((.Values.bindingGuard).ports).metrics | default 8443 }}
       protocol: TCP
   podSelector:
     matchLabels:
@@ -45,14 +45,14 @@ metadata:
 spec:
   ingress:
   - ports:
-    - port: 9443
+    - port: {{ (.Values.ports).webhook | default 9443 }}
       protocol: TCP
   - from:
     - namespaceSelector:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - port: 8443
+    - port: {{ (.Values.ports).metrics | default 8443 }}
       protocol: TCP
   podSelector:
     matchLabels:

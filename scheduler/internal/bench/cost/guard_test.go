@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,26 +14,25 @@ import (
 
 	"github.com/prometheus/procfs"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/internal/guard"
 	"plimsoll.dev/plimsoll/internal/servingcert"
 	"plimsoll.dev/plimsoll/test/cluster/process"
+	"plimsoll.dev/plimsoll/test/fixture"
 	"plimsoll.dev/plimsoll/test/scrape"
 )
 
 const (
 	// guardRounds is how often each scheduler runs with and without the guard, in turn.
 	guardRounds       = 3
-	maxGuardTimeRatio = 1.25
+	maxGuardTimeRatio = 1.1
 )
 
 // BenchmarkGuardCost has one scheduler bind a burst on BenchmarkProcess's cluster, with and without the binding guard.
@@ -81,80 +81,90 @@ func BenchmarkGuardCost(b *testing.B) {
 	}
 }
 
-// withGuard calls work while a guard checks bindings. It returns the guard's CPU time during that, and its peak memory.
-func withGuard(b *testing.B, server *server, work func()) processCost {
-	ctx, dir, webhookPort := b.Context(), b.TempDir(), freePort(b)
-	defer registerGuard(b, server, webhookPort, dir)()
-	cmd := exec.Command(filepath.Join(programs, "plimsoll"), "guard", "--webhook-cert-dir="+dir,
-		fmt.Sprint("--webhook-port=", webhookPort), fmt.Sprint("--health-port=", freePort(b)), fmt.Sprint("--metrics-port=", freePort(b)))
-	cmd.Env = []string{"KUBECONFIG=" + server.kubeconfig}
-	running, err := process.Start(cmd, filepath.Join(dir, "log"))
-	must(b, err)
-	defer running.Kill()
+// withGuard calls work while the guard and its standby run. It returns their CPU time during that, and the peak memory of one.
+func withGuard(b *testing.B, server *server, work func()) (used processCost) {
+	dir, leadersPort := b.TempDir(), freePort(b)
+	defer registerGuard(b, server, leadersPort, dir)()
+	var replicas []procfs.Proc
+	// The first replica leads, because it has the Lease before the second starts.
+	for i, webhookPort := range []int32{leadersPort, freePort(b)} {
+		running := startGuard(b, server, fmt.Sprint(guard.Name, "-", i), webhookPort, dir)
+		defer running.Kill()
+		proc, err := procfs.NewProc(running.PID())
+		must(b, err)
+		replicas = append(replicas, proc)
+	}
+	cpuSeconds := func() (total float64) {
+		for _, proc := range replicas {
+			stat, err := proc.Stat()
+			must(b, err)
+			total += stat.CPUTime()
+		}
+		return total
+	}
+	unchecked := func() float64 {
+		count, err := scrape.FailedOpen(b.Context(), server.client)
+		must(b, err)
+		return count
+	}
 
-	if err := wait.PollUntilContextTimeout(ctx, time.Second, 5*time.Minute, true, func(ctx context.Context) (bool, error) {
-		return guard.Probe(ctx, server.client.CoreV1().RESTClient(), metav1.NamespaceDefault)
+	cpuBefore, uncheckedBefore := cpuSeconds(), unchecked()
+	work()
+	if count := unchecked() - uncheckedBefore; count > 0 {
+		b.Errorf("%v bindings did not wait for the guard", count)
+	}
+	status, err := replicas[0].NewStatus()
+	must(b, err)
+	return processCost{cpuSeconds: cpuSeconds() - cpuBefore, peakBytes: status.VmHWM}
+}
+
+// startGuard returns once the replica is ready, and the guard checks bindings.
+func startGuard(b *testing.B, server *server, pod string, webhookPort int32, dir string) *process.Process {
+	_, err := server.client.CoreV1().Pods(metav1.NamespaceDefault).Create(b.Context(), fixture.Pod(metav1.NamespaceDefault, pod, "none"), metav1.CreateOptions{})
+	must(b, err)
+	healthPort := freePort(b)
+	cmd := exec.Command(filepath.Join(programs, "plimsoll"), "guard", "--webhook-cert-dir="+dir,
+		fmt.Sprint("--webhook-port=", webhookPort), fmt.Sprint("--health-port=", healthPort), fmt.Sprint("--metrics-port=", freePort(b)))
+	cmd.Env = []string{"KUBECONFIG=" + server.kubeconfig, "POD_NAMESPACE=" + metav1.NamespaceDefault, "POD_NAME=" + pod}
+	running, err := process.Start(cmd, filepath.Join(dir, pod+".log"))
+	must(b, err)
+	if err := wait.PollUntilContextTimeout(b.Context(), time.Second, 5*time.Minute, false, func(ctx context.Context) (bool, error) {
+		ready, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/readyz", healthPort))
+		if err != nil {
+			return false, err
+		}
+		defer ready.Body.Close()
+		probe, err := guard.Probe(ctx, server.client.CoreV1().RESTClient(), metav1.NamespaceDefault)
+		return ready.StatusCode == http.StatusOK && probe.Passed, err
 	}); err != nil {
 		b.Fatalf("the guard does not answer: %v\n%s", err, running.Tail(20))
 	}
-
-	proc, err := procfs.NewProc(running.PID())
-	must(b, err)
-	before, err := proc.Stat()
-	must(b, err)
-	unchecked := failedOpen(b, server)
-	work()
-	if unchecked = failedOpen(b, server) - unchecked; unchecked > 0 {
-		b.Errorf("%v bindings did not wait for the guard", unchecked)
-	}
-	after, err := proc.Stat()
-	must(b, err)
-	status, err := proc.NewStatus()
-	must(b, err)
-	return processCost{cpuSeconds: after.CPUTime() - before.CPUTime(), peakBytes: status.VmHWM}
+	return running
 }
 
-// registerGuard points the shipped webhooks at a port on loopback, and writes the certificate that the operator would issue to dir.
+// registerGuard points the webhooks at a port on loopback, and writes to dir what the operator would put in the guard's Secret.
 func registerGuard(b *testing.B, server *server, port int32, dir string) (unregister func()) {
 	ctx, meta := b.Context(), metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: guard.Name}
 	config, err := clientcmd.BuildConfigFromFlags("", server.kubeconfig)
 	must(b, err)
 	c, err := client.New(config, client.Options{Log: klog.Background()})
 	must(b, err)
+	files, err := servingcert.NewSigner(meta.Namespace, meta.Name).Renew(nil, time.Now())
+	must(b, err)
+	files[guard.PathSecretFile] = []byte("secret")
+	for name, content := range files {
+		must(b, os.WriteFile(filepath.Join(dir, name), content, 0o600))
+	}
 
 	// A Service and not a URL, because the API server speaks HTTP/2 to a loopback URL, which is cheaper.
 	service := &corev1.Service{ObjectMeta: meta, Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "localhost"}}
-	secret, webhooks := &corev1.Secret{ObjectMeta: meta}, shippedWebhooks(b)
-	for _, webhook := range webhooks.Webhooks {
-		webhook.ClientConfig.Service.Namespace, webhook.ClientConfig.Service.Port = meta.Namespace, &port
+	lease := &coordinationv1.Lease{ObjectMeta: meta}
+	webhooks := &admissionv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: guard.Name},
+		Webhooks: guard.Registration{Namespace: meta.Namespace, Port: port, CABundle: files[servingcert.CACertKey], PathSecret: "secret"}.Webhooks()}
+	must(b, errors.Join(c.Create(ctx, service), c.Create(ctx, lease), c.Create(ctx, webhooks)))
+	return func() {
+		must(b, errors.Join(c.Delete(ctx, webhooks), c.Delete(ctx, lease), c.Delete(ctx, service), c.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(meta.Namespace))))
 	}
-	must(b, errors.Join(c.Create(ctx, service), c.Create(ctx, secret), c.Create(ctx, webhooks)))
-	must(b, servingcert.NewIssuer(c, meta.Namespace, meta.Name).Sync(ctx))
-	must(b, c.Get(ctx, client.ObjectKeyFromObject(secret), secret))
-	for name, content := range secret.Data {
-		must(b, os.WriteFile(filepath.Join(dir, name), content, 0o600))
-	}
-	return func() { must(b, errors.Join(c.Delete(ctx, webhooks), c.Delete(ctx, secret), c.Delete(ctx, service))) }
-}
-
-// failedOpen counts the requests that the API server has admitted because a webhook did not answer.
-func failedOpen(b *testing.B, server *server) float64 {
-	page, err := server.client.CoreV1().RESTClient().Get().AbsPath("/metrics").DoRaw(b.Context())
-	must(b, err)
-	count, _ := scrape.Metrics(page).Sum("apiserver_admission_webhook_fail_open_count")
-	return count
-}
-
-func shippedWebhooks(b *testing.B) *admissionv1.ValidatingWebhookConfiguration {
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), "../../../../config/components/binding-guard")
-	must(b, err)
-	var config admissionv1.ValidatingWebhookConfiguration
-	for _, resource := range resources.Resources() {
-		if resource.GetKind() == "ValidatingWebhookConfiguration" {
-			must(b, yaml.UnmarshalStrict([]byte(resource.MustYaml()), &config))
-		}
-	}
-	return &config
 }
 
 func freePort(b *testing.B) int32 {

@@ -49,3 +49,27 @@ metadata:
 {{- /* The kubelet expands $(NAME) in a variable's value, and reads $$ as $. */}}
 {{- with $defaults }}{{ toJson . | replace "$" "$$" }}{{ end }}
 {{- end }}
+
+{{- /* The value of the operator's BINDING_GUARD, or nothing for Auto. */}}
+{{- define "plimsoll.guardMode" }}
+{{- $guard := .Values.bindingGuard | default dict }}
+{{- if and $guard.enabled (eq $guard.mode "Never") }}
+{{- fail "bindingGuard.enabled: true means the mode Always, but bindingGuard.mode is Never; set bindingGuard.enabled=false" }}
+{{- else if $guard.enabled }}Always
+{{- else if ne ($guard.mode | default "Auto") "Auto" }}{{ $guard.mode }}
+{{- end }}
+{{- end }}
+
+{{- /* The value of the operator's BINDING_GUARD_SETTINGS, or nothing. */}}
+{{- define "plimsoll.guardSettings" }}
+{{- $guard := omit (.Values.bindingGuard | default dict) "mode" "enabled" "serviceAccount" }}
+{{- /* The operator always selects Linux nodes. Without another key, the guard gets the schedulers' node selector. */}}
+{{- if eq (dig "nodeSelector" "kubernetes.io/os" "" $guard) "linux" }}
+{{- $_ := set $guard "nodeSelector" (omit $guard.nodeSelector "kubernetes.io/os") }}
+{{- end }}
+{{- $settings := dict }}
+{{- range $key, $value := $guard }}
+{{- with $value }}{{ $_ := set $settings $key . }}{{ end }}
+{{- end }}
+{{- with $settings }}{{ toJson . | replace "$" "$$" }}{{ end }}
+{{- end }}

@@ -27,7 +27,7 @@ spec:
   ca: {secretName: plimsoll-ca}
 {{- end }}
 {{- $services := list "plimsoll-webhook" }}
-{{- if (.Values.bindingGuard).enabled }}
+{{- if ne (include "plimsoll.guardMode" $) "Never" }}
 {{- $services = append $services "plimsoll-guard" }}
 {{- end }}
 {{- range $services }}

@@ -1,4 +1,3 @@
-{{- /* The binding guard has none: it has one replica, and bindings go on without it. */}}
 {{- if and (gt (int .Values.replicas) 1) (dig "enabled" true (.Values.podDisruptionBudget | default dict)) }}
 apiVersion: policy/v1
 kind: PodDisruptionBudget

@@ -11,6 +11,7 @@
   (list "bindingGuard.podLabels" $guard.podLabels $podLabels)
   (list "schedulerDefaults.podLabels" $schedulers.podLabels $podLabels)
   (list "commonAnnotations" .Values.commonAnnotations $annotations)
+  (list "bindingGuard.podAnnotations" $guard.podAnnotations $annotations)
   (list "schedulerDefaults.podAnnotations" $schedulers.podAnnotations $annotations)
 }}
 {{- $path := index . 0 }}

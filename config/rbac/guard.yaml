@@ -3,21 +3,19 @@ kind: ServiceAccount
 metadata:
   name: plimsoll-guard
   namespace: plimsoll-system
-  labels:
-    app.kubernetes.io/name: plimsoll
-    app.kubernetes.io/component: guard
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: plimsoll-guard
-  labels:
-    app.kubernetes.io/name: plimsoll
-    app.kubernetes.io/component: guard
 rules:
 - apiGroups: [""]
   resources: [nodes, pods]
   verbs: [get, list, watch]
+# Labelling the leader's pod, and reminding schedulers of a pod's host port. Schedulers have this permission too.
+- apiGroups: [""]
+  resources: [pods/status]
+  verbs: [patch]
 # The namespace selectors of anti-affinity terms.
 - apiGroups: [""]
   resources: [namespaces]
@@ -37,12 +35,35 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: plimsoll-guard
-  labels:
-    app.kubernetes.io/name: plimsoll
-    app.kubernetes.io/component: guard
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole
+  name: plimsoll-guard
+subjects:
+- kind: ServiceAccount
+  name: plimsoll-guard
+  namespace: plimsoll-system
+---
+# The operator creates the Lease.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: plimsoll-guard
+  namespace: plimsoll-system
+rules:
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [plimsoll-guard]
+  verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: plimsoll-guard
+  namespace: plimsoll-system
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
   name: plimsoll-guard
 subjects:
 - kind: ServiceAccount

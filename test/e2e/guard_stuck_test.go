@@ -4,20 +4,17 @@ import (
 	"context"
 	"fmt"
 	"net/http/httptest"
-	"syscall"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/guard"
-	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/fixture"
-	"plimsoll.dev/plimsoll/test/podstream"
 )
 
 // scenario has a namespace and a node of its own, with 4 CPUs.
@@ -58,6 +55,7 @@ func (s scenario) failures(ctx context.Context) ([]string, error) {
 
 func stuckPodSpecs() {
 	var unfiltered, failed scenario
+	var slow slowPreemption
 	// stale has one scenario where the guard holds the pod back, and one where the pod's own scheduler does.
 	stale := map[string]scenario{}
 
@@ -74,6 +72,8 @@ func stuckPodSpecs() {
 		})
 		Expect(bind(ctx, failed.namespace, "gated", failed.node)).To(MatchError(ContainSubstring("has non-empty .spec.schedulingGates")))
 		failed.createPod(ctx, "pod", corev1.DefaultSchedulerName, "4")
+
+		slow = startSlowPreemption(ctx)
 
 		for _, scheduler := range []string{corev1.DefaultSchedulerName, packer} {
 			s := newScenario(ctx, "stale-"+scheduler)
@@ -120,6 +120,23 @@ func stuckPodSpecs() {
 		Entry("has shrunk in place", "4", "1", kubeletHas("1", "")),
 		Entry("cannot grow in place", "1", "4", kubeletHas("1", `{"type": "PodResizePending", "status": "True", "reason": "Infeasible"}`)))
 
+	It("behind a pod's overhead, which counts once; but a resize counts as soon as it is stored", func(ctx context.Context) {
+		s := newScenario(ctx, "overhead")
+		create(ctx, &nodev1.RuntimeClass{ObjectMeta: metav1.ObjectMeta{Name: s.namespace}, Handler: "sandbox",
+			Overhead: &nodev1.Overhead{PodFixed: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1")}}})
+		s.runFiller(ctx, "1", func(pod *corev1.Pod) { pod.Spec.RuntimeClassName = &s.namespace })
+		s.patch("filler", "status", kubeletHas("1", ""))
+		s.patch("filler", "status", `{"status": {"allocatedResources": {"cpu": "2"}, "resources": {"requests": {"cpu": "2"}}}}`)
+		s.createPod(ctx, "pod", "no-scheduler", "2")
+		Consistently(ctx, fullNode{s}.tryBinding).WithTimeout(time.Second).Should(Succeed())
+		s.patch("filler", "resize", resizeTo("2"))
+		Eventually(ctx, fullNode{s}.tryBinding).Should(beRefusedForCPU)
+	})
+
+	It("behind a preemptor whose victim does not exit, unless it is the victim's replacement", func(ctx context.Context) {
+		slow.expectHoldToGiveWayOnce(ctx)
+	})
+
 	It("behind a binding that was admitted and then failed", func(ctx context.Context) {
 		failed.awaitPod(ctx)
 		Expect(failed.failures(ctx)).To(ContainElement(ContainSubstring("denied the request: node failed-1 has insufficient cpu")))
@@ -134,75 +151,7 @@ func stuckPodSpecs() {
 
 	It("for a profile whose resource filter is disabled", func(ctx context.Context) {
 		Expect(awaitAdmission(ctx, unfiltered.namespace, 2)).To(ConsistOf("OutOfcpu"))
-		// Had the guard miscounted in any spec so far, a scheduler would have had to insist there too.
+		// Had the guard miscounted in any spec so far, it would have had to give in there too.
 		Expect(guardCount(ctx, "plimsoll_guard_admitted_total", "SchedulerInsisted")).To(BeEquivalentTo(1))
-	})
-}
-
-func guardFaultSpecs() {
-	var streams []*podstream.Stream
-	BeforeAll(func(ctx context.Context) {
-		streams = []*podstream.Stream{streamPods(ctx, corev1.DefaultSchedulerName), streamPods(ctx, packer)}
-	})
-	expectBindings := func(ctx context.Context) {
-		GinkgoHelper()
-		for _, stream := range streams {
-			expectBinding(ctx, stream)
-		}
-	}
-	// expectOutage waits until the profiles report a cause, and pods are bound all the same.
-	expectOutage := func(ctx context.Context, cause string) {
-		GinkgoHelper()
-		Eventually(ctx, awaitGuardCondition).WithArguments(metav1.ConditionFalse, v1alpha1.ReasonGuardUnavailable).Should(MatchRegexp(cause))
-		expectBindings(ctx)
-	}
-	reinstall := func() { kubectl("apply", "--server-side", "--force-conflicts", "--kustomize", guardComponent) }
-	AfterEach(func(ctx context.Context) {
-		awaitGuard(ctx)
-		expectBindings(ctx)
-	})
-
-	It("while the guard is killed", func(ctx context.Context) {
-		pod := awaitGuard(ctx)
-		Expect(local.SignalPod(pod, syscall.SIGKILL)).To(Succeed())
-		Eventually(ctx, func() int32 { return fetched(ctx, pod).Status.ContainerStatuses[0].RestartCount }).Should(BeEquivalentTo(1))
-	})
-
-	It("while the guard is frozen", func(ctx context.Context) {
-		pod := awaitGuard(ctx)
-		Expect(local.SignalPod(pod, syscall.SIGSTOP)).To(Succeed())
-		defer func() { Expect(local.SignalPod(pod, syscall.SIGCONT)).To(Succeed()) }()
-		expectOutage(ctx, "gets no answer from the guard|has no ready pod")
-	})
-
-	It("while the guard rolls, and its new pod is not intercepted", func(ctx context.Context) {
-		old := awaitGuard(ctx)
-		kubectlSystem("rollout", "restart", "deployment", guard.Name)
-		kubectlSystem("rollout", "status", "deployment", guard.Name, "--timeout=90s")
-		Expect(awaitGuard(ctx).UID).NotTo(Equal(old.UID))
-
-		name := guard.Name + "-huge"
-		s := newScenario(ctx, "own")
-		s.createPod(ctx, name, "no-scheduler", "64")
-		Expect(bind(ctx, s.namespace, name, s.node, metav1.DryRunAll)).To(Succeed())
-	})
-
-	It("while the guard is scaled to zero, or to two", func(ctx context.Context) {
-		defer reinstall()
-		kubectlSystem("scale", "deployment", guard.Name, "--replicas=0")
-		expectOutage(ctx, "Deployment "+cluster.Namespace+"/plimsoll-guard has no replicas; scale it to 1")
-		kubectlSystem("scale", "deployment", guard.Name, "--replicas=2")
-		Expect(awaitGuardCondition(ctx, metav1.ConditionFalse, v1alpha1.ReasonMultipleGuards)).To(ContainSubstring("has 2 replicas"))
-	})
-
-	It("while the guard has no Service, and the operator may not check it", func(ctx context.Context) {
-		defer reinstall()
-		kubectlSystem("delete", "service", guard.Name)
-		expectBindings(ctx)
-		// Until the guard restarts, the API server still has connections to it.
-		Expect(local.SignalPod(awaitOnlyPod(ctx, ofGuard), syscall.SIGKILL)).To(Succeed())
-		expectOutage(ctx, "check that Service "+cluster.Namespace+"/plimsoll-guard exists")
-		kubectlSystem("delete", "rolebinding", "plimsoll-guard-operator")
-		Expect(awaitGuardCondition(ctx, metav1.ConditionUnknown, v1alpha1.ReasonGuardCheckFailed)).To(ContainSubstring(`cannot create resource "pods/binding"`))
 	})
 }

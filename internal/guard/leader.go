@@ -1,0 +1,191 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"strconv"
+	"sync"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/leaderelection"
+	"k8s.io/client-go/tools/leaderelection/resourcelock"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+)
+
+// LeaderLabel is "true" on the pod that decides. The guard's Service selects only that pod.
+const LeaderLabel = "plimsoll.dev/guard-leader"
+
+const (
+	// A standby takes over about 10 s after the loss of the leader's node.
+	leaseDuration, renewDeadline, retryPeriod = 8 * time.Second, 6 * time.Second, time.Second
+	// maxHandover is how long a replica refuses requests while another takes over. After that it admits them unchecked.
+	maxHandover = 5 * time.Second
+	// endpointDelay is how long the API server may go on calling a pod that has lost the label.
+	endpointDelay = 2 * time.Second
+	pollPeriod    = 50 * time.Millisecond
+)
+
+var (
+	errHandover  = errors.New("it is changing its leader")
+	errNotLeader = errors.New("the replica that answers is not the leader")
+)
+
+// leadership makes one replica decide at a time.
+//
+// The replica that holds the Lease moves LeaderLabel to its own pod. It decides once its watch of pods shows that
+// no other pod has the label. That watch has by then also shown every binding that was stored under the previous leader.
+type leadership struct {
+	client         kubernetes.Interface
+	namespace, pod string
+
+	// deciding is read-locked for each decision.
+	deciding sync.RWMutex
+
+	mu       sync.Mutex
+	labelled sets.Set[string]
+	stopping bool
+	// changedAt is the latest step of a handover.
+	changedAt time.Time
+}
+
+func newLeadership(client kubernetes.Interface, namespace, pod string) *leadership {
+	return &leadership{client: client, namespace: namespace, pod: pod, labelled: sets.New[string]()}
+}
+
+// observe records a pod that the watch has shown.
+func (l *leadership) observe(pod *cachedPod, exists bool) {
+	if pod.Namespace != l.namespace {
+		return
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch labelled := exists && pod.Labels[LeaderLabel] == "true"; {
+	case labelled == l.labelled.Has(pod.Name):
+		return
+	case labelled:
+		l.labelled.Insert(pod.Name)
+	default:
+		l.labelled.Delete(pod.Name)
+	}
+	l.changedAt = time.Now()
+}
+
+// check returns nil if this replica decides.
+func (l *leadership) check() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	switch {
+	case !l.stopping && l.labelled.Len() == 1 && l.labelled.Has(l.pod):
+		return nil
+	case time.Since(l.changedAt) < maxHandover:
+		return errHandover
+	}
+	return errNotLeader
+}
+
+func (l *leadership) labelledPods() sets.Set[string] {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.labelled.Clone()
+}
+
+// run takes part in the election until ctx ends, and then hands over. inFlight reports
+// whether a request that this replica has admitted may be about to be stored.
+func (l *leadership) run(ctx context.Context, inFlight func() bool) error {
+	electing, release := context.WithCancel(context.WithoutCancel(ctx))
+	defer release()
+	context.AfterFunc(ctx, func() {
+		l.stopDeciding()
+		// The next leader does not know this one's reservations.
+		awaitFor(maxHandover, func() bool { return !inFlight() })
+		l.noteChange()
+		release()
+	})
+	// A leader that loses the Lease has nothing to undo, so it need not exit.
+	for electing.Err() == nil {
+		if err := l.campaign(electing); err != nil {
+			return err
+		}
+	}
+	if l.labelledPods().Has(l.pod) && awaitFor(maxHandover, func() bool { return !l.labelledPods().Has(l.pod) }) {
+		time.Sleep(endpointDelay)
+	}
+	return nil
+}
+
+// campaign returns when this replica has held and lost the Lease, or when ctx ends.
+func (l *leadership) campaign(ctx context.Context) (err error) {
+	var elector *leaderelection.LeaderElector
+	elector, err = leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
+		Lock: &resourcelock.LeaseLock{
+			LeaseMeta:  metav1.ObjectMeta{Namespace: l.namespace, Name: Name},
+			Client:     l.client.CoordinationV1(),
+			LockConfig: resourcelock.ResourceLockConfig{Identity: l.pod},
+		},
+		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
+		ReleaseOnCancel: true,
+		Callbacks: leaderelection.LeaderCallbacks{
+			OnStoppedLeading: func() {},
+			OnStartedLeading: func(ctx context.Context) {
+				l.noteChange()
+				wait.UntilWithContext(ctx, func(ctx context.Context) {
+					if !elector.IsLeader() {
+						return // The elector knows of another leader before it ends ctx.
+					}
+					if err := l.takeLabel(ctx); err != nil {
+						log.FromContext(ctx).Error(err, "Cannot label this pod as the leader")
+					}
+				}, retryPeriod)
+			},
+		},
+	})
+	if err == nil {
+		elector.Run(ctx)
+	}
+	return err
+}
+
+// takeLabel labels this pod first, so that the Service always has an endpoint.
+// It uses the status subresource, which can change a pod's labels but not its containers.
+func (l *leadership) takeLabel(ctx context.Context) error {
+	labelled := l.labelledPods()
+	set := func(pod string, leader bool) error {
+		return patchStatus(ctx, l.client, corev1apply.Pod(pod, l.namespace).WithLabels(map[string]string{LeaderLabel: strconv.FormatBool(leader)}))
+	}
+	if !labelled.Has(l.pod) {
+		if err := set(l.pod, true); err != nil {
+			return err
+		}
+	}
+	for other := range labelled.Delete(l.pod) {
+		if err := set(other, false); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *leadership) noteChange() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.changedAt = time.Now()
+}
+
+// stopDeciding returns once the decisions that are under way have been made.
+func (l *leadership) stopDeciding() {
+	l.deciding.Lock()
+	defer l.deciding.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stopping, l.changedAt = true, time.Now()
+}
+
+// awaitFor reports whether done became true within the limit.
+func awaitFor(limit time.Duration, done func() bool) bool {
+	return wait.PollUntilContextTimeout(context.Background(), pollPeriod, limit, true, func(context.Context) (bool, error) { return done(), nil }) == nil
+}
