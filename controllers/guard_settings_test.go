@@ -46,7 +46,7 @@ func TestGuardRunsWhereSchedulersDoUnlessItHasSettings(t *testing.T) {
 
 func TestWrongGuardSettingsAreRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		`{hostnetwork: true}`:                    `bindingGuard.hostnetwork: Forbidden: no such argument; did you mean "hostNetwork"?`,
+		`{hostnetwork: true}`:                    `bindingGuard.hostnetwork: Forbidden: keys are case-sensitive; write "hostNetwork"`,
 		`{ports: {webhook: 0}}`:                  "bindingGuard.ports.webhook: Invalid value: 0: must be between 1 and 65535",
 		`{ports: {health: 9443}}`:                "bindingGuard.ports.health: Invalid value: 9443: this is the webhook port too",
 		`{replicas: 0}`:                          "to turn the guard off, set its mode to Never",
