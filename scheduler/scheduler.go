@@ -75,6 +75,10 @@ func Run(ctx context.Context, opts Options) error {
 		group.Go(func() error { return leadership.Run(ctx) })
 		isLeader = leadership.IsLeader
 	}
+	// After the election, so that a binding which has waited here is still held back if this replica no longer leads.
+	if err := limitBindings(config.Client); err != nil {
+		return err
+	}
 	if utilfeature.DefaultFeatureGate.Enabled(features.GenericWorkload) {
 		go podgroup.ReportWaiting(ctx, assembled.Scheduler, isLeader)
 	}

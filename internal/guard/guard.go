@@ -63,6 +63,8 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	config = rest.CopyConfig(config)
 	// A read that waited for a client-side rate limit would time out, and let its binding through unchecked.
 	config.ContentType, config.QPS = runtime.ContentTypeProtobuf, -1
+	// Otherwise the API server compresses each event of a watch, which costs both sides more than it saves.
+	config.DisableCompression = true
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
 		return err

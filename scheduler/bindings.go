@@ -1,0 +1,50 @@
+package scheduler
+
+import (
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	// maxBindingsInFlight is below the 25 idle connections that the API server keeps to a webhook. Each further
+	// binding would cost a TLS handshake, and a burst of handshakes makes the binding guard miss its timeout.
+	maxBindingsInFlight = 20
+	// maxBindingTime keeps a few bindings that a slow webhook holds from blocking all others.
+	maxBindingTime = time.Second
+)
+
+// limitBindings makes a client's bindings wait for one another. kube-scheduler sends each as soon as it has chosen the node.
+func limitBindings(client kubernetes.Interface) error {
+	core, ok := client.CoreV1().RESTClient().(*rest.RESTClient)
+	if !ok {
+		return errors.New("cannot limit concurrent bindings: kube-scheduler's client is not a *rest.RESTClient")
+	}
+	core.Client.Transport = bindingLimiter{next: core.Client.Transport, inFlight: make(chan struct{}, maxBindingsInFlight)}
+	return nil
+}
+
+type bindingLimiter struct {
+	next     http.RoundTripper
+	inFlight chan struct{}
+}
+
+func (l bindingLimiter) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodPost || !strings.HasSuffix(request.URL.Path, "/binding") {
+		return l.next.RoundTrip(request)
+	}
+	select {
+	case l.inFlight <- struct{}{}:
+	case <-request.Context().Done():
+		return nil, request.Context().Err()
+	}
+	done := sync.OnceFunc(func() { <-l.inFlight })
+	defer done()
+	defer time.AfterFunc(maxBindingTime, done).Stop()
+	return l.next.RoundTrip(request)
+}
