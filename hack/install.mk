@@ -76,14 +76,14 @@ bin/olm: hack/olm/go.mod $(wildcard hack/olm/*.go)
 bin/opm: hack/olm/go.mod
 	$(call build-program,olm,github.com/operator-framework/operator-registry/cmd/opm,,-tags containers_image_openpgp)
 
-# The release that test/install upgrades from: its binary, and beside that its bundle and catalog.
+# The release that test/install upgrades from: its binary, and beside that its bundle, catalog and config.
 # A source archive or a shallow clone lacks the commit, and can still run the other tests.
 bin/released/plimsoll: test/install/testdata/released/COMMIT
 	@set -e; commit=$$(cat $<); rm -rf $(@D); \
 	git cat-file -e "$$commit^{commit}" 2>/dev/null || { \
-		echo "Skipping the OLM tests: they need the released commit. In a git clone, run: git fetch origin $$commit" >&2; exit 0; }; \
+		echo "Skipping the upgrade and OLM tests: they need the released commit. In a git clone, run: git fetch origin $$commit" >&2; exit 0; }; \
 	echo "Building $@"; \
 	source=$$(mktemp -d); trap 'rm -rf "$$source"' EXIT; \
 	git archive "$$commit" | tar -x -C "$$source"; \
-	mkdir -p $(@D); cp -R "$$source/bundle" "$$source/catalog" $(@D); \
+	mkdir -p $(@D); cp -R "$$source/bundle" "$$source/catalog" "$$source/config" $(@D); \
 	go -C "$$source" build -buildvcs=false -ldflags '-s -w' -o $(CURDIR)/$@ ./cmd/plimsoll

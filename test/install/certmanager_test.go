@@ -42,15 +42,19 @@ func playCertManager(ctx context.Context, namespace string) {
 		Expect(local.Client.Create(ctx, &corev1.Secret{
 			ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: certificate.Spec.SecretName},
 			Type:       corev1.SecretTypeTLS,
-			Data:       map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key},
+			Data:       map[string][]byte{corev1.TLSCertKey: chain, corev1.TLSPrivateKeyKey: key, "ca.crt": chain},
 		})).To(Succeed())
 	}
 
 	var configurations admissionregistrationv1.ValidatingWebhookConfigurationList
 	Expect(local.Client.List(ctx, &configurations, client.MatchingLabels{"app.kubernetes.io/name": "plimsoll"})).To(Succeed())
 	for _, configuration := range configurations.Items {
+		authority, asked := authorities[configuration.Annotations["cert-manager.io/inject-ca-from"]]
+		if !asked {
+			continue
+		}
 		for i := range configuration.Webhooks {
-			configuration.Webhooks[i].ClientConfig.CABundle = authorities[configuration.Annotations["cert-manager.io/inject-ca-from"]]
+			configuration.Webhooks[i].ClientConfig.CABundle = authority
 		}
 		Expect(local.Client.Update(ctx, &configuration)).To(Succeed())
 	}

@@ -42,7 +42,7 @@ func TestChartEqualsInstallYAML(t *testing.T) {
 			g.Expect(run("make", file, "DIST="+dist, "NAMESPACE="+test.namespace, "COMPONENTS="+test.variables)).Error().NotTo(HaveOccurred())
 			plain, err := rendered("cat", file)
 			g.Expect(err).NotTo(HaveOccurred())
-			templated, err := rendered("bin/helm", "template", chart, "--kube-version=1.37.0", "--namespace", test.namespace, "--set", test.values)
+			templated, err := rendered("bin/helm", "template", chart, "--no-hooks", "--kube-version=1.37.0", "--namespace", test.namespace, "--set", test.values)
 			g.Expect(err).NotTo(HaveOccurred())
 
 			want := byName(plain)
@@ -74,20 +74,28 @@ func TestChartValuesReachTheOperatorsPod(t *testing.T) {
 	g.Expect(pod.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution).To(ConsistOf(HaveField("TopologyKey", "zone")))
 }
 
-func TestChartValuesReachTheGuardsPod(t *testing.T) {
-	g := NewWithT(t)
-	objects, err := rendered("bin/helm", "template", chart, "--kube-version=1.37.0", "--namespace=ns", "--set",
-		"replicas=2,priorityClassName=operators,imagePullSecrets[0].name=registry,"+
-			"bindingGuard.enabled=true,bindingGuard.resources.limits.memory=2Gi,bindingGuard.priorityClassName=high")
-	g.Expect(err).NotTo(HaveOccurred())
-	var deployment appsv1.Deployment
-	g.Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(byName(objects)["Deployment/ns/plimsoll-guard"].Object, &deployment)).To(Succeed())
+func TestChartValuesReachTheGuard(t *testing.T) {
+	for values, want := range map[string]struct{ mode, settings string }{
+		"bindingGuard.enabled=false": {},
+		"bindingGuard.enabled=true":  {mode: "Always"},
+		"bindingGuard.mode=Always":   {mode: "Always"},
+		"bindingGuard.mode=Never":    {mode: "Never"},
+		`bindingGuard.nodeSelector.kubernetes\.io/os=linux,priorityClassName=operators`: {},
+		"bindingGuard.priorityClassName=high,bindingGuard.resources.limits.memory=2Gi,bindingGuard.extraArgs={--v=$(V)}": {
+			settings: `{"extraArgs":["--v=$$(V)"],"priorityClassName":"high","resources":{"limits":{"memory":"2Gi"}}}`},
+	} {
+		g := NewWithT(t)
+		env := operatorEnv(g, renderChart(g, chart, values))
+		g.Expect([]string{env["BINDING_GUARD"], env["BINDING_GUARD_SETTINGS"]}).To(Equal([]string{want.mode, want.settings}), values)
+	}
+}
 
-	pod := deployment.Spec.Template.Spec
-	g.Expect(deployment.Spec.Replicas).To(HaveValue(BeEquivalentTo(1)))
-	g.Expect(fmt.Sprint(pod.Containers[0].Resources.Limits.Memory())).To(Equal("2Gi"))
-	g.Expect(pod.PriorityClassName).To(Equal("high"))
-	g.Expect(pod.ImagePullSecrets).To(ConsistOf(corev1.LocalObjectReference{Name: "registry"}))
+func operatorEnv(g Gomega, objects map[string]*unstructured.Unstructured) map[string]string {
+	env := map[string]string{}
+	for _, variable := range typed[appsv1.Deployment](g, objects["Deployment/ns/plimsoll-operator"]).Spec.Template.Spec.Containers[0].Env {
+		env[variable.Name] = variable.Value
+	}
+	return env
 }
 
 func TestChartRefusesAnUnknownValue(t *testing.T) {

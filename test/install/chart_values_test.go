@@ -9,6 +9,7 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -53,7 +54,7 @@ func TestChartPutsCommonMetadataEverywhere(t *testing.T) {
 func TestChartKeepsEachComponentsValuesApart(t *testing.T) {
 	g := NewWithT(t)
 	values := everyComponent + ",replicas=2,podDisruptionBudget.enabled=false,image.pullPolicy=Never,commonLabels.for=all," +
-		"schedulerServiceAccount.annotations.for=scheduler,topologySpreadConstraints[0].topologyKey=zone," +
+		"schedulerServiceAccount.annotations.for=scheduler,topologySpreadConstraints[0].topologyKey=zone,ports.webhook=10250,bindingGuard.ports.webhook=10251," +
 		"certManager.enabled=true,certManager.issuerRef.name=company,routing.replacedSchedulerNames={a,gke.io/b}"
 	components := map[string]string{"operator": "", "guard": "bindingGuard."}
 	for name, prefix := range components {
@@ -62,15 +63,18 @@ func TestChartKeepsEachComponentsValuesApart(t *testing.T) {
 		}
 	}
 	objects := renderChart(g, chart, values)
-	for name := range components {
-		pod := typed[appsv1.Deployment](g, objects["Deployment/ns/plimsoll-"+name]).Spec.Template
-		g.Expect(pod.Labels).To(HaveKeyWithValue("for", "for-"+name))
-		g.Expect(pod.Annotations).To(HaveKeyWithValue("for", "for-"+name))
-		g.Expect(pod.Spec.Containers[0].Args).To(ContainElement("for-" + name))
-		g.Expect(pod.Spec.Containers[0].Env).To(ContainElement(corev1.EnvVar{Name: "for-" + name}))
-		g.Expect(pod.Spec.Containers[0].ImagePullPolicy).To(Equal(corev1.PullNever))
-		g.Expect(pod.Spec.TopologySpreadConstraints).To(HaveLen(map[string]int{"operator": 1}[name]), name)
+	pod := typed[appsv1.Deployment](g, objects["Deployment/ns/plimsoll-operator"]).Spec.Template
+	g.Expect(pod.Labels).To(HaveKeyWithValue("for", "for-operator"))
+	g.Expect(pod.Annotations).To(HaveKeyWithValue("for", "for-operator"))
+	g.Expect(pod.Spec.Containers[0].Args).To(ContainElement("for-operator"))
+	g.Expect(pod.Spec.Containers[0].Env).To(ContainElement(corev1.EnvVar{Name: "for-operator"}))
+	g.Expect(pod.Spec.Containers[0].ImagePullPolicy).To(Equal(corev1.PullNever))
+	g.Expect(pod.Spec.TopologySpreadConstraints).To(HaveLen(1))
+	g.Expect(operatorEnv(g, objects)["BINDING_GUARD_SETTINGS"]).To(MatchJSON(`{"ports": {"webhook": 10251},
+		"podLabels": {"for": "for-guard"}, "podAnnotations": {"for": "for-guard"}, "extraArgs": ["for-guard"], "extraEnv": [{"name": "for-guard"}]}`))
+	for name, port := range map[string]int{"operator": 10250, "guard": 10251} {
 		g.Expect(objects["ServiceAccount/ns/plimsoll-"+name].GetAnnotations()).To(HaveKeyWithValue("for", "for-"+name))
+		g.Expect(typed[networkingv1.NetworkPolicy](g, objects["NetworkPolicy/ns/plimsoll-"+name]).Spec.Ingress[0].Ports[0].Port.IntValue()).To(Equal(port))
 	}
 	g.Expect(objects["ServiceAccount/ns/plimsoll-scheduler"].GetAnnotations()).To(HaveKeyWithValue("for", "scheduler"))
 	g.Expect(objects).NotTo(ContainElement(HaveField("GetKind()", BeElementOf("PodDisruptionBudget", "Issuer"))))
@@ -81,16 +85,18 @@ func TestChartKeepsEachComponentsValuesApart(t *testing.T) {
 
 // helm upgrade --reuse-values puts the old chart's values.yaml in place of the new one's.
 func TestChartNeedsOnlyTheReleasedValues(t *testing.T) {
-	g, reused := NewWithT(t), t.TempDir()
-	g.Expect(os.CopyFS(reused, os.DirFS(filepath.Join(root, chart)))).To(Succeed())
-	released, err := os.ReadFile("testdata/released-values.yaml")
-	g.Expect(err).NotTo(HaveOccurred())
-	g.Expect(os.WriteFile(filepath.Join(reused, "values.yaml"), released, 0o600)).To(Succeed())
+	// The second release had the guard's default requests among its values.
+	for file, carried := range map[string]string{"first-values.yaml": "", "values.yaml": "bindingGuard.resources.requests.cpu=100m,bindingGuard.resources.requests.memory=128Mi,"} {
+		g, reused := NewWithT(t), t.TempDir()
+		g.Expect(os.CopyFS(reused, os.DirFS(filepath.Join(root, chart)))).To(Succeed())
+		released, err := os.ReadFile("testdata/released/" + file)
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(os.WriteFile(filepath.Join(reused, "values.yaml"), released, 0o600)).To(Succeed())
 
-	for _, values := range []string{"", "replicas=2,monitoring.enabled=true,networkPolicy.enabled=true,routing.enabled=true,certManager.enabled=true"} {
-		g.Expect(renderChart(g, reused, values)).To(BeComparableTo(renderChart(g, chart, values)))
+		for _, values := range []string{"replicas=1", everyComponent + ",replicas=2,certManager.enabled=true"} {
+			g.Expect(renderChart(g, reused, values)).To(BeComparableTo(renderChart(g, chart, carried+values)), file)
+		}
 	}
-	g.Expect(renderChart(g, reused, everyComponent)).To(HaveKey("Deployment/ns/plimsoll-guard"))
 }
 
 func TestChartRefusesWrongValues(t *testing.T) {
@@ -101,6 +107,9 @@ func TestChartRefusesWrongValues(t *testing.T) {
 		`commonLabels.cost-center=42`:                        "'/commonLabels/cost-center': got number, want string",
 		`commonLabels.owner=a@example.com`:                   "'/commonLabels/owner'",
 		`schedulerDefaults.podLabel.team=a`:                  "'podLabel' not allowed",
+		`bindingGuard.mode=Off`:                              "'/bindingGuard/mode'",
+		`bindingGuard.mode=Never,bindingGuard.enabled=true`:  "set bindingGuard.enabled=false",
+		`ports.webhooks=10250`:                               "'webhooks'",
 		`image.pullPolicy=always`:                            "'/image/pullPolicy'",
 		`certManager.issuerRef.kind=ClusterIssuer`:           "'/certManager/issuerRef'",
 		`routing.replacedSchedulerNames=default-scheduler`:   "want array",

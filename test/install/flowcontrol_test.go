@@ -26,6 +26,7 @@ func expectStockPriorities(ctx context.Context, namespace string) {
 		{scheduler, http.MethodGet, "/api/v1/nodes", "workload-high"},
 		{scheduler, http.MethodGet, "/version", "workload-high"},
 		{operator, http.MethodPut, leases + "plimsoll-operator", "leader-election"},
+		{priorityLevelOf(namespace, "plimsoll-guard"), http.MethodPut, leases + "plimsoll-guard", "leader-election"},
 		{operator, http.MethodGet, "/api/v1/nodes", "workload-low"},
 	} {
 		Eventually(ctx, request.levelOf).WithArguments(request.method, request.path).Should(Equal(request.want), "%s %s", request.method, request.path)

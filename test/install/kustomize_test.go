@@ -69,6 +69,11 @@ func kustomizeSpecs() {
 			}
 			Expect(admittedPorts(policies.Items, &pod)).To(ConsistOf(served), pod.Name)
 		}
+		// On AKS and GKE, the API server's calls come from pods.
+		for _, policy := range policies.Items {
+			Expect(policy.Spec.Ingress).NotTo(ContainElement(And(
+				HaveField("Ports", ContainElement(HaveField("Port.IntVal", BeEquivalentTo(9443)))), HaveField("From", Not(BeEmpty())))), policy.Name)
+		}
 	})
 
 	It("can leave out the Namespace and the FlowSchemas, and still knows its namespace", func() {
@@ -80,9 +85,8 @@ func kustomizeSpecs() {
 	Describe("with routing", routingSpecs)
 	Describe("with monitoring", monitoringSpecs)
 
-	It("moves the schedulers when only the operator's container gets another image", func(ctx context.Context) {
+	It("moves the schedulers and the guard when only the operator's container gets another image", func(ctx context.Context) {
 		kubectl("set", "image", "--namespace", kustomizeNamespace, "deployment/plimsoll-operator", "operator="+nextImage)
-		kubectl("set", "image", "--namespace", kustomizeNamespace, "deployment/plimsoll-guard", "guard="+nextImage)
 		awaitPodsOn(ctx, kustomizeNamespace, nextImage)
 	})
 }

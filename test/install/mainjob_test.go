@@ -90,14 +90,15 @@ func awaitGuarded() {
 	kubectl("wait", "schedulerprofile", sample, "--for=condition="+v1alpha1.ConditionBindingsGuarded, "--timeout=90s")
 }
 
-// awaitPodsOn waits until the operator's pod, the guard's and the sample's two are the only ones, and run an image.
+// awaitPodsOn waits until the operator's pod, the guard's two and the sample's two are the only ones, and run an image.
 func awaitPodsOn(ctx context.Context, namespace, image string, pullSecrets ...corev1.LocalObjectReference) {
 	GinkgoHelper()
-	Eventually(ctx, podsIn).WithArguments(namespace).Should(And(HaveLen(4), HaveEach(And(
+	Eventually(ctx, podsIn).WithArguments(namespace).Should(And(HaveLen(5), HaveEach(And(
 		HaveField("Spec.Containers", ConsistOf(HaveField("Image", image))),
 		HaveField("Spec.ImagePullSecrets", ConsistOf(pullSecrets))))))
 	awaitReady(ctx, sample)
 	awaitGuarded()
+	expectConflictToBeRefused(ctx)
 }
 
 func podsIn(ctx context.Context, namespace string) ([]corev1.Pod, error) {
@@ -114,12 +115,13 @@ func clearInstallation(ctx context.Context, namespace string) {
 	}
 	kubectl("delete", "pods", "--all", "--namespace", metav1.NamespaceDefault, "--now")
 	kubectl("delete", "namespace", namespace, "--ignore-not-found", "--wait=false")
-	kubectl("delete", "deployments", "--all", "--namespace", namespace)
+	// Without its service account, the operator cannot bring the guard back.
+	kubectl("delete", "serviceaccounts,deployments", "--all", "--namespace", namespace)
 	Eventually(ctx, podsIn).WithArguments(namespace).Should(BeEmpty())
 	kubectl("delete", clusterScopedKinds, "--selector", ours)
 }
 
 const (
-	clusterScopedKinds = "clusterroles,clusterrolebindings,flowschemas,validatingwebhookconfigurations,mutatingadmissionpolicies,mutatingadmissionpolicybindings"
+	clusterScopedKinds = "clusterroles,clusterrolebindings,flowschemas,priorityclasses,validatingwebhookconfigurations,mutatingadmissionpolicies,mutatingadmissionpolicybindings"
 	ours               = "app.kubernetes.io/name=plimsoll"
 )

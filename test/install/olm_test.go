@@ -2,9 +2,7 @@ package install
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -39,15 +37,6 @@ const subscriptionConfig = `{"spec": {"config": {
 	]
 }}}`
 
-// guardOverlay is the kustomization in docs/olm.md, given a namespace.
-func guardOverlay(namespace string) string {
-	GinkgoHelper()
-	return overlayOn("olm/binding-guard", strings.NewReplacer(
-		"plimsoll-system", namespace, "v0.1.0", "v1",
-		"https://git.example.com/platform/plimsoll.git//config/olm/binding-guard?ref=main", "%s",
-	).Replace(olmManual("### The binding guard", "yaml")))
-}
-
 // These specs have a cluster of their own, like the one that stored the released profiles. OLM's CRDs stay out of the suite's.
 var _ = Describe("Plimsoll under OLM", Ordered, func() {
 	const namespace = cluster.Namespace
@@ -77,12 +66,8 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 
 	BeforeAll(func(ctx context.Context) {
 		Expect(run("make", "olm-programs")).Error().NotTo(HaveOccurred())
-		binary, err := filepath.Abs(filepath.Join(root, releasedBinary))
-		Expect(err).NotTo(HaveOccurred())
-		if _, err := os.Stat(binary); errors.Is(err, fs.ErrNotExist) {
-			Skip("this checkout lacks the commit in testdata/released/COMMIT")
-		}
-		own, err := cluster.Start(ctx, cluster.Options{SkipInstall: true, Programs: map[string]string{releasedImage: binary}, Progress: GinkgoWriter})
+		skipWithoutRelease()
+		own, err := cluster.Start(ctx, cluster.Options{SkipInstall: true, Programs: releasedPrograms(), Progress: GinkgoWriter})
 		Expect(err).NotTo(HaveOccurred())
 		DeferCleanup(own.Stop)
 		shared := local
@@ -110,6 +95,11 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		schedulerPods = 2 * createReleasedProfiles(ctx)
 		awaitReleasedProfiles(ctx)
 		Expect(plimsollPods(ctx)).To(And(HaveLen(1+schedulerPods), HaveEach(HaveField("Spec.Containers", ConsistOf(HaveField("Image", releasedImage))))))
+
+		By("adding the binding guard beside the bundle, as that release's manual says")
+		kubectl("apply", "--server-side", "--kustomize", overlayOn("../"+releasedConfig+"/olm/binding-guard",
+			"resources: [%s]\nimages: [{name: plimsoll, newName: "+repository+", newTag: v0.1.0}]"))
+		awaitGuarded()
 	})
 
 	It("is upgraded while it binds pods, keeps its profiles, and gets the bundle's pull secrets", func(ctx context.Context) {
@@ -121,10 +111,12 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		inNamespace("patch", "catalogsource", "plimsoll", "--type=merge", "--patch", fmt.Sprintf(`{"spec": {"address": %q}}`, serveCatalog(ctx, dir)))
 		install(ctx, dir, "1.0.0")
 		expectBinding()
-		Eventually(ctx, plimsollPods).WithPolling(time.Second).WithTimeout(rolloutTimeout).Should(And(HaveLen(1+schedulerPods), HaveEach(And(
+		Eventually(ctx, plimsollPods).WithPolling(time.Second).WithTimeout(rolloutTimeout).Should(And(HaveLen(3+schedulerPods), HaveEach(And(
 			HaveField("Spec.Containers", ConsistOf(HaveField("Image", image))),
 			HaveField("Spec.ImagePullSecrets", ConsistOf(pullSecret))))))
 		expectBinding()
+		expectConflictToBeRefused(ctx)
+		inNamespace("delete", "clusterrole,clusterrolebinding,role,rolebinding", "--selector=app.kubernetes.io/component=guard") // As CHANGELOG.md says.
 
 		awaitReleasedProfiles(ctx)
 		Expect(inNamespace("get", "serviceaccount", "plimsoll-operator", "--output=yaml")).NotTo(ContainSubstring("by-hand"), "docs/olm.md warns of this")
@@ -135,6 +127,7 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 	It("has the Subscription's config in the operator's pod, and only its variables in schedulers'", func(ctx context.Context) {
 		Expect(plimsollPods(ctx)).To(HaveEach(Or(
 			And(HaveField("Spec.ServiceAccountName", "plimsoll-operator"), HaveField("Annotations", HaveKey("example.com/from"))),
+			And(HaveField("Spec.ServiceAccountName", "plimsoll-guard"), HaveField("Labels", HaveKeyWithValue("example.com/from", "defaults"))),
 			And(HaveField("Spec.ServiceAccountName", "plimsoll-scheduler"), HaveField("Annotations", Not(HaveKey("example.com/from"))),
 				HaveField("Labels", HaveKeyWithValue("example.com/from", "defaults")),
 				HaveField("Spec.Containers", ConsistOf(HaveField("Env", ContainElement(corev1.EnvVar{Name: "NO_PROXY", Value: ".cluster.local"}))))))))
@@ -143,11 +136,14 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 	It("binds pods again after it is uninstalled and installed at the same version", func(ctx context.Context) {
 		kubectl("delete", "schedulerprofiles", "--field-selector", "metadata.name!="+sample)
 		inNamespace("delete", "subscriptions,clusterserviceversions", "--all")
-		inNamespace("wait", "--for=delete", "--timeout=90s", "serviceaccount/plimsoll-scheduler", "deployment/plimsoll-operator")
+		inNamespace("wait", "--for=delete", "--timeout=90s", "serviceaccount/plimsoll-scheduler", "deployment/plimsoll-operator", "deployment/plimsoll-guard")
+		Eventually(ctx, func() string { return kubectl("get", "validatingwebhookconfigurations", "--output=name") }).Should(BeEmpty())
+		GinkgoWriter.Print(kubectl("get", "schedulerprofiles"))
 
 		inNamespace("apply", "--filename=config/olm/samples/subscription.yaml")
 		approve(ctx, "1.0.0")
 		expectBindingAfterReinstall(ctx)
+		expectConflictToBeRefused(ctx)
 	})
 
 	It("has the default scheduler's API priority once config/flowcontrol is applied beside it", func(ctx context.Context) {
@@ -156,17 +152,9 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		expectStockPriorities(ctx, namespace)
 	})
 
-	It("is guarded once config/olm/binding-guard is applied beside it", func(ctx context.Context) {
-		Expect(kubectl("apply", "--server-side", "--kustomize", guardOverlay(namespace))).NotTo(ContainSubstring("serviceaccount/plimsoll-operator"))
-		awaitGuarded()
-		Expect(plimsollPods(ctx)).To(ContainElement(And(HaveField("Name", HavePrefix("plimsoll-guard-")),
-			HaveField("Spec.Containers", ConsistOf(HaveField("Image", image))), HaveField("Spec.ImagePullSecrets", ConsistOf(pullSecret)))))
-	})
-
-	It("can have both of those in another namespace", func() {
-		for _, overlay := range []string{guardOverlay("scheduling"), overlayOn("flowcontrol", "namespace: scheduling\nresources: [%s]")} {
-			Expect(kubectl("kustomize", overlay)).To(And(ContainSubstring("namespace: scheduling"), Not(ContainSubstring(namespace))))
-		}
+	It("can have those in another namespace", func() {
+		Expect(kubectl("kustomize", overlayOn("flowcontrol", "namespace: scheduling\nresources: [%s]"))).
+			To(And(ContainSubstring("namespace: scheduling"), Not(ContainSubstring(namespace))))
 	})
 
 	It("is left alone by make deploy", func() {
@@ -179,7 +167,10 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		}
 		Expect(helm()).Error().To(MatchError(ContainSubstring("cannot be imported into the current release")))
 		Expect(local.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(metav1.NamespaceDefault), client.GracePeriodSeconds(0))).To(Succeed())
+		inNamespace("create", "secret", "generic", "users-own")
 		runOLMManual("## Uninstall")
+		inNamespace("delete", "secret", "users-own")
+		kubectl("delete", "namespace", namespace)
 		Eventually(ctx, func() []string { return sets.List(allObjects().Difference(objectsBefore)) }).WithPolling(time.Second).Should(BeEmpty())
 		Expect(helm()).Error().NotTo(HaveOccurred())
 	})

@@ -30,7 +30,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	// A cluster without Plimsoll does not build it.
 	_, err := run("make", "build")
 	Expect(err).NotTo(HaveOccurred())
-	local, err = cluster.Start(ctx, cluster.Options{SkipInstall: true, Features: cluster.Gangs, Progress: GinkgoWriter})
+	local, err = cluster.Start(ctx, cluster.Options{SkipInstall: true, Features: cluster.Gangs, Programs: releasedPrograms(), Progress: GinkgoWriter})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(local.Stop)
 	Expect(local.Client.Create(ctx, fixture.Node("worker"))).To(Succeed())
@@ -39,6 +39,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 // The order saves time: the garbage collector takes half a minute to learn of the CRD,
 // and make undeploy both needs that and deletes the CRD.
 var _ = Describe("Plimsoll", Ordered, ContinueOnFailure, func() {
+	Describe("upgraded from the release", upgradeSpecs)
 	Describe("installed with Helm", helmSpecs)
 	Describe("installed with kustomize from a git URL", kustomizeSpecs)
 	Describe("installed by Flux's library", fluxSpecs)

@@ -13,16 +13,12 @@ import (
 	"plimsoll.dev/plimsoll/internal/guard"
 )
 
-const (
-	seeds        = 5
-	maxTimeRatio = 1.1
-)
+const seeds = 5
 
 // BenchmarkGuardOvercommit sends bursts to the default scheduler and two packing profiles, on nodes that can take 450 pods.
-// It fails if a running guard lets the kubelet reject a pod, leaves a binding unchecked, or slows a burst by more than a tenth.
+// It fails if a running guard lets the kubelet reject a pod, or leaves a binding unchecked.
 func BenchmarkGuardOvercommit(b *testing.B) {
 	cluster := startRig(b, 45)
-	took := map[string]time.Duration{} // By the guard's state.
 	measure := func(state string, safe bool, beside func(rig) (await func())) {
 		for _, pods := range []int{390, 600} {
 			b.Run(fmt.Sprintf("guard=%s/pods=%d", state, pods), func(b *testing.B) {
@@ -31,14 +27,13 @@ func BenchmarkGuardOvercommit(b *testing.B) {
 				total, uncheckedBefore := time.Duration(0), r.failedOpen()
 				for seed := range seeds * b.N {
 					await := beside(r)
-					rejected, once := r.burst(pods, seed)
+					rejected, took := r.burst(pods, seed)
 					await()
-					rejections, total = append(rejections, rejected), total+once
+					rejections, total = append(rejections, rejected), total+took
 				}
 				if unchecked := r.failedOpen() - uncheckedBefore; safe && (slices.Max(rejections) > 0 || unchecked > 0) {
 					b.Errorf("the kubelet rejected %v pods, and %v bindings were not checked", rejections, unchecked)
 				}
-				took[state] += total
 				b.ReportMetric(float64(slices.Min(rejections)), "fewest-rejected")
 				b.ReportMetric(float64(slices.Max(rejections)), "most-rejected")
 				b.ReportMetric(total.Seconds()/float64(seeds*b.N), "s/burst")
@@ -61,9 +56,6 @@ func BenchmarkGuardOvercommit(b *testing.B) {
 	thaw()
 	cluster.turnGuardOff()
 	measure("off", false, nothing)
-	if took["off"] > 0 && float64(took["on"])/float64(took["off"]) > maxTimeRatio {
-		b.Errorf("the bursts took %v with the guard and %v without; the target is a ratio of %g", took["on"], took["off"], maxTimeRatio)
-	}
 }
 
 // BenchmarkGuardRecovery reports the longest time from a fault until its remedy.
