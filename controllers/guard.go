@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,10 @@ const (
 	probeTimeout       = 5 * time.Second
 	// maxProbeFailure is how long the probe may fail before the webhook is suspended. One slow answer is not enough.
 	maxProbeFailure = 3 * time.Second
+	// maxSilence is how long the condition keeps its value while the API server answers no probe.
+	maxSilence = 15 * time.Second
+	// idleConnections is how many connections the API server keeps to a webhook.
+	idleConnections = 25
 	// maxGuardStart is how long a new profile's scheduler waits for the guard.
 	maxGuardStart = 30 * time.Second
 )
@@ -54,8 +59,8 @@ type guardReconciler struct {
 	// startingSince is when the guard was first wanted. passed is true once its probe has passed since.
 	startingSince time.Time
 	passed        bool
-	// failingSince is zero unless the latest probe has reached the API server and failed.
-	failingSince time.Time
+	// failingSince is the first failed probe since the last that passed. answeredAt is the latest that the API server answered.
+	failingSince, answeredAt time.Time
 
 	// condition is nil until the first reconcile.
 	condition atomic.Pointer[metav1.Condition]
@@ -129,25 +134,30 @@ func (r *guardReconciler) stop(ctx context.Context) error {
 // run probes the guard and applies its objects. It returns the time until the next probe.
 func (r *guardReconciler) run(ctx context.Context) (time.Duration, error) {
 	probe, probeErr := r.probe(ctx)
-	failing := !r.failingSince.IsZero() && time.Since(r.failingSince) >= maxProbeFailure
-	applied, applyErr := r.objects.apply(ctx, func(intercepting bool) bool {
-		// If the probe is not allowed, a guard that fails open is still better than none.
-		return probe.Passed || isRefusal(probeErr) || intercepting && !failing
+	failing := probeErr == nil && !probe.Passed && time.Since(r.failingSince) >= maxProbeFailure
+	var deployment appsv1.Deployment
+	if err := r.cache.Get(ctx, client.ObjectKey{Namespace: r.objects.install.namespace, Name: guard.Name}, &deployment); client.IgnoreNotFound(err) != nil {
+		return probeRetryInterval, err
+	}
+	webhooks, applyErr := r.objects.apply(ctx, func(isIntercepting bool) bool {
+		if isRefusal(probeErr) {
+			return deployment.Status.ReadyReplicas > 0 // That is all there is to go by.
+		}
+		return probe.Passed || isIntercepting && !failing
 	})
 
 	switch {
-	case probe.Passed && guard.IsIntercepting(applied.webhooks):
+	case probe.Passed && guard.IsIntercepting(webhooks):
 		r.passed = true
-		r.publish(metav1.ConditionTrue, v1alpha1.ReasonGuardActive, "the binding guard is checking "+describeScope(applied.webhooks))
+		r.publish(metav1.ConditionTrue, v1alpha1.ReasonGuardActive, "the binding guard is checking "+describeScope(webhooks))
 		return probeInterval, applyErr
-	case isRefusal(probeErr):
+	case isRefusal(probeErr), probeErr != nil && time.Since(r.answeredAt) >= maxSilence:
 		r.publish(metav1.ConditionUnknown, v1alpha1.ReasonGuardCheckFailed,
-			fmt.Sprintf("the API server refuses the dry-run binding with which the operator checks the guard: %v; apply the install manifests again", probeErr))
+			fmt.Sprintf("the dry-run binding with which the operator checks the guard fails: %v; check the operator's roles, and the cluster's admission policies", probeErr))
 	case !r.passed && time.Since(r.startingSince) < maxGuardStart && !isRefusal(applyErr):
 		r.publishStarting()
-	case !r.passed || failing || probe.Passed:
-		r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardUnavailable,
-			"bindings are admitted unchecked: "+r.whyUnavailable(cmp.Or(applyErr, probeErr), applied.deployment, probe))
+	case failing || probe.Passed || isRefusal(applyErr) && !r.passed:
+		r.publish(metav1.ConditionFalse, v1alpha1.ReasonGuardUnavailable, "bindings are admitted unchecked: "+r.whyUnavailable(applyErr, &deployment, probe))
 	}
 	return probeRetryInterval, cmp.Or(applyErr, probeErr)
 }
@@ -155,16 +165,29 @@ func (r *guardReconciler) run(ctx context.Context) (time.Duration, error) {
 func (r *guardReconciler) probe(ctx context.Context) (guard.ProbeResult, error) {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	start := time.Now()
-	r.startingSince = cmp.Or(r.startingSince, start)
-	result, err := guard.Probe(ctx, r.core, r.objects.install.namespace)
-	// Without an answer from the API server, nothing new is known of the guard.
-	if result.Passed || err != nil {
-		r.failingSince = time.Time{}
-	} else {
-		r.failingSince = cmp.Or(r.failingSince, start)
+	start, namespace := time.Now(), r.objects.install.namespace
+	if r.startingSince.IsZero() {
+		r.startingSince, r.answeredAt = start, start
 	}
-	return result, err
+	result, err := guard.Probe(ctx, r.core, namespace)
+	if err != nil {
+		return result, err // Nothing new is known of the guard.
+	}
+	r.answeredAt = time.Now()
+	if result.Passed {
+		r.failingSince = time.Time{}
+	} else if r.failingSince.IsZero() {
+		r.failingSince = start
+		if r.passed && result.Cause == "" {
+			// The API server drops a connection to a lost leader only once a call on it has timed out.
+			var calls sync.WaitGroup
+			for range idleConnections {
+				calls.Go(func() { _, _ = guard.Probe(ctx, r.core, namespace) })
+			}
+			calls.Wait()
+		}
+	}
+	return result, nil
 }
 
 // isRefusal is true if the API server has refused a request, and would refuse it again.

@@ -48,33 +48,33 @@ type guardWrites struct {
 	writeHistory
 }
 
-// appliedGuard is what the API server has stored.
-type appliedGuard struct {
-	webhooks   []admissionv1.ValidatingWebhook
-	deployment *appsv1.Deployment
-}
-
-// apply brings the guard's objects up to date. intercept says whether the webhook is to get real requests, given whether it does now.
-func (o *guardObjects) apply(ctx context.Context, intercept func(now bool) bool) (appliedGuard, error) {
-	applied, config := appliedGuard{deployment: &appsv1.Deployment{}}, &admissionv1.ValidatingWebhookConfiguration{}
+// apply brings the guard's objects up to date, and returns the stored webhooks.
+// shouldIntercept decides whether the webhook gets more than the probe.
+func (o *guardObjects) apply(ctx context.Context, shouldIntercept func(isIntercepting bool) bool) ([]admissionv1.ValidatingWebhook, error) {
+	config := &admissionv1.ValidatingWebhookConfiguration{}
 	if err := o.live.Get(ctx, client.ObjectKey{Name: guard.Name}, config); client.IgnoreNotFound(err) != nil {
-		return applied, err
+		return config.Webhooks, err
 	}
-	applied.webhooks = config.Webhooks
 	account, role, err := o.owners(ctx)
 	if err != nil {
-		return applied, fmt.Errorf("%w; apply the install manifests again", err)
+		return config.Webhooks, fmt.Errorf("%w; apply the install manifests again", err)
+	}
+	// A configuration that came from elsewhere can have match conditions, which an apply would keep.
+	if config.UID != "" && len(config.OwnerReferences) == 0 {
+		if err := deleteExactly(ctx, o.client, config); err != nil {
+			return config.Webhooks, err
+		}
+		config = &admissionv1.ValidatingWebhookConfiguration{}
 	}
 	secret, err := o.applySecret(ctx, account)
 	if err != nil {
-		return applied, err
+		return config.Webhooks, err
 	}
 	// The pods wait for a certificate that is missing, so the rest is applied all the same.
 	caBundle, firstErr := o.caBundle(ctx, secret)
 	pathSecret := string(secret.Data[guard.PathSecretFile])
-	wanted := newGuardWebhooks(o.install, role, guard.Registration{CABundle: caBundle, PathSecret: pathSecret, Suspended: !intercept(guard.IsIntercepting(config.Webhooks))})
+	wanted := newGuardWebhooks(o.install, role, guard.Registration{CABundle: caBundle, PathSecret: pathSecret, Suspended: !shouldIntercept(guard.IsIntercepting(config.Webhooks))})
 	firstErr = cmp.Or(firstErr, o.converge(ctx, wanted, config))
-	applied.webhooks = config.Webhooks
 
 	for _, want := range newGuardWorkload(o.install, account, pathSecret) {
 		have := emptyLike(want)
@@ -82,12 +82,9 @@ func (o *guardObjects) apply(ctx context.Context, intercept func(now bool) bool)
 		if client.IgnoreNotFound(err) == nil {
 			err = o.converge(ctx, want, have)
 		}
-		if deployment, ok := have.(*appsv1.Deployment); ok {
-			applied.deployment = deployment
-		}
 		firstErr = cmp.Or(firstErr, err)
 	}
-	return applied, firstErr
+	return config.Webhooks, firstErr
 }
 
 // owners returns installed objects, so that the garbage collector removes the guard however Plimsoll is uninstalled.

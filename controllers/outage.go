@@ -38,7 +38,7 @@ func awaitAPIServer(ctx context.Context, request func() error) error {
 }
 
 // waitingLock keeps the leading operator running through an outage of the API server. The elector would exit after 10 s.
-// The operator can write nothing meanwhile. If another replica has taken over, the first answer shows that, and this one exits.
+// If another replica has taken over, the first answer shows that, and this one exits.
 type waitingLock struct {
 	resourcelock.Interface
 	// running ends with the process. The elector's contexts end at its deadline.

@@ -15,8 +15,8 @@ const (
 	// maxBindingsInFlight is below the 25 idle connections that the API server keeps to a webhook. Each further
 	// binding would cost a TLS handshake, and a burst of handshakes makes the binding guard miss its timeout.
 	maxBindingsInFlight = 20
-	// maxBindingTime keeps a few bindings that a slow webhook holds from blocking all others.
-	maxBindingTime = time.Second
+	// maxBindingTime is how long a binding counts. However slow a webhook is, 100 bindings a second are sent.
+	maxBindingTime = 200 * time.Millisecond
 )
 
 // limitBindings makes a client's bindings wait for one another. kube-scheduler sends each as soon as it has chosen the node.

@@ -18,7 +18,7 @@ func (h *hangingTransport) RoundTrip(request *http.Request) (*http.Response, err
 	return nil, request.Context().Err()
 }
 
-func TestBindingsWaitForOneAnotherForASecondAtMost(t *testing.T) {
+func TestBindingsWaitForOneAnotherForALimitedTime(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := &hangingTransport{}
 		limiter := bindingLimiter{next: server, inFlight: make(chan struct{}, 2)}

@@ -62,7 +62,7 @@ const (
 	ReasonGuardStarting = "GuardStarting"
 	// ReasonGuardUnavailable means that the guard should run, but that bindings are admitted unchecked.
 	ReasonGuardUnavailable = "GuardUnavailable"
-	// ReasonGuardCheckFailed means that the API server refuses the operator's check of the guard.
+	// ReasonGuardCheckFailed means that the API server refuses, or does not answer, the operator's check of the guard.
 	ReasonGuardCheckFailed = "GuardCheckFailed"
 )
 

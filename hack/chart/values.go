@@ -14,9 +14,6 @@ var accountValues = map[string]string{
 	"plimsoll-guard":     value("bindingGuard", "serviceAccount", "annotations"),
 }
 
-// portNames are the keys of the values "ports", by their defaults.
-var portNames = map[int64]string{8081: "health", 8443: "metrics", 9443: "webhook"}
-
 // addValues connects the object's fields to the chart's values. A component's values are under its toggle.
 func (t *template) addValues(toggle string) {
 	var labels, annotations string
@@ -39,10 +36,8 @@ func (t *template) addValues(toggle string) {
 		t.addOperatorValues()
 	case "Service":
 		if name == "plimsoll-webhook" {
-			t.setPort(t.item(t.child(t.object.Object, "spec"), "ports", "webhook"), "targetPort", "")
+			t.setPort(t.item(t.child(t.object.Object, "spec"), "ports", "webhook"), "targetPort")
 		}
-	case "NetworkPolicy":
-		t.addNetworkPolicyValues(name)
 	}
 	t.addMetadata(t.object.Object, labels, annotations)
 }
@@ -89,7 +84,7 @@ func (t *template) addOperatorValues() {
 	t.set(container, "imagePullPolicy", fmt.Sprintf(".Values.image.pullPolicy | default %q", container["imagePullPolicy"]))
 	t.setOptional(container, "resources", ".Values.resources")
 	for _, port := range t.items(container, "ports") {
-		t.setPort(port, "containerPort", "")
+		t.setPort(port, "containerPort")
 	}
 	t.appendItems(container, "args", "{{- range $name, $port := .Values.ports }}", "- --{{ $name }}-port={{ $port }}", "{{- end }}")
 	t.appendItems(container, "args", "{{- range $gate, $on := .Values.featureGates }}", "- --feature-gates={{ $gate }}={{ $on }}", "{{- end }}")
@@ -102,21 +97,10 @@ func (t *template) addOperatorValues() {
 	t.appendItems(container, "env", "{{- range .Values.extraEnv }}", "- {{ toJson . }}", "{{- end }}")
 }
 
-// setPort replaces a default port with the value that changes it. The operator's ports have no parent.
-func (t *template) setPort(fields map[string]any, field, parent string) {
+// setPort lets the value "ports" change a named port.
+func (t *template) setPort(fields map[string]any, field string) {
 	port, _ := fields[field].(int64)
-	if name, known := portNames[port]; known {
-		t.set(fields, field, fmt.Sprintf("%s | default %d", value(parent, "ports", name), port))
-	}
-}
-
-func (t *template) addNetworkPolicyValues(policy string) {
-	parent := map[string]string{"plimsoll-guard": "bindingGuard"}[policy]
-	for _, rule := range t.items(t.child(t.object.Object, "spec"), "ingress") {
-		for _, port := range t.items(rule, "ports") {
-			t.setPort(port, "port", parent)
-		}
-	}
+	t.set(fields, field, fmt.Sprintf("%s | default %d", value("ports", fmt.Sprint(fields["name"])), port))
 }
 
 // addRoutingValues replaces the list in the policy's condition. A list of strings in JSON is one in CEL too.

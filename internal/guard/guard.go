@@ -109,7 +109,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		if !cache.WaitForCacheSync(ctx.Done(), view.hasSynced) {
 			return nil
 		}
-		return leader.run(ctx, view.hasRequestsInFlight)
+		return leader.run(ctx, view)
 	})
 	return group.Wait()
 }

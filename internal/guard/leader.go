@@ -23,11 +23,11 @@ const LeaderLabel = "plimsoll.dev/guard-leader"
 const (
 	// A standby takes over about 10 s after the loss of the leader's node.
 	leaseDuration, renewDeadline, retryPeriod = 8 * time.Second, 6 * time.Second, time.Second
-	// maxHandover is how long a replica refuses requests while another takes over. After that it admits them unchecked.
+	// maxHandover is how long a replica refuses requests after a step of a handover. After that it admits them unchecked.
 	maxHandover = 5 * time.Second
-	// endpointDelay is how long the API server may go on calling a pod that has lost the label.
-	endpointDelay = 2 * time.Second
-	pollPeriod    = 50 * time.Millisecond
+	// A replica that stops waits for quietPeriod without a request, because a proxy can be slow to follow the label.
+	quietPeriod, maxShutdown = 2 * time.Second, 15 * time.Second
+	pollPeriod               = 50 * time.Millisecond
 )
 
 var (
@@ -49,8 +49,8 @@ type leadership struct {
 	mu       sync.Mutex
 	labelled sets.Set[string]
 	stopping bool
-	// changedAt is the latest step of a handover.
-	changedAt time.Time
+	// changedAt is the latest step of a handover, and calledAt the latest request.
+	changedAt, calledAt time.Time
 }
 
 func newLeadership(client kubernetes.Interface, namespace, pod string) *leadership {
@@ -79,10 +79,11 @@ func (l *leadership) observe(pod *cachedPod, exists bool) {
 func (l *leadership) check() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.calledAt = time.Now()
 	switch {
 	case !l.stopping && l.labelled.Len() == 1 && l.labelled.Has(l.pod):
 		return nil
-	case time.Since(l.changedAt) < maxHandover:
+	case time.Since(l.changedAt) < maxHandover, l.stopping && l.labelled.Len() == 1 && !l.labelled.Has(l.pod):
 		return errHandover
 	}
 	return errNotLeader
@@ -94,39 +95,64 @@ func (l *leadership) labelledPods() sets.Set[string] {
 	return l.labelled.Clone()
 }
 
-// run takes part in the election until ctx ends, and then hands over. inFlight reports
-// whether a request that this replica has admitted may be about to be stored.
-func (l *leadership) run(ctx context.Context, inFlight func() bool) error {
+// candidate is what the election needs to know of a replica.
+type candidate interface {
+	// checkCurrent returns an error if the replica could not check bindings.
+	checkCurrent() error
+	hasRequestsInFlight() bool
+}
+
+// run takes part in the election until ctx ends, and then hands over.
+func (l *leadership) run(ctx context.Context, replica candidate) error {
 	electing, release := context.WithCancel(context.WithoutCancel(ctx))
 	defer release()
 	context.AfterFunc(ctx, func() {
 		l.stopDeciding()
 		// The next leader does not know this one's reservations.
-		awaitFor(maxHandover, func() bool { return !inFlight() })
+		waitUntil(maxHandover, func() bool { return !replica.hasRequestsInFlight() })
 		l.noteChange()
 		release()
 	})
 	// A leader that loses the Lease has nothing to undo, so it need not exit.
 	for electing.Err() == nil {
-		if err := l.campaign(electing); err != nil {
+		if err := l.campaign(electing, replica); err != nil {
 			return err
 		}
 	}
-	if l.labelledPods().Has(l.pod) && awaitFor(maxHandover, func() bool { return !l.labelledPods().Has(l.pod) }) {
-		time.Sleep(endpointDelay)
-	}
+	waitUntil(maxShutdown, l.isUnneeded)
 	return nil
 }
 
+// isUnneeded is true once another replica has taken over, or none is going to, and the requests have ceased.
+func (l *leadership) isUnneeded() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	awaitingSuccessor := l.labelled.Has(l.pod) && time.Since(l.changedAt) < maxHandover
+	return !awaitingSuccessor && time.Since(l.changedAt) >= quietPeriod && time.Since(l.calledAt) >= quietPeriod
+}
+
+// candidateLock keeps a replica whose cache is behind from acquiring or renewing the Lease.
+type candidateLock struct {
+	resourcelock.Interface
+	replica candidate
+}
+
+func (l candidateLock) Update(ctx context.Context, record resourcelock.LeaderElectionRecord) error {
+	if err := l.replica.checkCurrent(); err != nil {
+		return err
+	}
+	return l.Interface.Update(ctx, record)
+}
+
 // campaign returns when this replica has held and lost the Lease, or when ctx ends.
-func (l *leadership) campaign(ctx context.Context) (err error) {
+func (l *leadership) campaign(ctx context.Context, replica candidate) (err error) {
 	var elector *leaderelection.LeaderElector
 	elector, err = leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-		Lock: &resourcelock.LeaseLock{
+		Lock: candidateLock{replica: replica, Interface: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: l.namespace, Name: Name},
 			Client:     l.client.CoordinationV1(),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: l.pod},
-		},
+		}},
 		LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
 		ReleaseOnCancel: true,
 		Callbacks: leaderelection.LeaderCallbacks{
@@ -185,7 +211,9 @@ func (l *leadership) stopDeciding() {
 	l.stopping, l.changedAt = true, time.Now()
 }
 
-// awaitFor reports whether done became true within the limit.
-func awaitFor(limit time.Duration, done func() bool) bool {
-	return wait.PollUntilContextTimeout(context.Background(), pollPeriod, limit, true, func(context.Context) (bool, error) { return done(), nil }) == nil
+// waitUntil returns once done is true, or the limit has passed.
+func waitUntil(limit time.Duration, done func() bool) {
+	for start := time.Now(); !done() && time.Since(start) < limit; {
+		time.Sleep(pollPeriod)
+	}
 }

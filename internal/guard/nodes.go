@@ -20,14 +20,15 @@ type nodeAccounts struct {
 	reserved *reservations[*cachedPod]
 
 	// mu makes a check and its reservation one step.
-	mu          sync.Mutex
-	bound       map[string]map[types.UID]boundPod // By node.
-	nominated   map[types.UID]*cachedPod
-	nominations *nomination.Tracker
-	refusals    map[types.UID]*refusalHistory
-	// held has the bindings that were refused for the sake of a nominated pod.
-	held map[types.UID]retries
+	mu             sync.Mutex
+	bound          map[string]map[types.UID]boundPod // By node.
+	nominated      map[types.UID]*cachedPod
+	nominations    *nomination.Tracker
+	refusals       map[types.UID]*refusalHistory
+	refusedForHold map[podAndHolder]retries
 }
+
+type podAndHolder struct{ pod, holder types.UID }
 
 type boundPod struct {
 	*cachedPod
@@ -46,13 +47,13 @@ type binding struct {
 
 func newNodeAccounts(labelsOf namespaceLabelsFunc) *nodeAccounts {
 	return &nodeAccounts{
-		labelsOf:    labelsOf,
-		reserved:    newReservations[*cachedPod](),
-		bound:       map[string]map[types.UID]boundPod{},
-		nominated:   map[types.UID]*cachedPod{},
-		nominations: nomination.NewTracker(),
-		refusals:    map[types.UID]*refusalHistory{},
-		held:        map[types.UID]retries{},
+		labelsOf:       labelsOf,
+		reserved:       newReservations[*cachedPod](),
+		bound:          map[string]map[types.UID]boundPod{},
+		nominated:      map[types.UID]*cachedPod{},
+		nominations:    nomination.NewTracker(),
+		refusals:       map[types.UID]*refusalHistory{},
+		refusedForHold: map[podAndHolder]retries{},
 	}
 }
 
@@ -108,7 +109,7 @@ func (a *nodeAccounts) expire(isBound func(*cachedPod) bool) {
 	defer a.mu.Unlock()
 	a.nominations.Prune(now)
 	maps.DeleteFunc(a.refusals, func(_ types.UID, r *refusalHistory) bool { return now.Sub(r.last) > refusalsTTL })
-	maps.DeleteFunc(a.held, func(_ types.UID, r retries) bool { return now.Sub(r.last) > maxRetryGap })
+	maps.DeleteFunc(a.refusedForHold, func(_ podAndHolder, r retries) bool { return now.Sub(r.last) > maxRetryGap })
 }
 
 // podsOn returns the pods that the cache has on a node.
@@ -123,7 +124,7 @@ func (a *nodeAccounts) admitIfFits(b binding) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	now, others := time.Now(), a.othersOn(b)
-	if findConflict(b.pod, b.node, others, a.labelsOf) != nil || a.conflictWithHolds(b, others, 0, now) != nil {
+	if findConflict(b.pod, b.node, others, a.labelsOf) != nil || a.conflictWithHolds(b, others, a.holdsAgainst(b, others, now)) != nil {
 		return false
 	}
 	a.reserve(b, now)
@@ -150,13 +151,11 @@ func (a *nodeAccounts) admit(b binding) decision {
 		}
 		result = admitted(reasonSchedulerInsisted)
 	}
-	if c := a.conflictWithHolds(b, others, 0, now); c != nil {
-		held := a.held[b.pod.UID].add(now)
-		if !b.dryRun {
-			a.held[b.pod.UID] = held
-		}
+	holds := a.holdsAgainst(b, others, now)
+	if c := a.conflictWithHolds(b, others, holds); c != nil {
 		// The default scheduler ignores other schedulers' nominations, so it keeps choosing this node even if others are free.
-		if a.conflictWithHolds(b, others, held.duration(), now) != nil {
+		holds = slices.DeleteFunc(holds, func(hold nomination.Hold) bool { return a.givesWay(hold, b, now) })
+		if a.conflictWithHolds(b, others, holds) != nil {
 			return refused(reasonNominatedPod, fmt.Sprintf("node %s has resources reserved for a nominated pod of equal or higher priority; "+
 				"counting that pod, the node %s; the scheduler will try again", b.node.Name, c.message))
 		}
@@ -221,35 +220,46 @@ func (a *nodeAccounts) schedulerDisagrees(b binding, now time.Time) bool {
 	return findConflict(b.pod, b.node, a.boundTo(b, history.schedulerHadSeen), a.labelsOf) != nil
 }
 
-// conflictWithHolds checks the node as it will be when its victims have exited and its nominated pods are bound.
-// It leaves out the holds that give way to a pod that has waited for so long.
-func (a *nodeAccounts) conflictWithHolds(b binding, others []*cachedPod, waited time.Duration, now time.Time) *conflict {
-	var holders []*cachedPod
+// holdsAgainst returns the holds on the node that the binding must respect.
+func (a *nodeAccounts) holdsAgainst(b binding, others []*cachedPod, now time.Time) []nomination.Hold {
+	var holds []nomination.Hold
 	// Of two pods with equal priority, the one that was nominated first gets the resources.
 	pastOwnNomination := false
 	for _, hold := range a.nominations.Holds(b.node.Name, now) {
-		holder := a.nominated[hold.Pod]
-		switch priority := holder.scheduling.Priority; {
+		switch priority := a.nominated[hold.Pod].scheduling.Priority; {
 		case hold.Pod == b.pod.UID:
 			pastOwnNomination = true
 		case slices.ContainsFunc(others, func(other *cachedPod) bool { return other.UID == hold.Pod }):
 			// Its binding has been admitted, so it is counted already.
-		case a.givesWay(hold, b.pod, waited):
 		case priority > b.pod.scheduling.Priority, priority == b.pod.scheduling.Priority && !pastOwnNomination:
-			holders = append(holders, holder)
+			holds = append(holds, hold)
 		}
 	}
-	if len(holders) == 0 {
-		return nil
-	}
-	staying := slices.DeleteFunc(slices.Clone(others), func(pod *cachedPod) bool { return pod.scheduling.Preempted })
-	return findConflict(b.pod, b.node, append(staying, holders...), a.labelsOf)
+	return holds
 }
 
-// givesWay is never true for a victim's replacement. It would be evicted and replaced in turn, and the preemption would never end.
-func (a *nodeAccounts) givesWay(hold nomination.Hold, pod *cachedPod, waited time.Duration) bool {
-	if !hold.Preemptor {
-		return waited >= maxWaitForClaims
+// conflictWithHolds checks the node as it will be when its victims have exited and the nominated pods are bound.
+func (a *nodeAccounts) conflictWithHolds(b binding, others []*cachedPod, holds []nomination.Hold) *conflict {
+	if len(holds) == 0 {
+		return nil
 	}
-	return waited >= maxWaitForPreemptor && !a.nominations.ReplacesVictim(pod.scheduling)
+	pods := slices.DeleteFunc(slices.Clone(others), func(pod *cachedPod) bool { return pod.scheduling.Preempted })
+	for _, hold := range holds {
+		pods = append(pods, a.nominated[hold.Pod])
+	}
+	return findConflict(b.pod, b.node, pods, a.labelsOf)
+}
+
+// givesWay records that a hold is in a pod's way, and reports whether it has been for too long.
+func (a *nodeAccounts) givesWay(hold nomination.Hold, b binding, now time.Time) bool {
+	key := podAndHolder{b.pod.UID, hold.Pod}
+	refused := a.refusedForHold[key].add(now)
+	if !b.dryRun {
+		a.refusedForHold[key] = refused
+	}
+	if !hold.Preemptor {
+		return refused.duration() >= maxWaitForClaims
+	}
+	// A victim's replacement would be evicted and replaced in turn, and the preemption would never end.
+	return refused.duration() >= maxWaitForPreemptor && !a.nominations.ReplacesVictim(b.pod.scheduling)
 }

@@ -178,6 +178,17 @@ func TestHoldGivesWay(t *testing.T) {
 	}
 }
 
+func TestWaitingForOneHoldDoesNotBreakAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		preemptor, pod := newPod("preemptor", cpu("4"), priority(10), nominated), bindingOf(newPod("pod", cpu("2"), ownedBy("web")))
+		accounts := accountsWith(preemptor, newPod("victim", cpu("2"), onNode, preempted, ownedBy("web")))
+		retryUntilAdmitted(accounts, pod, func() {})
+		accounts.remove(newCachedPod(preemptor))
+		accounts.update(newCachedPod(newPod("claimant", cpu("4"), nominated, withClaim)))
+		expectReason(t, accounts.admit(pod), reasonNominatedPod)
+	})
+}
+
 func TestHoldOfADeadSchedulerEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		victim, pod := newPod("victim", cpu("2"), onNode, preempted), bindingOf(newPod("pod", cpu("2")))

@@ -244,7 +244,7 @@ func (w *world) expectNoLeak() {
 		w.deviceAccounts.remove(claim)
 	}
 	n, d := w.nodeAccounts, w.deviceAccounts
-	if len(n.bound)+len(n.nominated)+len(d.attempts)+len(n.refusals)+len(n.held)+len(n.reserved.byUID)+len(d.allocated)+len(d.holders)+len(d.reserved.byUID) > 0 {
+	if len(n.bound)+len(n.nominated)+len(d.attempts)+len(n.refusals)+len(n.refusedForHold)+len(n.reserved.byUID)+len(d.allocated)+len(d.holders)+len(d.reserved.byUID) > 0 {
 		w.t.Fatalf("with everything deleted, the accounts are %+v and %+v", n, d)
 	}
 }

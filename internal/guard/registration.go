@@ -33,11 +33,7 @@ type Registration struct {
 // Webhooks returns the content of the guard's ValidatingWebhookConfiguration.
 func (r Registration) Webhooks() []admissionv1.ValidatingWebhook {
 	return []admissionv1.ValidatingWebhook{
-		r.webhook("binding-guard.plimsoll.dev", bindingPath, admissionv1.Create, "", []string{"pods/binding", "bindings"}, admissionv1.MatchCondition{
-			// A faulty guard must not block its own replacement. A Binding does not have its pod's labels.
-			Name:       "not-the-guards-own-pod",
-			Expression: fmt.Sprintf(`request.namespace != %q || !request.name.startsWith("%s-")`, r.Namespace, Name),
-		}),
+		r.webhook("binding-guard.plimsoll.dev", bindingPath, admissionv1.Create, "", []string{"pods/binding", "bindings"}),
 		r.webhook("device-guard.plimsoll.dev", allocationPath, admissionv1.Update, "resource.k8s.io", []string{"resourceclaims/status"}, admissionv1.MatchCondition{
 			Name:       "adds-an-allocation",
 			Expression: `object.?status.?allocation.hasValue() && !oldObject.?status.?allocation.hasValue()`,
@@ -45,8 +41,7 @@ func (r Registration) Webhooks() []admissionv1.ValidatingWebhook {
 	}
 }
 
-func (r Registration) webhook(name, path string, operation admissionv1.OperationType, group string, resources []string, condition admissionv1.MatchCondition) admissionv1.ValidatingWebhook {
-	conditions := []admissionv1.MatchCondition{condition}
+func (r Registration) webhook(name, path string, operation admissionv1.OperationType, group string, resources []string, conditions ...admissionv1.MatchCondition) admissionv1.ValidatingWebhook {
 	if r.Suspended {
 		conditions = append(conditions, admissionv1.MatchCondition{Name: suspendedCondition, Expression: fmt.Sprintf("request.name == %q", probePod)})
 	}

@@ -53,7 +53,8 @@ func newInformer[List runtime.Object](client kubernetes.Interface, resource stri
 			if isOutage(err) {
 				log.FromContext(ctx).Error(err, "Cannot watch; trying again every second", "resource", resource)
 			}
-			for isOutage(err) && sleep(ctx, reconnectPeriod) {
+			for isOutage(err) && ctx.Err() == nil {
+				time.Sleep(reconnectPeriod)
 				opened, err = typed.Watch(ctx, options)
 			}
 			if err != nil {
@@ -73,6 +74,7 @@ func isOutage(err error) bool {
 
 // follow passes a watch's events on, and keeps behindSince up to date.
 func (i *informer) follow(opened watch.Interface, hasInitialEvents bool) watch.Interface {
+	openedAt, behindBefore := time.Now(), i.behindSince.Load()
 	if !hasInitialEvents {
 		i.behindSince.Store(nil)
 	}
@@ -84,7 +86,13 @@ func (i *informer) follow(opened watch.Interface, hasInitialEvents bool) watch.I
 	}()
 	go func() {
 		defer close(events)
-		defer func() { i.behindSince.CompareAndSwap(nil, new(time.Now())) }()
+		defer func() {
+			// A watch that ends at once has shown nothing. The client returns such a watch if the connection fails.
+			if time.Since(openedAt) < maxWatchGap && behindBefore != nil {
+				i.behindSince.Store(behindBefore)
+			}
+			i.behindSince.CompareAndSwap(nil, new(time.Now()))
+		}()
 		for event := range opened.ResultChan() {
 			select {
 			case events <- event:
@@ -105,14 +113,4 @@ func (i *informer) checkCurrent() error {
 		return fmt.Errorf("its cache of %s is behind", i.resource)
 	}
 	return nil
-}
-
-// sleep reports whether ctx has outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(pause):
-		return true
-	}
 }

@@ -79,9 +79,8 @@ func (opts Options) Import(ctx context.Context, objects iter.Seq2[*manifest.Obje
 		return &Result{Errors: sortAndDeduplicate(result.Errors)}
 	}
 	if len(result.Profiles) > 1 {
-		result.Notes = append(result.Notes, &manifest.Problem{Message: "each profile becomes a scheduler of its own; two schedulers " +
-			"can overcommit a node by binding pods to it at the same time; if nodes are nearly full, " +
-			"install the binding guard or give each scheduler its own nodes (see docs/sharing-nodes.md)"})
+		result.Notes = append(result.Notes, &manifest.Problem{Message: "each profile becomes a scheduler of its own; " +
+			"the binding guard keeps them from overcommitting a node, but not from breaking each other's spreading (see docs/sharing-nodes.md)"})
 	}
 	result.Notes = sortAndDeduplicate(result.Notes)
 	return result

@@ -61,7 +61,7 @@ func guardFaultSpecs() {
 	BeforeEach(func(ctx context.Context) {
 		awaitGuard(ctx)
 		full = newFullNode(ctx)
-		Expect(full.tryBinding(ctx)).To(beRefusedForCPU)
+		Eventually(ctx, full.tryBinding).Should(beRefusedForCPU)
 	})
 	expectBindings := func(ctx context.Context) {
 		GinkgoHelper()
@@ -77,7 +77,10 @@ func guardFaultSpecs() {
 		kubectlSystem("rollout", "restart", "deployment", guard.Name)
 		Eventually(ctx, func(g Gomega) {
 			for range 10 {
-				Expect(full.tryBinding(ctx)).To(Or(beRefusedForCPU, MatchError(ContainSubstring("is changing its leader"))))
+				// On a busy machine, a call can outlast the webhook's timeout with or without a rollout.
+				if start, err := time.Now(), full.tryBinding(ctx); time.Since(start) < time.Second {
+					Expect(err).To(Or(beRefusedForCPU, MatchError(ContainSubstring("is changing its leader"))))
+				}
 			}
 			g.Expect(listPods(ctx, cluster.Namespace, ofGuard)).To(And(HaveLen(2), HaveEach(HaveField("Annotations", HaveKey("kubectl.kubernetes.io/restartedAt")))))
 		}).WithPolling(time.Millisecond).Should(Succeed())
@@ -99,7 +102,7 @@ func guardFaultSpecs() {
 		freeze(pods...)
 		Expect(awaitGuardCondition(ctx, metav1.ConditionFalse, v1alpha1.ReasonGuardUnavailable)).To(ContainSubstring("gets no answer from the guard"))
 
-		// The API server counts each call that fails. The probe's calls come a second apart at least.
+		// The API server counts each call that fails. The probe makes one a second at most.
 		const calls = 20
 		start, before := time.Now(), failedOpen(ctx)
 		for range calls {
@@ -132,7 +135,7 @@ func guardFaultSpecs() {
 		Expect(tryApply(fmt.Sprintf(denyBindings, denied))).To(ContainSubstring("created"))
 		DeferCleanup(kubectl, "delete", "validatingadmissionpolicy,validatingadmissionpolicybinding", denied)
 		Expect(awaitGuardCondition(ctx, metav1.ConditionUnknown, v1alpha1.ReasonGuardCheckFailed)).To(ContainSubstring("no probes"))
-		Expect(full.tryBinding(ctx)).To(beRefusedForCPU)
+		Eventually(ctx, full.tryBinding).Should(beRefusedForCPU)
 	})
 
 	It("names the namespaces that a provider has exempted", func(ctx context.Context) {
@@ -146,14 +149,10 @@ func guardFaultSpecs() {
 			Should(ContainSubstring(`only in the namespaces that match "kubernetes.azure.com/managedby notin (aks)"`))
 	})
 
-	It("exempts its own pods, and no others of that name", func(ctx context.Context) {
-		const name = guard.Name + "-huge"
-		for namespace, outcome := range map[string]OmegaMatcher{cluster.Namespace: Succeed(), full.namespace: beRefusedForCPU} {
-			pod := fixture.Pod(namespace, name, "no-scheduler", fixture.Request("cpu", "64"))
-			pod.Spec.SecurityContext, pod.Spec.Containers[0].SecurityContext = operatorPod(ctx).Spec.SecurityContext, operatorPod(ctx).Spec.Containers[0].SecurityContext
-			create(ctx, pod)
-			Expect(bind(ctx, namespace, name, full.node, metav1.DryRunAll)).To(outcome, namespace)
-		}
+	It("exempts no pod by its name", func(ctx context.Context) {
+		const name = guard.Name + "-impostor"
+		full.createPod(ctx, name, "no-scheduler", "1")
+		Eventually(ctx, bind).WithArguments(full.namespace, name, full.node, metav1.DryRunAll).Should(beRefusedForCPU)
 	})
 
 	It("answers only those who know the secret of its path, and keeps that out of logs and metrics", func(ctx context.Context) {

@@ -64,7 +64,7 @@ func startSlowPreemption(ctx context.Context) slowPreemption {
 	return slowPreemption{s}
 }
 
-func (s slowPreemption) expectHoldToGiveWayOnce(ctx context.Context) {
+func (s slowPreemption) expectOnlyTheOtherPodToBeAdmitted(ctx context.Context) {
 	GinkgoHelper()
 	s.awaitPod(ctx)
 	victims := awaitBound(ctx, s.namespace, 1, ofApp("victim"), client.MatchingFields{"spec.nodeName": s.node})

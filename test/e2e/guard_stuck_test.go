@@ -134,7 +134,7 @@ func stuckPodSpecs() {
 	})
 
 	It("behind a preemptor whose victim does not exit, unless it is the victim's replacement", func(ctx context.Context) {
-		slow.expectHoldToGiveWayOnce(ctx)
+		slow.expectOnlyTheOtherPodToBeAdmitted(ctx)
 	})
 
 	It("behind a binding that was admitted and then failed", func(ctx context.Context) {

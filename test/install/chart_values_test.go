@@ -9,7 +9,6 @@ import (
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -70,11 +69,11 @@ func TestChartKeepsEachComponentsValuesApart(t *testing.T) {
 	g.Expect(pod.Spec.Containers[0].Env).To(ContainElement(corev1.EnvVar{Name: "for-operator"}))
 	g.Expect(pod.Spec.Containers[0].ImagePullPolicy).To(Equal(corev1.PullNever))
 	g.Expect(pod.Spec.TopologySpreadConstraints).To(HaveLen(1))
+	g.Expect(pod.Spec.Containers[0].Ports).To(ContainElement(corev1.ContainerPort{Name: "webhook", ContainerPort: 10250}))
 	g.Expect(operatorEnv(g, objects)["BINDING_GUARD_SETTINGS"]).To(MatchJSON(`{"ports": {"webhook": 10251},
 		"podLabels": {"for": "for-guard"}, "podAnnotations": {"for": "for-guard"}, "extraArgs": ["for-guard"], "extraEnv": [{"name": "for-guard"}]}`))
-	for name, port := range map[string]int{"operator": 10250, "guard": 10251} {
+	for name := range components {
 		g.Expect(objects["ServiceAccount/ns/plimsoll-"+name].GetAnnotations()).To(HaveKeyWithValue("for", "for-"+name))
-		g.Expect(typed[networkingv1.NetworkPolicy](g, objects["NetworkPolicy/ns/plimsoll-"+name]).Spec.Ingress[0].Ports[0].Port.IntValue()).To(Equal(port))
 	}
 	g.Expect(objects["ServiceAccount/ns/plimsoll-scheduler"].GetAnnotations()).To(HaveKeyWithValue("for", "scheduler"))
 	g.Expect(objects).NotTo(ContainElement(HaveField("GetKind()", BeElementOf("PodDisruptionBudget", "Issuer"))))

@@ -72,9 +72,15 @@ func helmSpecs() {
 	})
 
 	It("keeps the profiles when it is uninstalled, but not as Ready", func(ctx context.Context) {
+		// Helm does not wait for the operator to react to its hook. On a busy machine the test has to.
+		hooks, err := rendered("bin/helm", "get", "hooks", "plimsoll", "--namespace", namespace)
+		Expect(hooks, err).To(ConsistOf(HaveField("GetAnnotations()", HaveKeyWithValue("helm.sh/hook", "pre-delete"))))
+		Expect(local.Client.Create(ctx, hooks[0])).To(Succeed())
+		awaitUninstalled()
+
 		helm("uninstall", "plimsoll")
 		Eventually(ctx, func() string { return kubectl("get", clusterScopedKinds, "--selector", ours, "--output=name") }).Should(BeEmpty())
-		Expect(kubectl("get", "schedulerprofile", sample)).To(MatchRegexp(sample + ` +False .*` + v1alpha1.ReasonUninstalled))
+		Expect(kubectl("get", "schedulerprofile", sample)).To(MatchRegexp(sample + ` +False .* the operator has been removed`))
 	})
 
 	It("binds pods again after it is installed at the same version", func(ctx context.Context) {

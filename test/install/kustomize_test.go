@@ -61,10 +61,10 @@ func kustomizeSpecs() {
 		pods, err := podsIn(ctx, kustomizeNamespace)
 		Expect(pods, err).NotTo(BeEmpty())
 		for _, pod := range pods {
-			var served []int32
+			var served []string
 			for _, port := range pod.Spec.Containers[0].Ports {
 				if port.Name != "health" {
-					served = append(served, port.ContainerPort)
+					served = append(served, port.Name)
 				}
 			}
 			Expect(admittedPorts(policies.Items, &pod)).To(ConsistOf(served), pod.Name)
@@ -72,7 +72,7 @@ func kustomizeSpecs() {
 		// On AKS and GKE, the API server's calls come from pods.
 		for _, policy := range policies.Items {
 			Expect(policy.Spec.Ingress).NotTo(ContainElement(And(
-				HaveField("Ports", ContainElement(HaveField("Port.IntVal", BeEquivalentTo(9443)))), HaveField("From", Not(BeEmpty())))), policy.Name)
+				HaveField("Ports", ContainElement(HaveField("Port.StrVal", "webhook"))), HaveField("From", Not(BeEmpty())))), policy.Name)
 		}
 	})
 
@@ -88,6 +88,13 @@ func kustomizeSpecs() {
 	It("moves the schedulers and the guard when only the operator's container gets another image", func(ctx context.Context) {
 		kubectl("set", "image", "--namespace", kustomizeNamespace, "deployment/plimsoll-operator", "operator="+nextImage)
 		awaitPodsOn(ctx, kustomizeNamespace, nextImage)
+	})
+
+	It("has no Ready profile once the operator's Deployment is deleted", func() {
+		// Its pod stays, so that the test does not race with the kubelet.
+		kubectl("delete", "--namespace", kustomizeNamespace, "deployment/plimsoll-operator", "--cascade=orphan")
+		DeferCleanup(kubectl, "delete", "--namespace", kustomizeNamespace, "replicasets", "--selector=app.kubernetes.io/component=operator")
+		awaitUninstalled()
 	})
 }
 
@@ -118,7 +125,7 @@ func writeKustomization(dir, kustomization string) {
 	Expect(os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte(kustomization), 0o600)).To(Succeed())
 }
 
-func admittedPorts(policies []networkingv1.NetworkPolicy, pod *corev1.Pod) (ports []int32) {
+func admittedPorts(policies []networkingv1.NetworkPolicy, pod *corev1.Pod) (ports []string) {
 	GinkgoHelper()
 	for _, policy := range policies {
 		if !selects(&policy.Spec.PodSelector, pod) {
@@ -126,7 +133,7 @@ func admittedPorts(policies []networkingv1.NetworkPolicy, pod *corev1.Pod) (port
 		}
 		for _, rule := range policy.Spec.Ingress {
 			for _, port := range rule.Ports {
-				ports = append(ports, port.Port.IntVal)
+				ports = append(ports, port.Port.StrVal)
 			}
 		}
 	}

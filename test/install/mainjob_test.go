@@ -90,12 +90,18 @@ func awaitGuarded() {
 	kubectl("wait", "schedulerprofile", sample, "--for=condition="+v1alpha1.ConditionBindingsGuarded, "--timeout=90s")
 }
 
+func awaitUninstalled() {
+	GinkgoHelper()
+	kubectl("wait", "schedulerprofile", sample, `--for=jsonpath={.status.conditions[?(@.type=="Ready")].reason}=`+v1alpha1.ReasonUninstalled, "--timeout=90s")
+}
+
 // awaitPodsOn waits until the operator's pod, the guard's two and the sample's two are the only ones, and run an image.
 func awaitPodsOn(ctx context.Context, namespace, image string, pullSecrets ...corev1.LocalObjectReference) {
 	GinkgoHelper()
 	Eventually(ctx, podsIn).WithArguments(namespace).Should(And(HaveLen(5), HaveEach(And(
 		HaveField("Spec.Containers", ConsistOf(HaveField("Image", image))),
-		HaveField("Spec.ImagePullSecrets", ConsistOf(pullSecrets))))))
+		HaveField("Spec.ImagePullSecrets", ConsistOf(pullSecrets)),
+		HaveField("Status.ContainerStatuses", ConsistOf(HaveField("Ready", true)))))))
 	awaitReady(ctx, sample)
 	awaitGuarded()
 	expectConflictToBeRefused(ctx)

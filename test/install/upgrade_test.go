@@ -108,6 +108,8 @@ func upgradeSpecs() {
 
 		with.upgrade(namespace, withGuard)
 		awaitPodsOn(ctx, namespace, image)
+		Expect(kubectl("get", "validatingwebhookconfiguration", "plimsoll-guard", "--output=yaml")).NotTo(ContainSubstring("startsWith"), "the release exempted pods by name")
+		kubectl("delete", "--ignore-not-found", "--namespace", namespace, "clusterrole,clusterrolebinding,role,rolebinding", "plimsoll-guard-operator") // As CHANGELOG.md says.
 
 		// The garbage collector may not know profiles yet. The guard is left to it, to show that its objects have owners.
 		kubectl("scale", "deployment", "plimsoll-operator", "--replicas=0", "--namespace", namespace)
@@ -115,7 +117,7 @@ func upgradeSpecs() {
 		kubectl("delete", "schedulerprofiles", "--all")
 		with.uninstall(namespace)
 		Eventually(ctx, func() string {
-			return kubectl("get", "validatingwebhookconfigurations", "--output=name") +
+			return kubectl("get", clusterScopedKinds, "--selector", ours, "--output=name") +
 				kubectl("get", "secrets,services,deployments", "--namespace", namespace, "--selector", "!"+v1alpha1.ProfileLabel, "--output=name")
 		}).Should(Equal("secret/users-own\n"))
 		Expect(kubectl("get", "namespace", namespace)).To(ContainSubstring("Active"))

@@ -15,13 +15,13 @@ spec:
   ingress:
   # No selector matches the API server on every cluster: on AKS and GKE its calls come from pods. So the webhooks are open to all.
   - ports:
-    - {protocol: TCP, port: 9443}
+    - {protocol: TCP, port: webhook}
   - from:
     - namespaceSelector:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - {protocol: TCP, port: 8443}
+    - {protocol: TCP, port: metrics}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -42,7 +42,7 @@ spec:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - {protocol: TCP, port: 10259}
+    - {protocol: TCP, port: https}
 ---
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
@@ -59,10 +59,10 @@ spec:
   policyTypes: [Ingress]
   ingress:
   - ports:
-    - {protocol: TCP, port: 9443}
+    - {protocol: TCP, port: webhook}
   - from:
     - namespaceSelector:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - {protocol: TCP, port: 8443}
+    - {protocol: TCP, port: metrics}

@@ -19,6 +19,7 @@ const seeds = 5
 // It fails if a running guard lets the kubelet reject a pod, or leaves a binding unchecked.
 func BenchmarkGuardOvercommit(b *testing.B) {
 	cluster := startRig(b, 45)
+	rejectedInAll := map[string]int{} // By the guard's state.
 	measure := func(state string, safe bool, beside func(rig) (await func())) {
 		for _, pods := range []int{390, 600} {
 			b.Run(fmt.Sprintf("guard=%s/pods=%d", state, pods), func(b *testing.B) {
@@ -30,6 +31,7 @@ func BenchmarkGuardOvercommit(b *testing.B) {
 					rejected, took := r.burst(pods, seed)
 					await()
 					rejections, total = append(rejections, rejected), total+took
+					rejectedInAll[state] += rejected
 				}
 				if unchecked := r.failedOpen() - uncheckedBefore; safe && (slices.Max(rejections) > 0 || unchecked > 0) {
 					b.Errorf("the kubelet rejected %v pods, and %v bindings were not checked", rejections, unchecked)
@@ -56,11 +58,15 @@ func BenchmarkGuardOvercommit(b *testing.B) {
 	thaw()
 	cluster.turnGuardOff()
 	measure("off", false, nothing)
+	// The margin is for the luck of the races.
+	if silent, off := rejectedInAll["silent"], rejectedInAll["off"]; off > 0 && silent > off*3/2 {
+		b.Errorf("the kubelet rejected %d pods with a silent guard, and %d with none", silent, off)
+	}
 }
 
 // BenchmarkGuardRecovery reports the longest time from a fault until its remedy.
 func BenchmarkGuardRecovery(b *testing.B) {
-	cluster := startRig(b, 1)
+	cluster := startRig(b, 45)
 	isStandby := func(pod corev1.Pod) bool { return pod.Labels[guard.LeaderLabel] != "true" }
 	for _, fault := range []struct {
 		name   string
@@ -76,6 +82,7 @@ func BenchmarkGuardRecovery(b *testing.B) {
 			r, longest := cluster.in(b), time.Duration(0)
 			for range 3 * b.N {
 				r.awaitGuarded(metav1.ConditionTrue)
+				r.burst(300, 0) // It leaves the API server with many connections to the leader.
 				thaw, start := r.freeze(fault.frozen(r.guardPods())...), time.Now()
 				fault.remedy(r)
 				longest = max(longest, time.Since(start))

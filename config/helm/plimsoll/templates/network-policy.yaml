@@ -15,14 +15,14 @@ metadata:
 spec:
   ingress:
   - ports:
-    - port: {{ ((.Values.bindingGuard).ports).webhook | default 9443 }}
+    - port: webhook
       protocol: TCP
   - from:
     - namespaceSelector:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - port: {{ ((.Values.bindingGuard).ports).metrics | default 8443 }}
+    - port: metrics
       protocol: TCP
   podSelector:
     matchLabels:
@@ -45,14 +45,14 @@ metadata:
 spec:
   ingress:
   - ports:
-    - port: {{ (.Values.ports).webhook | default 9443 }}
+    - port: webhook
       protocol: TCP
   - from:
     - namespaceSelector:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - port: {{ (.Values.ports).metrics | default 8443 }}
+    - port: metrics
       protocol: TCP
   podSelector:
     matchLabels:
@@ -79,7 +79,7 @@ spec:
         matchLabels:
           plimsoll.dev/metrics: allowed
     ports:
-    - port: 10259
+    - port: https
       protocol: TCP
   podSelector:
     matchLabels:
