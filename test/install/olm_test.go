@@ -138,7 +138,6 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		inNamespace("delete", "subscriptions,clusterserviceversions", "--all")
 		inNamespace("wait", "--for=delete", "--timeout=90s", "serviceaccount/plimsoll-scheduler", "deployment/plimsoll-operator", "deployment/plimsoll-guard")
 		Eventually(ctx, func() string { return kubectl("get", "validatingwebhookconfigurations", "--output=name") }).Should(BeEmpty())
-		GinkgoWriter.Print(kubectl("get", "schedulerprofiles"))
 
 		inNamespace("apply", "--filename=config/olm/samples/subscription.yaml")
 		approve(ctx, "1.0.0")
