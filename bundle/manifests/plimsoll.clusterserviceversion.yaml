@@ -12,15 +12,6 @@ metadata:
             "name": "bin-packing"
           },
           "spec": {
-            "plugins": {
-              "multiPoint": {
-                "disabled": [
-                  {
-                    "name": "NodeResourcesBalancedAllocation"
-                  }
-                ]
-              }
-            },
             "pluginConfig": [
               {
                 "name": "NodeResourcesFit",
@@ -30,11 +21,7 @@ metadata:
                   }
                 }
               }
-            ],
-            "percentageOfNodesToScore": 100,
-            "topologySpread": {
-              "defaultConstraints": []
-            }
+            ]
           }
         },
         {
@@ -48,23 +35,7 @@ metadata:
               "multiPoint": {
                 "enabled": [
                   {
-                    "name": "TargetLoadPacking",
-                    "weight": 2
-                  }
-                ],
-                "disabled": [
-                  {
-                    "name": "NodeResourcesBalancedAllocation"
-                  },
-                  {
-                    "name": "ImageLocality"
-                  }
-                ]
-              },
-              "score": {
-                "disabled": [
-                  {
-                    "name": "NodeResourcesFit"
+                    "name": "TargetLoadPacking"
                   }
                 ]
               }
@@ -78,11 +49,7 @@ metadata:
                   "targetUtilization": 70
                 }
               }
-            ],
-            "percentageOfNodesToScore": 100,
-            "topologySpread": {
-              "defaultConstraints": []
-            }
+            ]
           }
         },
         {
@@ -92,16 +59,6 @@ metadata:
             "name": "zone-spread"
           },
           "spec": {
-            "plugins": {
-              "multiPoint": {
-                "enabled": [
-                  {
-                    "name": "PodTopologySpread",
-                    "weight": 10
-                  }
-                ]
-              }
-            },
             "topologySpread": {
               "defaultConstraints": [
                 {
@@ -156,7 +113,8 @@ spec:
       - description: A plugin that is not listed uses its defaults.
         displayName: Plugin arguments
         path: pluginConfig
-      - description: 0 or absent adapts to the size of the cluster.
+      - description: 0 adapts to the size of the cluster. The default is 100 if the
+          profile packs, and otherwise 0.
         displayName: Percentage of nodes to score
         path: percentageOfNodesToScore
         x-descriptors:
