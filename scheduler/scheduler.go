@@ -74,6 +74,9 @@ func Run(ctx context.Context, opts Options) error {
 		}
 		group.Go(func() error { return leadership.Run(ctx) })
 		isLeader = leadership.IsLeader
+		if err := startCheckpoints(ctx, config, assembled, isLeader); err != nil {
+			return err
+		}
 	}
 	// After the election, so that a binding which has waited here is still held back if this replica no longer leads.
 	if err := limitBindings(config.Client); err != nil {

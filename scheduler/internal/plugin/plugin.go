@@ -11,6 +11,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
@@ -130,6 +131,12 @@ const (
 type LoadTarget interface {
 	// ExceedsTarget reports whether the node would be past a target with the pod.
 	ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) bool
+}
+
+// Stateful is a plugin that learns something which must outlive the scheduler's pods.
+type Stateful interface {
+	// State returns what to save in the profile's checkpoint, or nil if the plugin's arguments leave nothing to save.
+	State() checkpoint.State
 }
 
 // Handle is the framework's handle, and what Plimsoll's plugins share.
