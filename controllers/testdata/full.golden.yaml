@@ -141,7 +141,7 @@ kind: Deployment
 metadata:
   annotations:
     plimsoll.dev/metadata-hash: 44136fa355b3678a
-    plimsoll.dev/spec-hash: a75e961b5bbab37e
+    plimsoll.dev/spec-hash: 144830c9f1512dd9
   labels:
     app.kubernetes.io/component: scheduler
     app.kubernetes.io/managed-by: plimsoll-operator
@@ -173,7 +173,7 @@ spec:
   template:
     metadata:
       annotations:
-        plimsoll.dev/spec-hash: fa6299302670b16e
+        plimsoll.dev/spec-hash: 8bed8f36b0b37213
       labels:
         app.kubernetes.io/component: scheduler
         app.kubernetes.io/name: plimsoll
