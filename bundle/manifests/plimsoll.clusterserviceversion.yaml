@@ -44,8 +44,6 @@ metadata:
               {
                 "name": "TargetLoadPacking",
                 "args": {
-                  "prediction": "Observed",
-                  "targetMemoryUtilization": 80,
                   "targetUtilization": 70
                 }
               }

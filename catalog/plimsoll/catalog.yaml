@@ -70,8 +70,6 @@ properties:
                 {
                   "name": "TargetLoadPacking",
                   "args": {
-                    "prediction": "Observed",
-                    "targetMemoryUtilization": 80,
                     "targetUtilization": 70
                   }
                 }
