@@ -46,11 +46,11 @@ func BenchmarkLoadPacking(b *testing.B) {
 	}
 }
 
-func TestObservedNeedsFewerNodesThanDeclaredAndIsCoolerThanBinPacking(t *testing.T) {
+func TestLoadPackingFreesNodesWithoutOverloadingThem(t *testing.T) {
 	w := workloads{scenario: scenarios[1], seed: 1, traces: generateTraces(), nodes: 40, count: 56, duration: 14 * time.Hour}
 	ours := simulate(t, observed, w)
-	if base := simulate(t, declared, w); ours.cpus >= base.cpus || ours.cpus < ours.fewestCPUs || ours.pendingMinutes > 0 {
-		t.Errorf("Observed gave %+v, and Declared %+v", ours, base)
+	if base := simulate(t, defaultScheduler, w); ours.nodes >= 0.9*base.nodes || ours.cpus < ours.fewestCPUs || ours.pendingMinutes > 0 {
+		t.Errorf("Observed gave %+v, and the default scheduler %+v", ours, base)
 	}
 	// These need not be 0, because a workload without history can use several times its request.
 	if base := simulate(t, contenders[1], w); ours.hotMinutes >= base.hotMinutes/10 || ours.fullMinutes >= base.fullMinutes/10 {

@@ -67,12 +67,13 @@ func workloadsOf(pod *corev1.Pod) workloads {
 	case w.recurs():
 		return workloads{narrow: w}
 	default:
-		name := w.kind
+		parts := []string{w.kind}
 		for i := range pod.Spec.Containers {
-			name += "/" + pod.Spec.Containers[i].Name
+			parts = append(parts, pod.Spec.Containers[i].Name)
 		}
 		requests := podRequests(pod)
-		return workloads{w, workload{pod.Namespace, similarPodsKind, fmt.Sprintf("%s/%.0fm/%.0f", name, requests[usage.CPU], requests[usage.Memory])}}
+		parts = append(parts, fmt.Sprintf("%.0fm/%.0f", requests[usage.CPU], requests[usage.Memory]))
+		return workloads{w, workload{pod.Namespace, similarPodsKind, strings.Join(parts, "/")}}
 	}
 }
 
