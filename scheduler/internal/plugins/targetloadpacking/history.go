@@ -25,7 +25,7 @@ const (
 	historyTTL = 48 * time.Hour
 	// oneOffTTL is shorter, because the history of a Job or a bare pod is of no use once its pods are gone.
 	oneOffTTL = 10 * time.Minute
-	// maxWorkloads bounds the history's memory, at about 40 MiB.
+	// maxWorkloads bounds the history's memory.
 	maxWorkloads = 50_000
 )
 
