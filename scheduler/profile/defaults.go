@@ -45,8 +45,8 @@ func (r *Resolved) defaultForPacking(spec *v1alpha1.SchedulerProfileSpec, doc *d
 		}
 		set.Disabled = append(set.Disabled, v1alpha1.Plugin{Name: scorer.name})
 		// Under multiPoint, a default plugin keeps its place in the order.
-		weight, everywhere := weightOf(&r.Plugins, scorer.name), &r.explicit.Plugins.MultiPoint
-		everywhere.Enabled = append(everywhere.Enabled, v1alpha1.Plugin{Name: scorer.name, Weight: &weight})
+		weight, explicit := weightOf(&r.Plugins, scorer.name), &r.explicit.Plugins.MultiPoint
+		explicit.Enabled = append(explicit.Enabled, v1alpha1.Plugin{Name: scorer.name, Weight: &weight})
 		chose(pluginsPath.Child(score), "%s does not score%s, because it %s; for Kubernetes' default, add {name: %[1]s, weight: %[4]d} to spec.plugins.multiPoint.enabled",
 			scorer.name, filter, scorer.effect, weight)
 	}
@@ -56,13 +56,17 @@ func (r *Resolved) defaultForPacking(spec *v1alpha1.SchedulerProfileSpec, doc *d
 		r.explicit.PluginConfig = slices.DeleteFunc(r.explicit.PluginConfig, func(c v1alpha1.PluginConfig) bool { return c.Name == names.PodTopologySpread })
 		r.explicit.PluginConfig = append(r.explicit.PluginConfig,
 			v1alpha1.PluginConfig{Name: names.PodTopologySpread, Args: runtime.RawExtension{Raw: []byte(`{"defaultingType":"System"}`)}})
-		chose(spreadPath, "where they can, the pods of a ReplicaSet, StatefulSet or ReplicationController stay even over zones, and a node holds at most a quarter of them; "+
-			"for Kubernetes' default, add {name: PodTopologySpread, args: {defaultingType: System}} to spec.pluginConfig")
+		fix := "add {name: PodTopologySpread, args: {defaultingType: System}} to spec.pluginConfig"
+		if indexOfConfig(r.spec.PluginConfig, names.PodTopologySpread) >= 0 {
+			fix = "set " + r.configPath(names.PodTopologySpread).Child("args").String() + " to {defaultingType: System}"
+		}
+		chose(spreadPath, "the pods of a ReplicaSet, StatefulSet or ReplicationController stay even over zones, and a node holds at most a quarter of them, rounded up; "+
+			"neither rule leaves a pod Pending; for Kubernetes' default, %s", fix)
 	}
 	return len(r.Defaults) > 0
 }
 
-// mentionsScorer reports whether the spec enables a default plugin's scoring, or configures it.
+// mentionsScorer reports whether the spec enables a default plugin's scoring, or gives arguments for it.
 func mentionsScorer(spec *v1alpha1.SchedulerProfileSpec, name string) bool {
 	if slices.ContainsFunc(entries(&spec.Plugins), func(e entry) bool { return e.enabled && e.Name == name && (e.covers(score) || e.point == preScore) }) {
 		return true
@@ -71,5 +75,5 @@ func mentionsScorer(spec *v1alpha1.SchedulerProfileSpec, name string) bool {
 		// Its other arguments are for its filter.
 		return hasField(rawArgs(spec.PluginConfig, name), []string{"scoringStrategy"})
 	}
-	return indexOfConfig(spec.PluginConfig, name) >= 0
+	return rawArgs(spec.PluginConfig, name) != nil
 }

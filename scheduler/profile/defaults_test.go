@@ -45,6 +45,7 @@ func TestDefaultsForPacking(t *testing.T) {
 		"a scorer that is enabled":    {byRequests + "plugins: {score: {enabled: [{name: ImageLocality}]}}", allBut(fit, images)},
 		"a scorer that is configured": {byLoad + "pluginConfig: [{name: NodeResourcesBalancedAllocation, args: {resources: [{name: cpu}]}}]", allBut(balanced)},
 		"LeastAllocated, by name":     {byLoad + "pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: LeastAllocated}}}]", allBut(fit)},
+		"entries without arguments":   {byLoad + "pluginConfig: [{name: ImageLocality}, {name: NodeResourcesBalancedAllocation, args: {}}, {name: PodTopologySpread}]", all},
 		"only the filter's arguments": {byLoad + "pluginConfig: [{name: NodeResourcesFit, args: {ignoredResources: [a.example/x]}}]", all},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -87,6 +88,14 @@ func TestDefaultsForPacking(t *testing.T) {
 				t.Errorf("the spec has changed:\n%s", diff)
 			}
 		})
+	}
+}
+
+// A second entry for the plugin would be an error.
+func TestDefaultPointsAtAnEmptyEntryForPodTopologySpread(t *testing.T) {
+	defaults := mustResolve(t, parseSpec(t, "pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}, {name: PodTopologySpread, args: {}}]")).Defaults
+	if got, want := defaults[len(defaults)-1].Message, "set spec.pluginConfig[1].args to {defaultingType: System}"; !strings.HasSuffix(got, want) {
+		t.Errorf("the message is %q, want it to end with %q", got, want)
 	}
 }
 
