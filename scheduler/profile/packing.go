@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -112,8 +113,10 @@ func (r *Resolved) warnOfOpposingScorer(spreader strategyScorer, scorers []strat
 		if resources == "" || override == "" {
 			continue
 		}
-		at, fix := whereEnabled(&r.spec.Plugins, spreader.name), "score with only one of the two plugins"
-		if spreader.name == resourcesFit && indexOfPlugin(r.spec.Plugins.Score.Enabled, resourcesFit) < 0 {
+		// The spec may enable NodeResourcesFit by the name of a removed plugin.
+		at, fix := cmp.Or(whereEnabled(&r.spec.Plugins, spreader.name), pluginsPath.Child(score, "enabled")), "score with only one of the two plugins"
+		enabledAtScore := slices.ContainsFunc(r.Effective.Profiles[0].Plugins.Score.Enabled, func(p config.Plugin) bool { return p.Name == spreader.name })
+		if spreader.name == resourcesFit && !enabledAtScore {
 			at, fix = pluginsPath.Child(score, "disabled"), "list NodeResourcesFit here, which keeps its filter"
 		} else if spreader.perResource {
 			fix = fmt.Sprintf("remove %s from the arguments of %s, or %s", resources, spreader.name, fix)

@@ -225,11 +225,12 @@
   - {at: "spec.pluginConfig[1].args.maxUtilization", says: the default targetUtilization of 40}
   - {at: "spec.pluginConfig[0].args.addedAffinity.preferredDuringSchedulingIgnoredDuringExecution[0].weight", says: Required value}
   - {at: "spec.topologySpread.defaultConstraints[0].maxSkew", says: Required value}
-- name: packing-that-far-outweighs-the-built-in-spreading
+- name: load-packing-beside-the-removed-least-allocated
   spec:
-    percentageOfNodesToScore: 100
-    plugins: {score: {enabled: [{name: NodeResourcesFit, weight: 100}], disabled: [{name: NodeResourcesBalancedAllocation}]}}
-    pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}]
+    plugins: {score: {enabled: [{name: TargetLoadPacking}, {name: NodeResourcesLeastAllocated}]}}
+  warnings:
+  - {at: "RemovedPlugin spec.plugins.score.enabled[1].name", says: Kubernetes removed NodeResourcesLeastAllocated}
+  - {at: OpposingScorers spec.plugins.score.enabled, says: score with only one of the two plugins}
 - name: load-packing-that-outweighs-least-allocated-a-little
   spec:
     plugins: {multiPoint: {enabled: [{name: TargetLoadPacking, weight: 5}, {name: NodeResourcesFit}]}}
