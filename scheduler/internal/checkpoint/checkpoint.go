@@ -13,6 +13,7 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/events"
@@ -79,13 +80,23 @@ func (c *Checkpointer) Run(ctx context.Context, isLeader func() bool) {
 		}
 		attempted = time.Now()
 		if err := c.save(ctx); err != nil && ctx.Err() == nil {
-			c.report(ctx, corev1.EventTypeWarning, v1alpha1.ReasonCheckpointFailed,
-				fmt.Sprintf("cannot be saved: %v; check that the CRD and the RBAC permissions of this release are installed", err))
+			c.report(ctx, corev1.EventTypeWarning, v1alpha1.ReasonCheckpointFailed, fmt.Sprintf("cannot be saved: %v; %s", err, adviceFor(err)))
 		}
 	}, leaderPollInterval)
 }
 
-// save restores what another replica has saved before it overwrites that.
+func adviceFor(err error) string {
+	switch {
+	case apierrors.IsForbidden(err):
+		return "check that the RBAC permissions of this release are installed"
+	case meta.IsNoMatchError(err), apierrors.IsNotFound(err):
+		return "check that the CRDs of this release are installed"
+	default:
+		return "the leader tries again in a minute"
+	}
+}
+
+// save writes the states. If another replica has written the checkpoint since, save first restores that version.
 func (c *Checkpointer) save(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
@@ -140,7 +151,7 @@ func (c *Checkpointer) restore(stored *v1alpha1.SchedulerCheckpoint) (errs []err
 	return errs
 }
 
-// fill keeps the entries of states that this scheduler does not have. An edit or a downgrade may yet be reverted.
+// fill puts the states in stored. It keeps all other entries, because the edit or downgrade that removed their states may be reverted.
 func (c *Checkpointer) fill(ctx context.Context, stored *v1alpha1.SchedulerCheckpoint, lease *coordinationv1.Lease) error {
 	// These carry the installation's common labels and annotations. Plimsoll's own annotations describe the Lease.
 	stored.Labels, stored.Annotations = lease.Labels, lease.Annotations
@@ -165,8 +176,9 @@ func (c *Checkpointer) fill(ctx context.Context, stored *v1alpha1.SchedulerCheck
 	return nil
 }
 
-func (c *Checkpointer) report(ctx context.Context, eventType, reason, predicate string) {
-	message := fmt.Sprintf("SchedulerCheckpoint %s %.800s", c.Lease, predicate) // An event's note is limited to 1 KiB.
+// report logs and records a message that is the checkpoint's name followed by text.
+func (c *Checkpointer) report(ctx context.Context, eventType, reason, text string) {
+	message := fmt.Sprintf("SchedulerCheckpoint %s %.800s", c.Lease, text) // An event's note is limited to 1 KiB.
 	klog.FromContext(ctx).Info(message, "reason", reason)
 	if c.profile != nil {
 		c.Recorder.Eventf(c.profile, nil, eventType, reason, "SaveCheckpoint", "%s", message)

@@ -11,6 +11,8 @@ import (
 
 	. "github.com/onsi/gomega"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -75,7 +77,7 @@ func inRig(t *testing.T, test func(*rig)) {
 		r.client = fake.NewClientBuilder().WithScheme(scheme).WithObjects(r.lease).WithInterceptorFuncs(interceptor.Funcs{
 			Get: func(ctx context.Context, c client.WithWatch, key client.ObjectKey, obj client.Object, opts ...client.GetOption) error {
 				if _, isCheckpoint := obj.(*v1alpha1.SchedulerCheckpoint); isCheckpoint && r.unreadable.Load() {
-					return errors.New("forbidden")
+					return errors.New("timed out")
 				}
 				return c.Get(ctx, key, obj, opts...)
 			},
@@ -161,12 +163,19 @@ func TestCheckpointThatCannotBeReadIsNotOverwritten(t *testing.T) {
 		r.store(map[string]v1alpha1.CheckpointEntry{"words": entry})
 		r.unreadable.Store(true)
 		r.start(true, "own")
-		r.Expect(r.recorder.Events).To(Receive(HavePrefix("Warning CheckpointFailed SchedulerCheckpoint system/scheduler-packer cannot be saved: forbidden; check")))
+		r.Expect(r.recorder.Events).To(Receive(Equal("Warning CheckpointFailed SchedulerCheckpoint system/scheduler-packer cannot be saved: timed out; the leader tries again in a minute")))
 
 		r.unreadable.Store(false)
 		r.pass(saveInterval)
 		r.Expect(r.storedWords()).To(ConsistOf("saved", "own"))
 	})
+}
+
+func TestAdviceFollowsTheCause(t *testing.T) {
+	g, resource := NewWithT(t), v1alpha1.GroupVersion.WithResource("schedulercheckpoints").GroupResource()
+	g.Expect(adviceFor(apierrors.NewForbidden(resource, key.Name, errors.New("no role")))).To(ContainSubstring("RBAC permissions"))
+	g.Expect(adviceFor(&meta.NoKindMatchError{})).To(ContainSubstring("CRDs"))
+	g.Expect(adviceFor(apierrors.NewConflict(resource, key.Name, errors.New("modified")))).To(ContainSubstring("tries again"))
 }
 
 func TestDamagedEntryIsReplacedAndOthersAreKept(t *testing.T) {
