@@ -56,7 +56,7 @@ type UsageReader interface {
 type Instance struct {
 	Plugin fwk.Plugin
 	Inputs Inputs
-	// ScoresPreference is as declared.
+	// ScoresPreference is copied from the plugin's Declaration.
 	ScoresPreference bool
 }
 

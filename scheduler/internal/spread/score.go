@@ -22,7 +22,7 @@ type scorer struct {
 	preferences []string
 	targets     []plugin.LoadTarget
 
-	// These carry only their arrays from one cycle to the next.
+	// These buffers are reused by each cycle.
 	candidates []candidate
 	excesses   []int
 }
@@ -32,7 +32,7 @@ type candidate struct {
 	node fwk.NodeInfo
 	// upstreamTotal includes PodTopologySpread's score, and total does not. preference is the part of both that the pod asks for.
 	upstreamTotal, total, preference int64
-	// excess is by limit. An earlier limit counts for more than all later ones.
+	// excess has how far the pod would take the node over each limit. An earlier limit counts for more than all later ones.
 	excess []int
 	// exceedsTarget is looked up only if it matters.
 	exceedsTarget bool
@@ -71,13 +71,13 @@ func (s *scorer) rescore(f framework.Framework, state fwk.CycleState, pod *corev
 	}
 	if exceedsTarget(chosen) && !exceedsTarget(unlimited) {
 		for i := range all {
-			// The load may be refreshed meanwhile, and one candidate must be left.
+			// unlimited is not asked again: a refresh of the load could otherwise leave no candidate.
 			all[i].exceedsTarget = &all[i] != unlimited && exceedsTarget(&all[i])
 		}
 		chosen = best(all, preference, byExcess)
 	}
 
-	// 3. The nodes that do as well as the chosen one get the highest score, or the multiple of it that it takes to win. The others get none.
+	// 3. The nodes that exceed the limits no more than the chosen one get the lowest multiple of maxScore that wins. The others get 0.
 	reward := s.maxScore * (1 + (best(all, 0, byTotal).total-chosen.total)/s.maxScore)
 	rewarded, others := []fwk.PluginScore{{Name: names.PodTopologySpread, Score: reward}}, []fwk.PluginScore{{Name: names.PodTopologySpread}}
 	for i := range all {
