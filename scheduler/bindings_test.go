@@ -23,7 +23,7 @@ func TestBindingsWaitForOneAnotherForALimitedTime(t *testing.T) {
 		server := &hangingTransport{}
 		limiter := bindingLimiter{next: server, inFlight: make(chan struct{}, 2)}
 		for _, path := range []string{"/pods/a/binding", "/pods/b/binding", "/pods/c/binding", "/events"} {
-			go limiter.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, nil)) //nolint:errcheck,bodyclose // It ends with the test.
+			go limiter.RoundTrip(httptest.NewRequestWithContext(t.Context(), http.MethodPost, path, nil)) //nolint:errcheck // It ends with the test.
 		}
 		for _, want := range []int32{3, 4} {
 			synctest.Wait()

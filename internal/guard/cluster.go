@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -114,7 +113,12 @@ func (c *cluster) checkCurrent() error {
 	if !c.hasSynced() {
 		return errors.New("its caches have not synced")
 	}
-	return cmp.Or(c.pods.checkCurrent(), c.nodes.checkCurrent(), c.namespaces.checkCurrent())
+	for _, informer := range []*informer{c.pods, c.nodes, c.namespaces} {
+		if informer.isBehind() {
+			return fmt.Errorf("its cache of %s is behind", informer.resource)
+		}
+	}
+	return nil
 }
 
 // hasRequestsInFlight is true if the watch has yet to show the outcome of a request that was admitted just now.

@@ -16,7 +16,7 @@ import (
 // reviewBinding decides on a request to bind a pod. It returns an error if it cannot check the request.
 func (c *cluster) reviewBinding(ctx context.Context, request *corev1.Binding, dryRun bool) (decision, error) {
 	if c.checkCurrent() != nil {
-		return admitted(reasonUnchecked), nil
+		return admitted(reasonUnchecked), nil //nolint:nilerr // The informer logs the cause once, and the probe reports it.
 	}
 	pod, err := c.podOf(ctx, request)
 	if err != nil {
@@ -78,7 +78,7 @@ func (c *cluster) reviewProbe(ctx context.Context) error {
 
 // reviewAllocation decides on an update of a claim's status. It returns an error if it cannot check the request.
 func (c *cluster) reviewAllocation(ctx context.Context, before, after *resourcev1.ResourceClaim, dryRun bool) (decision, error) {
-	if !c.claimsSynced() || c.claims.checkCurrent() != nil || before.Status.Allocation != nil {
+	if !c.claimsSynced() || c.claims.isBehind() || before.Status.Allocation != nil {
 		return admitted(reasonUnchecked), nil
 	}
 	claim := newCachedClaim(after)

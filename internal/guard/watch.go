@@ -3,7 +3,6 @@ package guard
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -107,10 +106,8 @@ func (i *informer) follow(opened watch.Interface, hasInitialEvents bool) watch.I
 	return proxy
 }
 
-// checkCurrent returns an error if the cache is known to be behind.
-func (i *informer) checkCurrent() error {
-	if since := i.behindSince.Load(); !i.HasSynced() || since != nil && time.Since(*since) > maxWatchGap {
-		return fmt.Errorf("its cache of %s is behind", i.resource)
-	}
-	return nil
+// isBehind is true if the cache is known to be behind.
+func (i *informer) isBehind() bool {
+	since := i.behindSince.Load()
+	return !i.HasSynced() || since != nil && time.Since(*since) > maxWatchGap
 }
