@@ -35,8 +35,9 @@ var scoreRanges = [...]struct{ lowest, highest int64 }{
 	inUse:           {70, 100},
 }
 
-// stepsPerBand is the resolution of a raw score. It tells apart two large nodes that differ by one quiet pod.
-const stepsPerBand = 1e9
+// stepsPerBand is the resolution of a raw score. A step is under 5m on a node of 64 CPUs with a target of 70.
+// All bands together must fit in 16 bits, or the fast path would not cache the scores.
+const stepsPerBand = 10_000
 
 // Score returns the node's band and its place within the band, as one number for NormalizeScore.
 func (p *packer) Score(_ context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {

@@ -88,7 +88,7 @@ func TestRanking(t *testing.T) {
 		},
 		"the resource that is nearer to its target counts": {{cpu: 1, memory: 64, pods: resident}, {cpu: 35, memory: 1, pods: resident}, {cpu: 20, memory: 40, pods: resident}},
 		"a node's size does not count":                     {{cpu: 12, cores: "64", pods: resident}, {cpu: 10, cores: "2", pods: resident}, {cpu: 20, cores: "2"}},
-		"a tiny difference counts":                         {{cpu: 0.011, cores: "64", pods: resident}, {cpu: 0.01, cores: "64", pods: resident}},
+		"a tiny difference counts":                         {{cpu: 0.02, cores: "64", pods: resident}, {cpu: 0.01, cores: "64", pods: resident}},
 		"only some pods keep a node in use":                {{cpu: 1, pods: resident}, {cpu: 30, pods: incidental}, {cpu: 20}},
 		"exactly at the target, in thirds":                 {{cpu: 100.0 / 3, cores: "2400m"}, {cpu: 0}},
 		"a pod that the sample does not show counts":       {{cpu: 5}, {cpu: 20, pods: []*corev1.Pod{podOf("unseen", "1").Obj()}}},
