@@ -39,13 +39,14 @@ func (m *observedModel) peakOf(of workloads) (_ workload, _ peak, known bool) {
 func (m *observedModel) predict(pod *corev1.Pod) prediction {
 	w, peak, known := m.peakOf(workloadsOf(pod))
 	predicted := m.starting(pod, peak)
-	switch predicted.basis = "its requests and defaultRequestsMultiplier, or defaultRequests, "; {
+	const fromSpec = "its requests and defaultRequestsMultiplier, or defaultRequests, "
+	switch {
 	case peak.established:
 		predicted.basis = "the recent peak of " + w.String()
 	case known:
-		predicted.basis += "or the recent peak of " + w.String() + " if that is higher, because that history is still short"
+		predicted.basis = fromSpec + "or the recent peak of " + w.String() + " if that is higher, because that history is still short"
 	default:
-		predicted.basis += "because its workload has no history of usage yet"
+		predicted.basis = fromSpec + "because its workload has no history of usage yet"
 	}
 	return predicted
 }
@@ -54,9 +55,10 @@ func (m *observedModel) predict(pod *corev1.Pod) prediction {
 func (m *observedModel) starting(pod *corev1.Pod, peak peak) prediction {
 	peak.average = peak.average.Plus(peak.skew)
 	startup := peak.startup.Min(podLimits(pod))
-	amounts := m.typical(pod, peak).Max(initRequests(pod))
+	typical := m.typical(pod, peak)
+	amounts := typical.Max(initRequests(pod))
 	amounts[usage.Memory] = max(amounts[usage.Memory], startup[usage.Memory])
-	return prediction{Amounts: amounts, startupCPU: startup[usage.CPU]}
+	return prediction{Amounts: amounts, startupCPU: startup[usage.CPU], raisedForStartup: amounts != typical}
 }
 
 // typical predicts a pod at its workload's peak average.

@@ -97,6 +97,29 @@ func TestObservedPrediction(t *testing.T) {
 	})
 }
 
+func TestEventSaysWhenStartupRaisedThePrediction(t *testing.T) {
+	const basis = "from the recent peak of Deployment web"
+	const raised = basis + "; the prediction was raised to its init containers' requests, or to the memory that its workload has needed to start"
+	plain := replica("new", "v1", "100m", "").Obj()
+	withInit := replica("new", "v1", "100m", "").InitReq(map[corev1.ResourceName]string{corev1.ResourceCPU: "2"}).Obj()
+	for name, test := range map[string]struct {
+		pod     *corev1.Pod
+		startup usage.Amounts
+		want    string
+	}{
+		"start-up CPU is not part of it": {plain, usage.Amounts{usage.CPU: 2000}, "100m CPU and 100Mi of memory, " + basis},
+		"start-up memory":                {plain, usage.Amounts{usage.Memory: 900 * mebibyte}, "100m CPU and 900Mi of memory, " + raised},
+		"an init container":              {withInit, usage.Amounts{}, "2000m CPU and 100Mi of memory, " + raised},
+	} {
+		m := &observedModel{peaks: map[workload]peak{
+			workloadOf(test.pod): {average: usage.Amounts{100, 100 * mebibyte}, startup: test.startup, requests: podRequests(test.pod), established: true},
+		}}
+		if got, want := m.predict(test.pod).describe(true), "TargetLoadPacking predicts that this pod uses "+test.want; got != want {
+			t.Errorf("%s: got %q, want %q", name, got, want)
+		}
+	}
+}
+
 func TestRequestThatIsRaisedToMatchUsageIsNotScaled(t *testing.T) {
 	m := &observedModel{peaks: map[workload]peak{{"default", "Deployment", "web"}: {average: usage.Amounts{1000}, requests: usage.Amounts{100}, established: true}}}
 	if got := m.predict(replica("new", "v2", "1200m", "").Obj()).Amounts[usage.CPU]; got != 1200 {

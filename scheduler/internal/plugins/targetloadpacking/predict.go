@@ -19,6 +19,8 @@ type prediction struct {
 	startupCPU float64
 	// basis says where the prediction comes from, for the pod's event.
 	basis string
+	// raisedForStartup is true if the pod's init containers or its workload's start-up memory need more than the basis gives.
+	raisedForStartup bool
 }
 
 func (p prediction) whileStarting() usage.Amounts {
@@ -30,7 +32,11 @@ func (p prediction) describe(withMemory bool) string {
 	if withMemory {
 		amounts += fmt.Sprintf(" and %.0fMi of memory", math.Ceil(p.Amounts[usage.Memory]/(1<<20)))
 	}
-	return fmt.Sprintf("%s predicts that this pod uses %s, from %s", Name, amounts, p.basis)
+	message := fmt.Sprintf("%s predicts that this pod uses %s, from %s", Name, amounts, p.basis)
+	if p.raisedForStartup {
+		message += "; the prediction was raised to its init containers' requests, or to the memory that its workload has needed to start"
+	}
+	return message
 }
 
 // specPredictor predicts a pod's usage from its spec.
