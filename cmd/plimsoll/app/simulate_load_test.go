@@ -89,13 +89,17 @@ func TestPrimariesDoNotShareANode(t *testing.T) {
 }
 
 func TestHigherTargetNeedsNoMoreNodes(t *testing.T) {
-	for _, name := range []string{"repack-scatters-ties", "idle-start-becomes-history"} {
+	targets := []int{20, 50, 80, 90, 99}
+	for name, want := range map[string][]int{
+		"repack-scatters-ties":       {1, 1, 1, 1, 1},
+		"idle-start-becomes-history": {4, 4, 3, 2, 2},
+	} {
 		var nodes []int
-		for _, target := range []int{99, 90, 80, 50, 20} {
+		for _, target := range targets {
 			nodes = append(nodes, placeByLoad(t, name, target, 1).NodesInUse)
 		}
-		if !slices.IsSorted(nodes) {
-			t.Errorf("%s: as the target falls, the nodes in use are %v", name, nodes)
+		if !slices.Equal(nodes, want) {
+			t.Errorf("%s: at the targets %v, the nodes in use are %v, want %v", name, targets, nodes, want)
 		}
 	}
 }
