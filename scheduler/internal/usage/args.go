@@ -62,13 +62,13 @@ func (a *Args) MaxAge() time.Duration {
 
 // SuppliesMemory reports whether the source can be expected to have the nodes' memory usage.
 //
-// Whoever replaces the query for CPU has other series than node-exporter's, or several clusters in
-// one Prometheus. The other default queries would then give nothing, or another cluster's values.
+// A custom query for CPU suggests that Prometheus lacks node-exporter's series, or holds several
+// clusters. The other default queries would then give nothing, or another cluster's values.
 func (a *Args) SuppliesMemory() bool {
 	return a.MetricProvider.Query == "" || a.MetricProvider.MemoryQuery != ""
 }
 
-// SuppliesPods is SuppliesMemory for the pods' usage.
+// SuppliesPods reports whether the source can be expected to have the pods' usage. A custom query for CPU counts as in SuppliesMemory.
 func (a *Args) SuppliesPods() bool {
 	p := a.MetricProvider
 	return a.WatcherAddress == "" && (p.Query == "" || p.PodCPUQuery != "" || p.PodMemoryQuery != "")

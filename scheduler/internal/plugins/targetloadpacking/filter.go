@@ -48,7 +48,7 @@ func (l *nodeLoad) headroom(maxUtilization percentages) (headroom usage.Amounts)
 	return headroom
 }
 
-// EventsToRegister names the changes in the cluster that can make room. A fall in load is no cluster event: see rejectedPods.reportAndRequeue.
+// EventsToRegister names the changes in the cluster that can let a rejected pod fit. A fall in load is no cluster event: see rejectedPods.reportAndRequeue.
 func (*packer) EventsToRegister(context.Context) ([]fwk.ClusterEventWithHint, error) {
 	return []fwk.ClusterEventWithHint{
 		{Event: fwk.ClusterEvent{Resource: fwk.AssignedPod, ActionType: fwk.Delete | fwk.UpdatePodScaleDown}},

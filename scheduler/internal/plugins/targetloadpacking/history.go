@@ -37,7 +37,7 @@ var peakWindow = [...]time.Duration{usage.CPU: time.Hour, usage.Memory: 24 * tim
 type history map[workload]*workloadHistory
 
 type workloadHistory struct {
-	// average is over the pods that have started. A node adds up pods of many workloads, and the busiest pod would overstate them all.
+	// average is over the pods that have started. A node adds up pods of many workloads, so each workload's busiest pod would overstate its load.
 	average [len(usage.Resources)]movingPeak
 	// skew is how much more than the average a busy pod uses. It is a moving mean, because single samples are noisy.
 	skew usage.Amounts
@@ -126,7 +126,8 @@ func (w *workloadHistory) recordStarted(pods []*observedPod, now time.Time) {
 	w.established = w.established || now.Sub(since) >= establishedAfter
 }
 
-// busyPod returns the 90th percentile of the pods' usage. That is the busiest of up to ten pods, and no outlier of a large workload.
+// busyPod returns the 90th percentile of the pods' usage, and reorders pods.
+// Of up to ten pods, that is the busiest. Of more pods, it leaves out the outliers.
 func busyPod(pods []*observedPod) (busy usage.Amounts) {
 	for _, r := range usage.Resources {
 		slices.SortFunc(pods, func(a, b *observedPod) int { return cmp.Compare(a.used[r], b.used[r]) })

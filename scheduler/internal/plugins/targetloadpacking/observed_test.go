@@ -392,7 +392,7 @@ func TestWhichPodsHaveStarted(t *testing.T) {
 		pod  corev1.Pod
 		want bool
 	}{
-		"ready for a while": {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(true, startupPeriod)}}, true},
+		"ready for a while": {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(true, warmUpTime)}}, true},
 		"just restarted":    {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(true, time.Second)}}, false},
 		"not ready":         {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(false, time.Hour)}}, false},
 	} {

@@ -16,9 +16,9 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
-// startupPeriod is how long a container must have run before its samples count as its usual usage.
+// warmUpTime is how long a container must have run before its samples count as its usual usage.
 // Until then it may be busy starting, or may not have any traffic yet.
-const startupPeriod = 30 * time.Second
+const warmUpTime = 30 * time.Second
 
 // observer makes an observedModel from each refresh.
 type observer struct {
@@ -133,7 +133,7 @@ func isPlausible(used usage.Amounts, node *corev1.Node) bool {
 	return used[usage.CPU] <= 2*capacity[usage.CPU] && used[usage.Memory] <= 2*capacity[usage.Memory]
 }
 
-// hasStartedBy reports whether the pod is Ready, and was past its startupPeriod at the given time.
+// hasStartedBy reports whether the pod is Ready, and had run for warmUpTime at the given time.
 func hasStartedBy(pod *corev1.Pod, since time.Time) bool {
 	started, _ := usage.RunningSince(pod)
 	for i := range pod.Status.ContainerStatuses {
@@ -145,7 +145,7 @@ func hasStartedBy(pod *corev1.Pod, since time.Time) bool {
 			started = running.StartedAt.Time // It has restarted.
 		}
 	}
-	return since.Sub(started) >= startupPeriod
+	return since.Sub(started) >= warmUpTime
 }
 
 func (o *observer) recordRemovedPods(m *observedModel, snapshot *usage.Snapshot) {

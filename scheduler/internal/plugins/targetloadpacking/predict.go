@@ -15,7 +15,8 @@ import (
 // prediction is what a pod is expected to use.
 type prediction struct {
 	usage.Amounts
-	// startupCPU is what the pod may use until it has started. It keeps no pod Pending, because a pod that gets less only starts more slowly.
+	// startupCPU is what the pod may use until it has started. Filter leaves it out for the pod
+	// being scheduled, because a pod that gets less CPU only starts more slowly.
 	startupCPU float64
 	// basis says where the prediction comes from, for the pod's event.
 	basis string

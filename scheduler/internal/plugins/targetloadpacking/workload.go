@@ -14,7 +14,7 @@ import (
 // rolloutHashLabel is Argo Rollouts' counterpart of pod-template-hash.
 const rolloutHashLabel = "rollouts-pod-template-hash"
 
-// Kinds of workloads that are no controllers.
+// These kinds of workloads are not controllers.
 const (
 	barePodKind        = ""
 	statefulSetPodKind = "StatefulSetPod"
@@ -48,7 +48,8 @@ func (w workload) recurs() bool {
 	}
 }
 
-// workloads are those whose histories a pod adds to. The wide one stands in while the narrow one is new. It is zero if there is none.
+// workloads are the workloads whose histories a pod adds to. wide includes narrow's pods, and is
+// used for predictions until narrow is established. wide is zero if the pod has only one workload.
 type workloads struct {
 	narrow, wide workload
 }
