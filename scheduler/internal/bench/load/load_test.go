@@ -91,7 +91,7 @@ func (all outcomes) cell(of func(outcome) float64) string {
 	return text
 }
 
-const tableHeader = "| Profile | Nodes after a day | Nodes on day 7 | Lower bound | Their CPUs | Lower bound | " +
+const tableHeader = "| Profile | Nodes after a day | Nodes on day 7 | Lower bound on nodes | CPUs on day 7 | Lower bound on CPUs | " +
 	"Node-minutes above 80% CPU | Node-minutes above allocatable memory | Pod-minutes Pending |\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n"
 
 func (all outcomes) row(name string) string {

@@ -18,7 +18,7 @@ const (
 	// A node without metrics may have any load, so it is used only when no measured node stays under the targets.
 	unmeasuredEmpty
 	unmeasuredInUse
-	// On an undersized node, the pod alone would take over half of the memory target. One pod's memory can double
+	// On an undersized node, the pod alone would need more than half of the memory target. One pod's memory can double
 	// within minutes, which only a node with many pods absorbs.
 	undersized
 	empty
