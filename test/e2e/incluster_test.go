@@ -73,8 +73,11 @@ var _ = Describe("An installation", Ordered, Label("operator"), func() {
 		runs := schedulerRuns(ctx, name)
 		binding := fetched(ctx, &rbacv1.ClusterRoleBinding{ObjectMeta: metav1.ObjectMeta{Name: account}})
 		Expect(local.Client.Delete(ctx, binding)).To(Succeed())
-		_, message := awaitStalled(ctx, name, v1alpha1.ReasonMissingPermissions)
-		Expect(message).To(Equal("service account plimsoll-scheduler may not create pods/binding; restore the roles and bindings named plimsoll-scheduler"))
+		// A review that was under way at the deletion names a later permission, until the next review.
+		Eventually(ctx, func() string {
+			_, message := awaitStalled(ctx, name, v1alpha1.ReasonMissingPermissions)
+			return message
+		}).Should(Equal("service account plimsoll-scheduler may not create pods/binding; restore the roles and bindings named plimsoll-scheduler"))
 
 		By("binding a role that lacks only a permission for preemption")
 		role := fetched(ctx, &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: account}})

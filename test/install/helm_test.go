@@ -51,7 +51,9 @@ func helmSpecs() {
 		// Without --wait, as the pods start only once their certificates are issued.
 		Expect(run("bin/helm", "upgrade", "plimsoll", chart, "--namespace", namespace, "--set",
 			"image.repository="+repository+",image.tag=v3,certManager.enabled=true,"+
-				"hostNetwork=true,ports.webhook=10250,bindingGuard.hostNetwork=true,bindingGuard.ports.webhook=10251,bindingGuard.ports.metrics=8444,bindingGuard.ports.health=8082")).Error().NotTo(HaveOccurred())
+				"hostNetwork=true,ports.webhook=10250,bindingGuard.hostNetwork=true,bindingGuard.ports.webhook=10251,bindingGuard.ports.metrics=8444,bindingGuard.ports.health=8082,"+
+				// Each of the guard's pods needs a node of its own for its ports.
+				"bindingGuard.tolerations[0].operator=Exists")).Error().NotTo(HaveOccurred())
 		playCertManager(ctx, namespace)
 		awaitPodsOn(ctx, namespace, repository+":v3")
 		Eventually(ctx, labelledWithTeam).WithArguments(namespace).Should(BeEmpty())

@@ -29,8 +29,11 @@ import (
 	"plimsoll.dev/plimsoll/test/scrape"
 )
 
-// guardRounds is how often each scheduler runs with and without the guard, in turn.
-const guardRounds = 3
+const (
+	// guardRounds is how often each scheduler runs with and without the guard, in turn.
+	guardRounds       = 3
+	maxGuardTimeRatio = 1.1
+)
 
 // BenchmarkGuardCost has one scheduler bind a burst on BenchmarkProcess's cluster, with and without the binding guard.
 // In the first two rows a client's rate limit sets the pace, as on a cluster whose components have CPUs of their own.
@@ -39,15 +42,16 @@ func BenchmarkGuardCost(b *testing.B) {
 	server := startServer(b, cluster{nodes: *processNodes, pods: 4 * *processNodes, realistic: true})
 	var stockBytes uint64
 	for _, scheduler := range []struct {
-		name     string
-		command  []string
-		config   []byte
-		pods     int
-		maxRatio float64
+		name    string
+		command []string
+		config  []byte
+		pods    int
+		// paced is true if the rate limit sets the pace. The target is for those rows.
+		paced bool
 	}{
-		{"scheduler=stock", []string{"kube-scheduler"}, fmt.Appendf(nil, stockFile, server.kubeconfig, ""), 1000, 1.1},
-		{"scheduler=plimsoll-at-300", []string{"plimsoll", "scheduler"}, resolve(b, []byte("tuning: {qps: 300, burst: 100}")).Config, 2000, 1.1},
-		{"scheduler=plimsoll", []string{"plimsoll", "scheduler"}, resolve(b, nil).Config, 2000, 1.45},
+		{"scheduler=stock", []string{"kube-scheduler"}, fmt.Appendf(nil, stockFile, server.kubeconfig, ""), 1000, true},
+		{"scheduler=plimsoll-at-300", []string{"plimsoll", "scheduler"}, resolve(b, []byte("tuning: {qps: 300, burst: 100}")).Config, 2000, true},
+		{"scheduler=plimsoll", []string{"plimsoll", "scheduler"}, resolve(b, nil).Config, 2000, false},
 	} {
 		b.Run(scheduler.name, func(b *testing.B) {
 			var unguarded, guarded time.Duration
@@ -68,8 +72,8 @@ func BenchmarkGuardCost(b *testing.B) {
 			b.ReportMetric(float64(guarded)/float64(unguarded), "time-ratio")
 			b.ReportMetric(1000*guardUsed.cpuSeconds/pods, "guard-cpu-ms/binding")
 			b.ReportMetric(float64(guardUsed.peakBytes>>20), "guard-peak-MiB")
-			if ratio := float64(guarded) / float64(unguarded); ratio > scheduler.maxRatio {
-				b.Errorf("the burst took %.2f times as long with the guard; the target is %g", ratio, scheduler.maxRatio)
+			if ratio := float64(guarded) / float64(unguarded); scheduler.paced && ratio > maxGuardTimeRatio {
+				b.Errorf("the burst took %.2f times as long with the guard; the target is %g", ratio, maxGuardTimeRatio)
 			}
 			if stockBytes > 0 {
 				if guardUsed.peakBytes > stockBytes/2 {

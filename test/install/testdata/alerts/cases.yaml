@@ -90,7 +90,7 @@ tests:
   alert_rule_test:
   - {alertname: PlimsollGuardDown, eval_time: 10m}
 
-- name: a guard that is scaled to zero gives one alert for all profiles
+- name: a guard that does not answer gives one alert for all profiles
   interval: 1m
   input_series:
   - {series: 'up{job="plimsoll-guard"}', values: 1x9 stale}
@@ -104,7 +104,7 @@ tests:
     exp_alerts: &guardDown
     - exp_labels: {severity: warning}
       exp_annotations:
-        summary: The binding guard is installed, but is not checking bindings.
+        summary: The binding guard should run, but is not checking bindings.
         description: Pods are still bound, but schedulers can overcommit nodes. See BindingsGuarded in kubectl describe schedulerprofiles
 
 - name: a guard that fails its scrapes is down, with no operator to say so
