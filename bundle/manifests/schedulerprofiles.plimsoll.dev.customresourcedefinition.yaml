@@ -2545,7 +2545,7 @@ spec:
                 description: |-
                   topologySpread replaces the spread constraints of pods that have none of their own.
                   If unset, a profile that packs keeps a workload's replicas even over zones, with at most a quarter
-                  on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
+                  of them, rounded up, on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
                   of 3 by hostname and 5 by zone.
                 properties:
                   defaultConstraints:

@@ -89,6 +89,13 @@ func (l *leadership) check() error {
 	return errNotLeader
 }
 
+// isOnlyEndpoint is true if the Service sends every new connection to this replica.
+func (l *leadership) isOnlyEndpoint() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.labelled.Len() == 1 && l.labelled.Has(l.pod)
+}
+
 func (l *leadership) labelledPods() sets.Set[string] {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -35,8 +35,9 @@ func (w *webhooks) byPath(secret []byte) map[string]http.Handler {
 				http.NotFound(response, request)
 				return
 			}
-			if w.leader.check() != nil {
-				response.Header().Set("Connection", "close") // Only a new connection goes to the new leader.
+			// Only a new connection goes to the new leader. Until there is one, closing would just cost TLS handshakes.
+			if !w.leader.isOnlyEndpoint() {
+				response.Header().Set("Connection", "close")
 			}
 			webhook.ServeHTTP(response, request)
 		})
