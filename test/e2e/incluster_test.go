@@ -110,7 +110,7 @@ var _ = Describe("An installation", Ordered, Label("operator"), func() {
 		By("installing again, without the permission to publish the CA")
 		manifests := strings.Split(kubectl("kustomize", "config/default"), "\n---\n")
 		for i, manifest := range manifests {
-			if strings.Contains(manifest, "- validatingwebhookconfigurations\n") {
+			if strings.Contains(manifest, "- validatingwebhookconfigurations\n") && strings.Contains(manifest, "- "+webhookObjects+"\n") {
 				manifests[i] = strings.Replace(manifest, "- update", "- list", 1)
 			}
 		}

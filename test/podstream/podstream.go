@@ -149,5 +149,7 @@ func bindingConflicts(ctx context.Context, client kubernetes.Interface) (int, er
 		return 0, fmt.Errorf("reading the API server's metrics: %w", err)
 	}
 	conflicts, _ := scrape.Metrics(metrics).Sum("apiserver_request_total", `code="409"`, `subresource="binding"`)
-	return int(conflicts), nil
+	// The binding guard's refusals have the same code, and bind nothing.
+	refusals, _ := scrape.Metrics(metrics).Sum("apiserver_admission_webhook_rejection_count", `name="binding-guard.plimsoll.dev"`, `rejection_code="409"`)
+	return int(conflicts - refusals), nil
 }
