@@ -50,11 +50,11 @@ lint: bin/golangci-lint bin/actionlint ## Run go vet and golangci-lint on all co
 # Tests use the Prometheus on the PATH if there is one, since building it takes minutes. Likewise promtool.
 PROMETHEUS := $(foreach program,prometheus promtool,$(if $(shell command -v $(program)),,bin/$(program)))
 
-UNIT_TESTS := -vet off ./api/... ./cmd/... ./config/... ./controllers/... ./internal/... ./scheduler/...
+UNIT_TESTS := -vet off ./api/... ./cmd/... ./config/... ./controllers/... ./guard/... ./internal/... ./scheduler/...
 
 .PHONY: test-unit
 test-unit: ## Run the tests that need no cluster, in parallel. Unchanged packages are skipped.
-	go test $(UNIT_TESTS) ./test/cluster/kubelet ./test/docs
+	go test -skip CAdvisor $(UNIT_TESTS) ./test/cluster/kubelet ./test/docs
 	go -C hack test -vet off ./...
 
 # test/e2e is the longest suite, and it mostly waits. The unit tests run beside it, at a priority that leaves the CPU to
@@ -69,7 +69,7 @@ test: first-build-notice cluster-programs bin/metrics-server bin/helm olm-progra
 	for module in $(TOOL_MODULES); do go -C $$module $(TEST) ./... || status=1; done; \
 	wait $$e2e && exit $$status
 
-RACE_TESTS := ./controllers/... ./internal/guard/... ./internal/nomination ./scheduler/fastpath/... ./scheduler/internal/... ./scheduler/simulate
+RACE_TESTS := ./controllers/... ./guard/... ./internal/nomination ./scheduler/internal/... ./scheduler/simulate
 
 # The race detector needs cgo, and so a second build of Kubernetes.
 .PHONY: test-race

@@ -14,7 +14,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 // maxObservationGap is far more than the time between two reconciles of a profile without a leader.
@@ -52,7 +52,7 @@ func (o *observation) lacksLeader() bool {
 
 // explain gives the cause. refusal is the API server's answer to a trial renewal, if it refuses that.
 func (l *leaderless) explain(seen *observation, refusal error) string {
-	holder := leasenote.HolderPod(seen.lease)
+	holder := leaseannotation.HolderPod(seen.lease)
 	isReplica := slices.ContainsFunc(seen.pods, func(pod corev1.Pod) bool { return pod.Name == holder })
 	switch d := seen.deployment; {
 	case ptr.Deref(d.Spec.Replicas, 0) == 0:

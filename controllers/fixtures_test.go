@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 const (
@@ -94,7 +94,7 @@ func (s *scene) addPod(name string, ready corev1.ConditionStatus) *corev1.Pod {
 
 func (s *scene) lead(pod string) {
 	s.seen.lease.Spec = coordinationv1.LeaseSpec{
-		HolderIdentity:       new(leasenote.NewIdentity(pod)),
+		HolderIdentity:       new(leaseannotation.NewIdentity(pod)),
 		RenewTime:            new(metav1.NewMicroTime(s.seen.now)),
 		LeaseDurationSeconds: new(int32(15)),
 	}

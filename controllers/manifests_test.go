@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
 
+	"plimsoll.dev/plimsoll/guard"
 	"plimsoll.dev/plimsoll/internal/featuregates"
-	"plimsoll.dev/plimsoll/internal/guard"
 )
 
 const defaultConfig = "../config/default"

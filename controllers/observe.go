@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -141,7 +141,7 @@ func (o *observation) podsToDiagnose() []*corev1.Pod {
 
 // leader returns the pod that holds an unexpired lease, if any.
 func (o *observation) leader() *corev1.Pod {
-	holder := leasenote.HolderPod(o.lease)
+	holder := leaseannotation.HolderPod(o.lease)
 	i := slices.IndexFunc(o.pods, func(pod corev1.Pod) bool { return pod.Name == holder })
 	if i < 0 || !leaseExpiry(o.lease).After(o.now) {
 		return nil

@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	ctrl "sigs.k8s.io/controller-runtime"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 const (
@@ -57,7 +57,7 @@ func newWaitingLock(ctx context.Context, config *rest.Config, namespace string, 
 		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: operatorName},
 		Labels:     labels,
 		Client:     leases,
-		LockConfig: resourcelock.ResourceLockConfig{Identity: leasenote.NewIdentity(host)},
+		LockConfig: resourcelock.ResourceLockConfig{Identity: leaseannotation.NewIdentity(host)},
 	}}, err
 }
 

@@ -11,7 +11,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 // newStatus returns what a profile's status should be. What cannot be seen at the
@@ -110,7 +110,7 @@ func nodeCounts(total int, revision string, p *plan, seen *observation) *v1alpha
 // loadMetricsCondition applies from when the plugin is planned until no leader reports on it.
 func loadMetricsCondition(p *plan, seen *observation) (_ metav1.Condition, applies bool) {
 	condition := metav1.Condition{Type: v1alpha1.ConditionLoadMetricsAvailable}
-	note := leasenote.GetLoadMetrics(seen.lease)
+	note := leaseannotation.GetLoadMetrics(seen.lease)
 	reported := seen.leader() != nil && note != nil && isLoadMetricsReason(note.Reason)
 	if reported {
 		condition.Status, condition.Reason, condition.Message = conditionStatus(note.Available), note.Reason, note.Message

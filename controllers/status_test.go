@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 func TestStatusStandsStillAtRest(t *testing.T) {
@@ -100,16 +100,16 @@ func TestSpecThatNeverRanIsNotFallenBackOn(t *testing.T) {
 }
 
 func TestLoadMetricsCondition(t *testing.T) {
-	failing := &leasenote.LoadMetrics{Reason: v1alpha1.ReasonSourceFailed, Message: "connection refused"}
+	failing := &leaseannotation.LoadMetrics{Reason: v1alpha1.ReasonSourceFailed, Message: "connection refused"}
 	for name, tc := range map[string]struct {
 		spec, leader string
-		note         *leasenote.LoadMetrics
+		note         *leaseannotation.LoadMetrics
 		want         string
 	}{
-		"partial":        {loadSpec, "a", &leasenote.LoadMetrics{Available: true, Reason: "MetricsPartial", Message: "48 of 50"}, "True MetricsPartial 48 of 50"},
+		"partial":        {loadSpec, "a", &leaseannotation.LoadMetrics{Available: true, Reason: "MetricsPartial", Message: "48 of 50"}, "True MetricsPartial 48 of 50"},
 		"failing":        {loadSpec, "a", failing, "False SourceFailed connection refused"},
 		"no note":        {loadSpec, "a", nil, "Unknown NotReported"},
-		"garbled note":   {loadSpec, "a", &leasenote.LoadMetrics{Reason: "not a reason"}, "Unknown NotReported"},
+		"garbled note":   {loadSpec, "a", &leaseannotation.LoadMetrics{Reason: "not a reason"}, "Unknown NotReported"},
 		"no leader":      {loadSpec, "gone", failing, "Unknown NotReported"},
 		"plugin removed": {"{}", "a", nil, "absent"},
 		"but still run":  {"{}", "a", failing, "False SourceFailed"},
@@ -119,7 +119,7 @@ func TestLoadMetricsCondition(t *testing.T) {
 			s.edit(t, tc.spec)
 			s.lead(tc.leader)
 			ready := meta.IsStatusConditionTrue(s.status().Conditions, v1alpha1.ConditionReady)
-			must(t, leasenote.SetLoadMetrics(s.seen.lease, tc.note))
+			must(t, leaseannotation.SetLoadMetrics(s.seen.lease, tc.note))
 
 			got, conditions := "absent", s.status().Conditions
 			if c := meta.FindStatusCondition(conditions, v1alpha1.ConditionLoadMetricsAvailable); c != nil {
@@ -152,7 +152,7 @@ func TestStatusFitsTheSchema(t *testing.T) {
 	s := settled(t, loadSpec)
 	s.plan.errs = slices.Repeat(field.ErrorList{field.Invalid(field.NewPath("spec"), huge, "fix it")}, 1000)
 	s.plan.resolved.Warnings = slices.Repeat([]v1alpha1.Warning{{Reason: "NoEffect", Field: huge, Message: huge}}, 1000)
-	must(t, leasenote.SetLoadMetrics(s.seen.lease, &leasenote.LoadMetrics{Reason: v1alpha1.ReasonSourceFailed, Message: huge}))
+	must(t, leaseannotation.SetLoadMetrics(s.seen.lease, &leaseannotation.LoadMetrics{Reason: v1alpha1.ReasonSourceFailed, Message: huge}))
 	status := s.status()
 
 	encoded, err := runtime.DefaultUnstructuredConverter.ToUnstructured(status)

@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -103,7 +103,7 @@ func concernedProfile(_ context.Context, obj client.Object) []ctrl.Request {
 // no reconcile, as one is already due when the lease that was last seen runs out.
 func isTimelyRenewal(before, after *coordinationv1.Lease, now time.Time) bool {
 	renewed := before.DeepCopy()
-	leasenote.SetLastBindTime(renewed, leasenote.GetLastBindTime(after)) // Only the activity reporter reads it.
+	leaseannotation.SetLastBindTime(renewed, leaseannotation.GetLastBindTime(after)) // Only the activity reporter reads it.
 	renewed.ResourceVersion, renewed.Generation, renewed.Spec.RenewTime = after.ResourceVersion, after.Generation, after.Spec.RenewTime
 	return leaseExpiry(before).After(now) && equality.Semantic.DeepEqual(renewed, after)
 }

@@ -9,7 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 func TestConcernedProfile(t *testing.T) {
@@ -43,7 +43,7 @@ func TestOnlyTimelyRenewalsAreIgnored(t *testing.T) {
 		ignored bool
 	}{
 		"renewal":      {time.Second, func(*coordinationv1.Lease) {}, true},
-		"new binding":  {time.Second, func(l *coordinationv1.Lease) { leasenote.SetLastBindTime(l, new(metav1.Now())) }, true},
+		"new binding":  {time.Second, func(l *coordinationv1.Lease) { leaseannotation.SetLastBindTime(l, new(metav1.Now())) }, true},
 		"late renewal": {time.Minute, func(*coordinationv1.Lease) {}, false},
 		"new holder":   {time.Second, func(l *coordinationv1.Lease) { l.Spec.HolderIdentity = new("b_1") }, false},
 		"new note":     {time.Second, func(l *coordinationv1.Lease) { l.Annotations = map[string]string{"note": "x"} }, false},

@@ -15,8 +15,8 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/election"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -55,7 +55,7 @@ func Run(ctx context.Context, opts Options) error {
 	var notes election.Notes
 	config, assembled, err := assemble.ForServer(ctx, flags, assemble.Options{
 		Registry: cmp.Or(opts.Registry, profile.BuiltInRegistry()),
-		Usage:    usage.Options{SecretsDir: opts.SecretsDir, Report: notes.SetLoadMetrics},
+		Usage:    load.Options{SecretsDir: opts.SecretsDir, Report: notes.SetLoadMetrics},
 		Revision: revision,
 	})
 	if err != nil {

@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
 // configureBuiltIn parses the arguments of each built-in plugin that the spec enables or configures.
@@ -74,8 +74,8 @@ func (r *Resolved) whyNoEffect(name string) string {
 }
 
 // LoadSources returns the source of each plugin that reads load metrics, by plugin name. The sources have no credentials.
-func (r *Resolved) LoadSources() map[string]loadsource.Source {
-	sources := map[string]loadsource.Source{}
+func (r *Resolved) LoadSources() map[string]load.Source {
+	sources := map[string]load.Source{}
 	for name, config := range r.runningBuiltIn() {
 		if config.Usage != nil {
 			sources[name] = config.Usage.Source(nil, "")

@@ -25,7 +25,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/featuregates"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // build renders doc and takes it through the steps that the scheduler will: decode, validate, build the framework.
@@ -60,7 +60,7 @@ func pluginOrder(registry *Registry, profile *config.KubeSchedulerProfile) (v1al
 	metrics.Register()
 	profile.SchedulerName = "trial"
 
-	factories, _ := registry.Factories(usage.Options{})
+	factories, _ := registry.Factories(load.Options{})
 	maps.Copy(factories, plugins.NewInTreeRegistry())
 	client, snapshot := fake.NewSimpleClientset(), cache.NewEmptySnapshot()
 	var podGroups fwk.PodGroupManager

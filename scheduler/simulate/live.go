@@ -14,6 +14,7 @@ import (
 	"k8s.io/kubernetes/pkg/features"
 
 	"plimsoll.dev/plimsoll/internal/featuregates"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // ReadCluster is Cluster.Read for a binary without custom plugins.
@@ -46,6 +47,12 @@ func (c *Cluster) Read(ctx context.Context, config *rest.Config) error {
 		}
 	}
 	return nil
+}
+
+// MeasureLive reads the usage of nodes and pods from metrics.k8s.io.
+func (c *Cluster) MeasureLive(ctx context.Context, config *rest.Config) {
+	source := load.MetricsAPI{Config: config}
+	c.MeasureWithPods(ctx, source, source)
 }
 
 func (k *kind) list(ctx context.Context, config *rest.Config, into *Cluster) error {

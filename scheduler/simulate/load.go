@@ -13,40 +13,40 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // loadSnapshot is one measurement of the nodes' load, and a source that always returns it.
 type loadSnapshot struct {
-	samples map[string]loadsource.Sample
+	samples map[string]load.Sample
 	err     error
 	// at is the time at which the simulation's clock is stopped.
 	at time.Time
 	// pods is nil if podErr is not.
-	pods   *loadsource.PodSamples
+	pods   *load.PodSamples
 	podErr error
 }
 
 var errNoPodMetrics = errors.New(`add the output of "kubectl get pods.metrics.k8s.io -A -o yaml"`)
 
-func (r *loadSnapshot) FetchPods(context.Context) (*loadsource.PodSamples, error) {
+func (r *loadSnapshot) FetchPods(context.Context) (*load.PodSamples, error) {
 	return r.pods, r.podErr
 }
 
-func (r *loadSnapshot) Fetch(context.Context, []*corev1.Node) (map[string]loadsource.Sample, error) {
+func (r *loadSnapshot) Fetch(context.Context, []*corev1.Node) (map[string]load.Sample, error) {
 	return r.samples, r.err
 }
 
 // Measure reads the nodes' load from source, once. If that fails, the simulation
 // goes on without, as a running scheduler would, and says so in a note.
-func (c *Cluster) Measure(ctx context.Context, source loadsource.Source) {
+func (c *Cluster) Measure(ctx context.Context, source load.Source) {
 	samples, err := source.Fetch(ctx, all[*corev1.Node](c))
 	c.load = &loadSnapshot{samples: samples, err: err, at: time.Now(), podErr: errNoPodMetrics}
 }
 
 // MeasureWithPods is Measure for a profile that uses pod metrics.
-func (c *Cluster) MeasureWithPods(ctx context.Context, nodes loadsource.Source, pods loadsource.PodSource) {
+func (c *Cluster) MeasureWithPods(ctx context.Context, nodes load.Source, pods load.PodSource) {
 	c.Measure(ctx, nodes)
 	c.load.pods, c.load.podErr = pods.FetchPods(ctx)
 	c.load.at = time.Now()
@@ -70,9 +70,9 @@ func (c *Cluster) savedLoad() *loadSnapshot {
 			items[i].Timestamp.Time = r.at
 		}
 	}
-	r.samples = loadsource.FromNodeMetrics(items, all[*corev1.Node](c))
+	r.samples = load.FromNodeMetrics(items, all[*corev1.Node](c))
 	if len(r.samples) == 0 {
-		r.err = fmt.Errorf("%w: no saved NodeMetrics has the name of a node and its usage.cpu; take them from the same cluster", loadsource.ErrNoData)
+		r.err = fmt.Errorf("%w: no saved NodeMetrics has the name of a node and its usage.cpu; take them from the same cluster", load.ErrNoData)
 	}
 	var pods []metricsv1beta1.PodMetrics
 	for i, m := range all[*metricsv1beta1.PodMetrics](c) {
@@ -81,7 +81,7 @@ func (c *Cluster) savedLoad() *loadSnapshot {
 		}
 	}
 	if len(pods) > 0 {
-		r.pods, r.podErr = loadsource.FromPodMetrics(pods)
+		r.pods, r.podErr = load.FromPodMetrics(pods)
 	}
 	return r
 }
@@ -95,7 +95,7 @@ func (c *Cluster) measuredLoad() *loadSnapshot {
 }
 
 // noteMissingLoad takes the status that a running scheduler would report for the metrics.
-func (r *run) noteMissingLoad(status leasenote.LoadMetrics) {
+func (r *run) noteMissingLoad(status leaseannotation.LoadMetrics) {
 	plugins := strings.Join(slices.Sorted(maps.Keys(r.setup.loadSources)), " and ")
 	switch cluster := r.plan.cluster; {
 	case cluster.load == nil && count[*metricsv1beta1.NodeMetrics](cluster) == 0:

@@ -11,7 +11,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // loadAware scores by measured CPU load alone, with a target of 50%. Unless args choose a prediction, pods are predicted at their requests.
@@ -83,13 +83,13 @@ func TestSavedLoad(t *testing.T) {
 
 type brokenSource struct{}
 
-func (brokenSource) Fetch(context.Context, []*corev1.Node) (map[string]loadsource.Sample, error) {
+func (brokenSource) Fetch(context.Context, []*corev1.Node) (map[string]load.Sample, error) {
 	return nil, errors.New("install metrics-server")
 }
 
 func TestMeasuredLoad(t *testing.T) {
 	t.Parallel()
-	measured := func(source loadsource.Source) *Result {
+	measured := func(source load.Source) *Result {
 		in := scenario{spec: loadAware(""), cluster: threeNodes(), workloads: []string{deployment("web", 1, "500m", "")}}.input(t)
 		in.Cluster.Measure(t.Context(), source)
 		result, err := Run(t.Context(), in)
@@ -98,10 +98,10 @@ func TestMeasuredLoad(t *testing.T) {
 		}
 		return result
 	}
-	at := func(percent float64) loadsource.Sample {
-		return loadsource.Sample{Percent: percent, Time: time.Now(), Since: time.Now()}
+	at := func(percent float64) load.Sample {
+		return load.Sample{Percent: percent, Time: time.Now(), Since: time.Now()}
 	}
-	result := measured(&loadSnapshot{samples: map[string]loadsource.Sample{"a": at(30), "b": at(90), "c": at(5)}})
+	result := measured(&loadSnapshot{samples: map[string]load.Sample{"a": at(30), "b": at(90), "c": at(5)}})
 	expect(t, "with a loadSnapshot", results(result.Profile), "web-0=a")
 	expectNotes(t, result)
 

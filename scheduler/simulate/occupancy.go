@@ -5,7 +5,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // occupancyNow describes the nodes before any pod has been taken out.
@@ -70,7 +70,7 @@ func (r *run) podsKeepingInUse() map[string]int {
 }
 
 // addOccupancy completes the outcome of a repack.
-func (r *run) addOccupancy(o *Outcome, pods map[string]int, requests map[string]nodeRequests, load map[string]loadsource.Sample) {
+func (r *run) addOccupancy(o *Outcome, pods map[string]int, requests map[string]nodeRequests, load map[string]load.Sample) {
 	for _, now := range r.plan.repack.Nodes {
 		after := now
 		after.Pods, after.Load = pods[now.Name], loadOf(load, now.Name)

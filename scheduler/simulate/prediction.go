@@ -6,8 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // loadModel moves each pod's measured usage with the pod. It is the same for both schedulers, whatever
@@ -16,10 +15,10 @@ type loadModel struct {
 	cluster  *Cluster
 	measured *loadSnapshot
 	// remaining are the nodes' samples without the pods that were taken out.
-	remaining map[string]loadsource.Sample
+	remaining map[string]load.Sample
 	// byPod has the usage of the pods that were taken out, and byWorkload its mean.
-	byPod      map[*corev1.Pod]usage.Amounts
-	byWorkload map[*workload]usage.Amounts
+	byPod      map[*corev1.Pod]load.Amounts
+	byWorkload map[*workload]load.Amounts
 	// estimated counts the pods in byPod that have no sample of their own.
 	estimated int
 }
@@ -27,10 +26,10 @@ type loadModel struct {
 // nodeUsage adds up the pods of one node.
 type nodeUsage struct {
 	// sampled is the usage of the pods that have a sample. sampledStaying leaves out the replaced pods.
-	sampled, sampledStaying usage.Amounts
+	sampled, sampledStaying load.Amounts
 	// unsampledRequests are those of the other pods that the node's sample includes.
-	unsampledRequests usage.Amounts
-	takenOut          usage.Amounts
+	unsampledRequests load.Amounts
+	takenOut          load.Amounts
 }
 
 // takeOut subtracts the replaced pods from their nodes' samples. The cluster must have only the pods that stay.
@@ -50,7 +49,7 @@ func (m *loadModel) takeOut(replaced []replacedPod) {
 		m.addTo(nodes, pod.Pod, false)
 	}
 
-	m.byPod, m.byWorkload = map[*corev1.Pod]usage.Amounts{}, map[*workload]usage.Amounts{}
+	m.byPod, m.byWorkload = map[*corev1.Pod]load.Amounts{}, map[*workload]load.Amounts{}
 	counts := map[*workload]float64{}
 	for _, pod := range replaced {
 		node := nodes[pod.Spec.NodeName]
@@ -64,9 +63,9 @@ func (m *loadModel) takeOut(replaced []replacedPod) {
 		m.byWorkload[w] = total.DividedBy(counts[w])
 	}
 
-	change := map[string]usage.Amounts{}
+	change := map[string]load.Amounts{}
 	for name, node := range nodes {
-		var less usage.Amounts
+		var less load.Amounts
 		for r, used := range m.nodeSample(name) {
 			// Pods and nodes are sampled at different moments, so the pods can add up to more than their node.
 			less[r] = -min(node.takenOut[r], max(used-node.sampledStaying[r], 0))
@@ -89,7 +88,7 @@ func (m *loadModel) addTo(nodes map[string]*nodeUsage, pod *corev1.Pod, stays bo
 }
 
 // usageOf returns a pod's sample. Pods without one share the rest of their node's usage, in proportion to their requests.
-func (m *loadModel) usageOf(pod *corev1.Pod, node *nodeUsage) (used usage.Amounts, known bool) {
+func (m *loadModel) usageOf(pod *corev1.Pod, node *nodeUsage) (used load.Amounts, known bool) {
 	if used, sampled := m.podSample(pod); sampled || !m.isInNodeSample(pod) {
 		return used, sampled
 	}
@@ -101,37 +100,37 @@ func (m *loadModel) usageOf(pod *corev1.Pod, node *nodeUsage) (used usage.Amount
 	return used, true
 }
 
-func (m *loadModel) podSample(pod *corev1.Pod) (usage.Amounts, bool) {
+func (m *loadModel) podSample(pod *corev1.Pod) (load.Amounts, bool) {
 	if m.measured.pods == nil {
-		return usage.Amounts{}, false
+		return load.Amounts{}, false
 	}
 	sample, found := m.measured.pods.ByName[nameOf(pod)]
-	started, running := usage.RunningSince(pod)
+	started, running := load.RunningSince(pod)
 	// An earlier sample is of an earlier pod with this name.
-	return usage.Amounts{usage.CPU: sample.CPUMillis, usage.Memory: sample.MemoryBytes}, found && running && !sample.Time.Before(started)
+	return load.Amounts{load.CPU: sample.CPUMillis, load.Memory: sample.MemoryBytes}, found && running && !sample.Time.Before(started)
 }
 
 func (m *loadModel) isInNodeSample(pod *corev1.Pod) bool {
 	sample, found := m.measured.samples[pod.Spec.NodeName]
-	return found && !usage.IsUnmeasured(pod, sample)
+	return found && !load.IsUnmeasured(pod, sample)
 }
 
-func (m *loadModel) nodeSample(name string) (used usage.Amounts) {
+func (m *loadModel) nodeSample(name string) (used load.Amounts) {
 	capacity := m.capacity(name)
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		percent, _ := r.Percent(m.measured.samples[name])
 		used[r] = percent / 100 * capacity[r]
 	}
 	return used
 }
 
-func (m *loadModel) capacity(name string) usage.Amounts {
+func (m *loadModel) capacity(name string) load.Amounts {
 	node, _ := find[*corev1.Node](m.cluster, "", name)
-	return usage.Capacity(node)
+	return load.Capacity(node)
 }
 
 // expected returns what the pod's predecessor used, or else the mean of its workload. Without either, it returns the pod's requests and false.
-func (m *loadModel) expected(pod *newPod) (_ usage.Amounts, measured bool) {
+func (m *loadModel) expected(pod *newPod) (_ load.Amounts, measured bool) {
 	if used, known := m.byPod[pod.predecessor]; known {
 		return used, true
 	}
@@ -142,7 +141,7 @@ func (m *loadModel) expected(pod *newPod) (_ usage.Amounts, measured bool) {
 }
 
 // remainingWith returns the remaining samples with usage added, by node name.
-func (m *loadModel) remainingWith(added map[string]usage.Amounts) map[string]loadsource.Sample {
+func (m *loadModel) remainingWith(added map[string]load.Amounts) map[string]load.Sample {
 	samples := maps.Clone(m.remaining)
 	for name, amounts := range added {
 		sample, found := samples[name]
@@ -150,9 +149,9 @@ func (m *loadModel) remainingWith(added map[string]usage.Amounts) map[string]loa
 			continue
 		}
 		capacity := m.capacity(name)
-		sample.Percent = max(sample.Percent+100*amounts[usage.CPU]/capacity[usage.CPU], 0)
+		sample.Percent = max(sample.Percent+100*amounts[load.CPU]/capacity[load.CPU], 0)
 		if memory := sample.MemoryPercent; memory != nil {
-			sample.MemoryPercent = new(max(*memory+100*amounts[usage.Memory]/capacity[usage.Memory], 0))
+			sample.MemoryPercent = new(max(*memory+100*amounts[load.Memory]/capacity[load.Memory], 0))
 		}
 		samples[name] = sample
 	}
@@ -160,11 +159,11 @@ func (m *loadModel) remainingWith(added map[string]usage.Amounts) map[string]loa
 }
 
 // predictedLoad returns the samples that the nodes would have with the pods that were placed.
-func (r *run) predictedLoad() map[string]loadsource.Sample {
+func (r *run) predictedLoad() map[string]load.Sample {
 	if len(r.plan.load.remaining) == 0 {
 		return nil
 	}
-	added := map[string]usage.Amounts{}
+	added := map[string]load.Amounts{}
 	for _, pod := range r.plan.pods {
 		if node := r.nodeAfterwards(pod); node != "" {
 			used, _ := r.plan.load.expected(pod)
@@ -175,13 +174,13 @@ func (r *run) predictedLoad() map[string]loadsource.Sample {
 }
 
 // nonZeroRequests has the scheduler's defaults for missing requests.
-func nonZeroRequests(pod *corev1.Pod) usage.Amounts {
+func nonZeroRequests(pod *corev1.Pod) load.Amounts {
 	requests := requestsOf(pod)
-	return usage.Amounts{usage.CPU: float64(requests.Non0CPU), usage.Memory: float64(requests.Non0Mem)}
+	return load.Amounts{load.CPU: float64(requests.Non0CPU), load.Memory: float64(requests.Non0Mem)}
 }
 
 // loadOf returns nil for a node without a sample.
-func loadOf(samples map[string]loadsource.Sample, node string) *Load {
+func loadOf(samples map[string]load.Sample, node string) *Load {
 	sample, found := samples[node]
 	if !found {
 		return nil

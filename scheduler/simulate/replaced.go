@@ -11,8 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // replacedPod is a running pod that was taken out of the cluster.
@@ -43,11 +42,11 @@ func renamed(pod *corev1.Pod) *corev1.Pod {
 }
 
 // withRenamed adds the samples of the replaced pods under their new names.
-func withRenamed(samples *loadsource.PodSamples, replaced []replacedPod) *loadsource.PodSamples {
+func withRenamed(samples *load.PodSamples, replaced []replacedPod) *load.PodSamples {
 	if samples == nil {
 		return nil
 	}
-	own := &loadsource.PodSamples{ByName: maps.Clone(samples.ByName), Interval: samples.Interval}
+	own := &load.PodSamples{ByName: maps.Clone(samples.ByName), Interval: samples.Interval}
 	for _, pod := range replaced {
 		if sample, ok := samples.ByName[nameOf(pod)]; ok {
 			own.ByName[nameOf(renamed(pod.Pod))] = sample
@@ -80,7 +79,7 @@ func (r *run) measureAgain(ctx context.Context) (bool, error) {
 		!slices.ContainsFunc(r.plan.pods, func(pod *newPod) bool { return r.results[pod].rejectedForLoad }) {
 		return false, nil
 	}
-	added, changed := map[string]usage.Amounts{}, false
+	added, changed := map[string]load.Amounts{}, false
 	for _, pod := range r.plan.pods {
 		result := r.results[pod]
 		if _, waited := r.engine.waiting[pod.UID]; waited || result.node == "" {

@@ -4,7 +4,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -16,7 +16,7 @@ type setup struct {
 	label string
 
 	// loadSources has the plugins that read load metrics. Without any, feed is nil.
-	loadSources     map[string]loadsource.Source
+	loadSources     map[string]load.Source
 	feed            *loadFeed
 	readsPodMetrics bool
 	// replaced are the pods that the scheduler sees only while it starts.
@@ -70,7 +70,7 @@ func (p *plan) profileSetup(resolved *profile.Resolved, label, role string) setu
 			"Pods that are replaced slowly are measured in between, and may then land differently.", label)
 	}
 	for _, source := range s.loadSources {
-		if _, isMetricsAPI := source.(loadsource.MetricsAPI); len(first.samples) > 0 && !isMetricsAPI {
+		if _, isMetricsAPI := source.(load.MetricsAPI); len(first.samples) > 0 && !isMetricsAPI {
 			p.notes.addf(NoteLoad, "The load is from metrics.k8s.io, not from the source that %s names, which was not called.", role)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/guard"
+	"plimsoll.dev/plimsoll/guard"
 )
 
 // Namespace is where config/default puts the operator, and so its schedulers.

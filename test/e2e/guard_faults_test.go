@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/guard"
+	"plimsoll.dev/plimsoll/guard"
 	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/fixture"
 	"plimsoll.dev/plimsoll/test/scrape"

@@ -18,7 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/test/cluster"
 )
 
@@ -131,7 +131,7 @@ func leaderPod(ctx context.Context, name string) *corev1.Pod {
 		var leases coordinationv1.LeaseList
 		g.Expect(local.Client.List(ctx, &leases, client.InNamespace(cluster.Namespace), ofProfile(name))).To(Succeed())
 		g.Expect(leases.Items).To(ConsistOf(HaveField("Spec.HolderIdentity", HaveValue(Not(BeEmpty())))))
-		holder := leasenote.HolderPod(&leases.Items[0])
+		holder := leaseannotation.HolderPod(&leases.Items[0])
 		g.Expect(local.Client.Get(ctx, client.ObjectKey{Namespace: cluster.Namespace, Name: holder}, &pod)).To(Succeed())
 	}).Should(Succeed())
 	return &pod

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/guard"
+	"plimsoll.dev/plimsoll/guard"
 )
 
 func helmIn(namespace string, args ...string) {

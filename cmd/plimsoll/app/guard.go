@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/rest"
 
-	"plimsoll.dev/plimsoll/internal/guard"
+	"plimsoll.dev/plimsoll/guard"
 )
 
 func newGuardCommand() *cobra.Command {

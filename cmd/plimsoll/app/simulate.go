@@ -13,7 +13,6 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/input"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulation"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
@@ -201,8 +200,8 @@ func (o *simulateOptions) readLive(ctx context.Context, in *simulate.Input) erro
 	}
 	// Pod metrics say how much of a node's load leaves with a replaced pod, whatever the plugins read.
 	usesLoad := in.Repack != nil || in.Profile.UsesLoadMetrics() || in.Baseline != nil && in.Baseline.UsesLoadMetrics()
-	if source := (loadsource.MetricsAPI{Config: config}); usesLoad && len(o.nodeMetrics) == 0 {
-		in.Cluster.MeasureWithPods(ctx, source, source)
+	if usesLoad && len(o.nodeMetrics) == 0 {
+		in.Cluster.MeasureLive(ctx, config)
 	}
 	return nil
 }

@@ -21,7 +21,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/controllers/internal/unscheduled"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -90,7 +90,7 @@ func (r *Reporter) reportOne(ctx context.Context, now time.Time, stored *unstruc
 		return err
 	}
 	if metav1.IsControlledBy(&lease, stored) {
-		current.LastBindTime = leasenote.GetLastBindTime(&lease)
+		current.LastBindTime = leaseannotation.GetLastBindTime(&lease)
 	}
 	if written := activityOf(stored); written != nil {
 		// A Lease that was recreated knows of no binding.

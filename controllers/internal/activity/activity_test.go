@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/controllers/internal/unscheduled"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 var start = time.Date(2026, time.January, 1, 12, 0, 0, 0, time.UTC)
@@ -80,7 +80,7 @@ func (r *rig) addPods(scheduler string, states ...unscheduled.State) {
 	}
 }
 
-func (r *rig) bind() { leasenote.SetLastBindTime(&r.lease, &metav1.Time{Time: r.now}) }
+func (r *rig) bind() { leaseannotation.SetLastBindTime(&r.lease, &metav1.Time{Time: r.now}) }
 
 func (r *rig) run(t *testing.T, seconds int) {
 	for range seconds {

@@ -19,12 +19,12 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
 	"plimsoll.dev/plimsoll/scheduler/internal/preemption"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // SchedulePodFunc chooses a node for a pod.
@@ -35,7 +35,7 @@ type Options struct {
 	// Registry has the out-of-tree plugins. It is required.
 	Registry *plugin.Registry
 	// Usage configures the pollers that the load plugins share.
-	Usage usage.Options
+	Usage load.Options
 	// Revision goes into the record of each decision.
 	Revision string
 	// WrapSchedulePod, if set, wraps kube-scheduler's SchedulePod. It is the innermost

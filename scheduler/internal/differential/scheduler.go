@@ -28,9 +28,8 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
 // ProfileName is the scheduler name of every pod in a Cluster.
@@ -95,7 +94,7 @@ func (c *Cluster) StartScheduler(ctx context.Context, cfg *config.KubeSchedulerC
 	}
 	s := &Scheduler{t: c.t, batches: cfg.Parallelism == 1}
 	var err error
-	s.Scheduler, err = assemble.New(ctx, c.client, cfg, assemble.Options{Registry: registry, Usage: usage.Options{Source: changingLoad{}}, WrapSchedulePod: s.record})
+	s.Scheduler, err = assemble.New(ctx, c.client, cfg, assemble.Options{Registry: registry, Usage: load.Options{Source: changingLoad{}}, WrapSchedulePod: s.record})
 	must(c.t, err)
 	s.Framework = s.Profiles[ProfileName]
 	s.SchedulingQueue = countingQueue{s.SchedulingQueue, &s.cycles}
@@ -198,13 +197,13 @@ func (q countingQueue) SchedulingCycle() int64 { return *q.cycles }
 // changingLoad gives each node another load at each refresh, and now and then none.
 type changingLoad struct{}
 
-func (changingLoad) Fetch(_ context.Context, nodes []*corev1.Node) (map[string]loadsource.Sample, error) {
-	now, samples := time.Now(), map[string]loadsource.Sample{}
+func (changingLoad) Fetch(_ context.Context, nodes []*corev1.Node) (map[string]load.Sample, error) {
+	now, samples := time.Now(), map[string]load.Sample{}
 	for _, node := range nodes {
 		digest := fnv.New32a()
 		fmt.Fprint(digest, now.Unix(), node.Name)
 		if percent := digest.Sum32() % 120; percent < 100 {
-			samples[node.Name] = loadsource.Sample{Percent: float64(percent), Time: now, Since: now.Add(-15 * time.Second)}
+			samples[node.Name] = load.Sample{Percent: float64(percent), Time: now, Since: now.Add(-15 * time.Second)}
 		}
 	}
 	return samples, nil

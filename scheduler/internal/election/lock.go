@@ -12,7 +12,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	serverconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 // newLock returns a lock on the configured Lease that tells the operator which pod holds it, and its notes.
@@ -37,18 +37,18 @@ func newLock(config *serverconfig.CompletedConfig, podName string, notes *Notes)
 	return &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: settings.ResourceNamespace, Name: settings.ResourceName},
 		Client:     notingLeases{client.Leases(settings.ResourceNamespace), notes},
-		LockConfig: resourcelock.ResourceLockConfig{Identity: leasenote.NewIdentity(podName)},
+		LockConfig: resourcelock.ResourceLockConfig{Identity: leaseannotation.NewIdentity(podName)},
 	}, nil
 }
 
 // Notes holds what goes on the Lease with the next renewal.
 type Notes struct {
-	loadMetrics  atomic.Pointer[leasenote.LoadMetrics]
+	loadMetrics  atomic.Pointer[leaseannotation.LoadMetrics]
 	lastBindTime atomic.Pointer[metav1.Time]
 }
 
 // SetLoadMetrics sets the state of the load source.
-func (n *Notes) SetLoadMetrics(note leasenote.LoadMetrics) {
+func (n *Notes) SetLoadMetrics(note leaseannotation.LoadMetrics) {
 	n.loadMetrics.Store(&note)
 }
 
@@ -63,10 +63,10 @@ func (c notingLeases) Leases(string) coordinationclient.LeaseInterface {
 }
 
 func (c notingLeases) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	if err := leasenote.SetLoadMetrics(lease, c.notes.loadMetrics.Load()); err != nil {
+	if err := leaseannotation.SetLoadMetrics(lease, c.notes.loadMetrics.Load()); err != nil {
 		return nil, err
 	}
-	leasenote.SetLastBindTime(lease, c.notes.lastBindTime.Load())
+	leaseannotation.SetLastBindTime(lease, c.notes.lastBindTime.Load())
 	return c.LeaseInterface.Update(ctx, lease, opts)
 }
 

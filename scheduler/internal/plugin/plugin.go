@@ -12,7 +12,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // Extension points, by their field names in a profile.
@@ -95,7 +95,7 @@ type Config struct {
 	// Secrets are mounted in the scheduler's pod.
 	Secrets []v1alpha1.SecretKeyReference
 	// Usage is set if the plugin subscribes to load metrics. The profile then has the LoadMetricsAvailable condition.
-	Usage *usage.Subscription
+	Usage *load.Subscription
 }
 
 // RunsAt reports whether the profile runs the plugin at an extension point.
@@ -145,5 +145,5 @@ type Stateful interface {
 type Handle struct {
 	fwk.Handle
 	// Usage polls the scheduler's metrics sources.
-	Usage *usage.Pollers
+	Usage *load.Pollers
 }

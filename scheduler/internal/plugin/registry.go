@@ -13,8 +13,8 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/utils/ptr"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // Registry has the plugins that a binary adds to kube-scheduler's. It is never modified.
@@ -108,8 +108,8 @@ type Instances map[string]map[string]Instance
 // Factories returns the out-of-tree registry for one scheduler. The framework calls only the factories of
 // enabled plugins. Each factory records its plugin in the returned Instances, because the framework
 // has no method that returns the instance of a score-only plugin.
-func (r *Registry) Factories(opts usage.Options) (frameworkruntime.Registry, Instances) {
-	factories, instances, pollers := frameworkruntime.Registry{}, Instances{}, usage.NewPollers(opts)
+func (r *Registry) Factories(opts load.Options) (frameworkruntime.Registry, Instances) {
+	factories, instances, pollers := frameworkruntime.Registry{}, Instances{}, load.NewPollers(opts)
 	maps.Copy(factories, r.custom)
 	for _, d := range r.builtIn {
 		factories[d.Name] = func(ctx context.Context, args runtime.Object, handle fwk.Handle) (fwk.Plugin, error) {

@@ -8,7 +8,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/imagelocality"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 func withMine(t *testing.T, builtIn ...*Declaration) *Registry {
@@ -52,7 +52,7 @@ func TestAnIncompletePluginIsRefused(t *testing.T) {
 }
 
 func TestAPluginMustCallItselfByItsName(t *testing.T) {
-	factories, _ := withMine(t).Factories(usage.Options{})
+	factories, _ := withMine(t).Factories(load.Options{})
 	_, err := factories["Mine"](t.Context(), nil, nil)
 	if err == nil || !strings.Contains(err.Error(), `its Name method returns "ImageLocality"`) {
 		t.Errorf("got %v, want an error about the name", err)

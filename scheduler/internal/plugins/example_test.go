@@ -15,8 +15,8 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
@@ -35,10 +35,10 @@ type example struct {
 
 type measuredLoad map[string]float64
 
-func (l measuredLoad) Fetch(context.Context, []*corev1.Node) (map[string]loadsource.Sample, error) {
-	now, samples := time.Now(), map[string]loadsource.Sample{}
+func (l measuredLoad) Fetch(context.Context, []*corev1.Node) (map[string]load.Sample, error) {
+	now, samples := time.Now(), map[string]load.Sample{}
 	for node, percent := range l {
-		samples[node] = loadsource.Sample{Percent: percent, Time: now, Since: now}
+		samples[node] = load.Sample{Percent: percent, Time: now, Since: now}
 	}
 	return samples, nil
 }

@@ -13,15 +13,15 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
 // leastLoaded is a second load plugin. It rejects nodes above 80%, and prefers idle ones.
 type leastLoaded struct {
-	latest atomic.Pointer[usage.Snapshot]
+	latest atomic.Pointer[load.Snapshot]
 }
 
 var leastLoadedDeclaration = &plugin.Declaration{
@@ -29,10 +29,10 @@ var leastLoadedDeclaration = &plugin.Declaration{
 	ExtensionPoints: []string{plugin.Filter, plugin.Score},
 	Inputs:          plugin.Inputs{Scope: plugin.ScopeNodeUsage},
 	Configure: func([]byte, *field.Path) (*plugin.Config, field.ErrorList) {
-		args := &usage.Subscription{}
+		args := &load.Subscription{}
 		return &plugin.Config{Usage: args, New: func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) {
 			p := &leastLoaded{}
-			p.latest.Store(&usage.Snapshot{})
+			p.latest.Store(&load.Snapshot{})
 			handle.Usage.Subscribe(ctx, handle, args, p.latest.Store)
 			return p, nil
 		}}, nil

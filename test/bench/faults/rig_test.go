@@ -14,7 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/fixture"
@@ -103,7 +103,7 @@ func (r *rig) leader(ctx context.Context, scheduler string) *corev1.Pod {
 		log, err := r.cluster.PodLog(&pod)
 		r.Expect(err).NotTo(HaveOccurred())
 		lastRun := log[max(0, strings.LastIndex(log, "Starting Kubernetes Scheduler")):]
-		if pod.Name == leasenote.HolderPod(&lease) || scheduler == stock && strings.Contains(lastRun, "Successfully acquired lease") {
+		if pod.Name == leaseannotation.HolderPod(&lease) || scheduler == stock && strings.Contains(lastRun, "Successfully acquired lease") {
 			leaders = append(leaders, &pod)
 		}
 	}

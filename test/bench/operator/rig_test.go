@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/fixture"
 	"plimsoll.dev/plimsoll/test/scrape"
@@ -95,7 +95,7 @@ func (r rig) renewLeases() {
 			return nil
 		}
 		if lease.Spec.HolderIdentity == nil {
-			lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = new(leasenote.NewIdentity(holder)), new(int32(3600))
+			lease.Spec.HolderIdentity, lease.Spec.LeaseDurationSeconds = new(leaseannotation.NewIdentity(holder)), new(int32(3600))
 		}
 		lease.Spec.RenewTime = new(metav1.NowMicro())
 		return r.Client.Update(ctx, lease)

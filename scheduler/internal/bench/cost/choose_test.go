@@ -14,7 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -22,7 +22,7 @@ const (
 	podsPerNode, livePodsPerNode = 10, 4
 	// A run on the static cluster is staticPodsPerRun pods. On the live one it covers two refreshes of the load, of which one fetches pod metrics.
 	staticPodsPerRun = 100
-	livePodsPerRun   = int(2 * usage.MaxInterval / livePodInterval)
+	livePodsPerRun   = int(2 * load.MaxInterval / livePodInterval)
 	// warmUpPods come before the first run, and are not measured.
 	warmUpPods = 2 * templates
 

@@ -20,12 +20,11 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	clocktesting "k8s.io/utils/clock/testing"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
 type buildFunc = func(context.Context, kubernetes.Interface, *config.KubeSchedulerConfiguration, assemble.Options) (*assemble.Scheduler, error)
@@ -84,11 +83,11 @@ type engine struct {
 func startEngine(b *testing.B, s scenario, build buildFunc, cfg *config.KubeSchedulerConfiguration) *engine {
 	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), logr.Discard()))
 	e := &engine{ctx: ctx, scenario: s, admit: spread.PodTransform(cfg.Profiles), clock: clocktesting.NewFakeClock(time.Now()), refreshed: make(chan struct{}, 1)}
-	e.nextRefresh = e.clock.Now().Add(usage.MaxInterval)
+	e.nextRefresh = e.clock.Now().Add(load.MaxInterval)
 	var err error
 	e.sched, err = build(ctx, clientListing(b, s.objects()), cfg, assemble.Options{
 		Registry: plugins.BuiltIn,
-		Usage:    usage.Options{Source: e, Clock: e.clock, Report: func(leasenote.LoadMetrics) { e.refreshed <- struct{}{} }},
+		Usage:    load.Options{Source: e, Clock: e.clock, Report: func(leaseannotation.LoadMetrics) { e.refreshed <- struct{}{} }},
 	})
 	must(b, err)
 	must(b, e.sched.StartInformers(ctx))
@@ -121,14 +120,14 @@ func clientListing(b *testing.B, objects []object) kubernetes.Interface {
 	return client
 }
 
-// Fetch implements loadsource.Source.
-func (e *engine) Fetch(_ context.Context, nodes []*corev1.Node) (map[string]loadsource.Sample, error) {
-	return loadsource.FromNodeMetrics(e.scenario.nodeUsage(e.clock.Now()), nodes), nil
+// Fetch implements load.Source.
+func (e *engine) Fetch(_ context.Context, nodes []*corev1.Node) (map[string]load.Sample, error) {
+	return load.FromNodeMetrics(e.scenario.nodeUsage(e.clock.Now()), nodes), nil
 }
 
-// FetchPods implements loadsource.PodSource.
-func (e *engine) FetchPods(context.Context) (*loadsource.PodSamples, error) {
-	return loadsource.FromPodMetrics(e.scenario.podUsage(e.clock.Now()))
+// FetchPods implements load.PodSource.
+func (e *engine) FetchPods(context.Context) (*load.PodSamples, error) {
+	return load.FromPodMetrics(e.scenario.podUsage(e.clock.Now()))
 }
 
 // awaitRefresh returns at once for a profile that reads no load, as no poller waits on the clock.
@@ -160,7 +159,7 @@ func (e *engine) place(b *testing.B, pods int, podInterval time.Duration) {
 		e.apply(b, change{object: pod})
 		e.apply(b, e.scenario.bound(pod, e.clock.Now())...)
 		if e.clock.Step(podInterval); !e.clock.Now().Before(e.nextRefresh) {
-			e.nextRefresh = e.nextRefresh.Add(usage.MaxInterval)
+			e.nextRefresh = e.nextRefresh.Add(load.MaxInterval)
 			e.awaitRefresh()
 		}
 	}

@@ -22,7 +22,7 @@ import (
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"plimsoll.dev/plimsoll/internal/guard"
+	"plimsoll.dev/plimsoll/guard"
 	"plimsoll.dev/plimsoll/internal/servingcert"
 	"plimsoll.dev/plimsoll/test/cluster/process"
 	"plimsoll.dev/plimsoll/test/fixture"

@@ -16,7 +16,7 @@ import (
 	"k8s.io/klog/v2"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const nodeCount, deploymentCount, podsPerDeployment = 5000, 10_000, 5
@@ -84,7 +84,7 @@ func BenchmarkFetchPods(b *testing.B) {
 	}))
 	defer server.Close()
 	measureCPU(b, func() {
-		_, err := loadsource.MetricsAPI{Config: &rest.Config{Host: server.URL}}.FetchPods(b.Context())
+		_, err := load.MetricsAPI{Config: &rest.Config{Host: server.URL}}.FetchPods(b.Context())
 		must(b, err)
 	})
 }

@@ -25,10 +25,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -99,7 +99,7 @@ func newPlacer(ctx context.Context, tb testing.TB, c contender, nodes []*node, f
 	sched, err := assemble.New(ctx, fake.NewSimpleClientset(objects...), configuration, assemble.Options{
 		Registry:        resolved.Registry(),
 		WrapSchedulePod: func(assemble.SchedulePodFunc) assemble.SchedulePodFunc { return p.schedulePod },
-		Usage:           usage.Options{Source: p.source, Clock: p.clock, Report: func(leasenote.LoadMetrics) { p.refreshed <- struct{}{} }},
+		Usage:           load.Options{Source: p.source, Clock: p.clock, Report: func(leaseannotation.LoadMetrics) { p.refreshed <- struct{}{} }},
 	})
 	must(tb, err)
 	must(tb, sched.StartInformers(ctx))

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/klog/v2"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 )
 
 // targets are those of the load-packing sample.
-var targets = usage.Amounts{usage.CPU: 70, usage.Memory: 80}
+var targets = load.Amounts{load.CPU: 70, load.Memory: 80}
 
 // outcome is what a profile did to the cluster.
 type outcome struct {
@@ -97,9 +97,9 @@ func simulate(tb testing.TB, c contender, w workloads) outcome {
 func (s *simulation) measure(elapsed time.Duration) measurement {
 	type demand struct {
 		*replica
-		usage.Amounts
+		load.Amounts
 	}
-	demands, m := make([]demand, 0, len(s.workloads)*5), measurement{nodes: make(map[*node]usage.Amounts, len(s.nodes))}
+	demands, m := make([]demand, 0, len(s.workloads)*5), measurement{nodes: make(map[*node]load.Amounts, len(s.nodes))}
 	for _, n := range s.nodes {
 		m.nodes[n] = n.system
 	}
@@ -107,24 +107,24 @@ func (s *simulation) measure(elapsed time.Duration) measurement {
 		primary := d.wantedAt(elapsed).primary
 		for _, r := range s.replicas[d] {
 			wants := d.trace.at(elapsed)
-			wants[usage.CPU] *= r.cpuFactor * math.Exp(cpuNoise*s.random.NormFloat64())
+			wants[load.CPU] *= r.cpuFactor * math.Exp(cpuNoise*s.random.NormFloat64())
 			if !r.ready() {
-				wants[usage.CPU] *= d.startupFactor
+				wants[load.CPU] *= d.startupFactor
 			} else if d.stateful && r.ordinal == primary {
-				wants[usage.CPU] *= primaryFactor
+				wants[load.CPU] *= primaryFactor
 			}
 			if d.stateful && r.ready() {
-				wants[usage.CPU] *= 3.0 / (primaryFactor + 2) // The three pods still average the mean.
+				wants[load.CPU] *= 3.0 / (primaryFactor + 2) // The three pods still average the mean.
 			}
-			for _, resource := range usage.Resources {
+			for _, resource := range load.Resources {
 				wants[resource] = min(wants[resource]*d.mean[resource]*r.factor, d.limits[resource])
 			}
 			demands, m.nodes[r.node] = append(demands, demand{r, wants}), m.nodes[r.node].Plus(wants)
 		}
 	}
-	m.pods = make(map[types.NamespacedName]usage.Amounts, len(demands))
+	m.pods = make(map[types.NamespacedName]load.Amounts, len(demands))
 	for _, d := range demands {
-		for _, r := range usage.Resources {
+		for _, r := range load.Resources {
 			d.Amounts[r] *= min(d.node.capacity[r]/m.nodes[d.node][r], 1)
 		}
 		m.pods[types.NamespacedName{Namespace: d.Namespace, Name: d.Name}] = d.Amounts
@@ -143,7 +143,7 @@ func (s *simulation) nodesInUse() map[*node]bool {
 }
 
 func (s *simulation) addSize(total *outcome, nodes []*node, m measurement, weight float64) {
-	var requested, used usage.Amounts
+	var requested, used load.Amounts
 	for _, d := range s.workloads {
 		for _, r := range s.replicas[d] {
 			requested, used = requested.Plus(d.requests), used.Plus(m.pods[types.NamespacedName{Namespace: r.Namespace, Name: r.Name}])
@@ -152,16 +152,16 @@ func (s *simulation) addSize(total *outcome, nodes []*node, m measurement, weigh
 	count, cpus := fewestNodes(nodes, requested, used)
 	total.fewestNodes, total.fewestCPUs = total.fewestNodes+weight*count, total.fewestCPUs+weight*cpus
 	for n := range s.nodesInUse() {
-		total.nodes, total.cpus = total.nodes+weight, total.cpus+weight*n.capacity[usage.CPU]/1000
+		total.nodes, total.cpus = total.nodes+weight, total.cpus+weight*n.capacity[load.CPU]/1000
 	}
 }
 
 func (o *outcome) addOverload(m measurement) {
 	for n, used := range m.nodes {
-		if n.percent(used, usage.CPU) > hotCPU {
+		if n.percent(used, load.CPU) > hotCPU {
 			o.hotMinutes += tick.Minutes()
 		}
-		if used[usage.Memory]-n.system[usage.Memory] > n.allocatable[usage.Memory] {
+		if used[load.Memory]-n.system[load.Memory] > n.allocatable[load.Memory] {
 			o.fullMinutes += tick.Minutes()
 		}
 	}

@@ -8,8 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // tick is the simulation's step, and the length of a measurement.
@@ -17,8 +16,8 @@ const tick = time.Minute
 
 // measurement is what was used during one tick.
 type measurement struct {
-	nodes map[*node]usage.Amounts
-	pods  map[types.NamespacedName]usage.Amounts
+	nodes map[*node]load.Amounts
+	pods  map[types.NamespacedName]load.Amounts
 }
 
 // lateSource reports the measurement that ended a tick ago.
@@ -36,26 +35,26 @@ func (s *lateSource) window() (since, end time.Time) {
 	return end.Add(-tick), end
 }
 
-func (s *lateSource) Fetch(context.Context, []*corev1.Node) (map[string]loadsource.Sample, error) {
+func (s *lateSource) Fetch(context.Context, []*corev1.Node) (map[string]load.Sample, error) {
 	since, end := s.window()
-	samples := make(map[string]loadsource.Sample, len(s.reported.nodes))
+	samples := make(map[string]load.Sample, len(s.reported.nodes))
 	for n, used := range s.reported.nodes {
-		samples[n.Name] = loadsource.Sample{
-			Percent: min(n.percent(used, usage.CPU), 100), MemoryPercent: new(min(n.percent(used, usage.Memory), 100)), Since: since, Time: end,
+		samples[n.Name] = load.Sample{
+			Percent: min(n.percent(used, load.CPU), 100), MemoryPercent: new(min(n.percent(used, load.Memory), 100)), Since: since, Time: end,
 		}
 	}
 	return samples, nil
 }
 
-func (s *lateSource) FetchPods(context.Context) (*loadsource.PodSamples, error) {
+func (s *lateSource) FetchPods(context.Context) (*load.PodSamples, error) {
 	since, end := s.window()
-	samples := &loadsource.PodSamples{ByName: make(map[types.NamespacedName]loadsource.PodSample, len(s.reported.pods)), Interval: tick}
+	samples := &load.PodSamples{ByName: make(map[types.NamespacedName]load.PodSample, len(s.reported.pods)), Interval: tick}
 	for name, used := range s.reported.pods {
-		samples.ByName[name] = loadsource.PodSample{CPUMillis: used[usage.CPU], MemoryBytes: used[usage.Memory], Since: since, Time: end}
+		samples.ByName[name] = load.PodSample{CPUMillis: used[load.CPU], MemoryBytes: used[load.Memory], Since: since, Time: end}
 	}
 	return samples, nil
 }
 
-func (n *node) percent(used usage.Amounts, r usage.Resource) float64 {
+func (n *node) percent(used load.Amounts, r load.Resource) float64 {
 	return 100 * used[r] / n.capacity[r]
 }

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const (
@@ -25,9 +25,9 @@ const (
 )
 
 // trace is one workload's usage over whole days, as multiples of its mean. It starts again after its last day.
-type trace []usage.Amounts
+type trace []load.Amounts
 
-func (t trace) at(elapsed time.Duration) usage.Amounts {
+func (t trace) at(elapsed time.Duration) load.Amounts {
 	return t[int(elapsed/traceStep)%len(t)]
 }
 
@@ -38,13 +38,13 @@ func (t trace) fromDay(days int) trace {
 }
 
 func (t trace) normalize() {
-	var sum usage.Amounts
+	var sum load.Amounts
 	for _, point := range t {
 		sum = sum.Plus(point)
 	}
 	mean := sum.DividedBy(float64(len(t)))
 	for i := range t {
-		for _, r := range usage.Resources {
+		for _, r := range load.Resources {
 			t[i][r] /= mean[r]
 		}
 	}
@@ -58,7 +58,7 @@ func loadTraces(tb testing.TB) []trace {
 	}
 	files, err := filepath.Glob(filepath.Join(folder, "vm_*"))
 	must(tb, err)
-	days := map[string][]usage.Amounts{}
+	days := map[string][]load.Amounts{}
 	for _, file := range files {
 		content, err := os.ReadFile(file)
 		must(tb, err)
@@ -94,14 +94,14 @@ func otherDay(file string, offset int) string {
 }
 
 // parseDay reads a line for each traceStep, with a percentage of CPU and one of memory.
-func parseDay(text string) ([]usage.Amounts, error) {
+func parseDay(text string) ([]load.Amounts, error) {
 	lines := strings.Split(strings.TrimSpace(text), "\n")
 	if len(lines) != stepsPerDay {
 		return nil, fmt.Errorf("has %d lines, want %d: one for every %s of a day", len(lines), stepsPerDay, traceStep)
 	}
-	points, highest := make([]usage.Amounts, stepsPerDay), usage.Amounts{}
+	points, highest := make([]load.Amounts, stepsPerDay), load.Amounts{}
 	for i, line := range lines {
-		if _, err := fmt.Sscan(line, &points[i][usage.CPU], &points[i][usage.Memory]); err != nil {
+		if _, err := fmt.Sscan(line, &points[i][load.CPU], &points[i][load.Memory]); err != nil {
 			return nil, fmt.Errorf("line %d: want a percentage of CPU and one of memory: %w", i+1, err)
 		}
 		highest = highest.Max(points[i])
@@ -127,7 +127,7 @@ func generateTraces() []trace {
 				spike = random.Float64()
 			}
 			cycle := math.Sin(2*math.Pi*float64(step)/float64(stepsPerDay) + phase)
-			t[step] = usage.Amounts{usage.CPU: (1+amplitude*cycle)*math.Exp(noise) + spike, usage.Memory: math.Exp(drift)}
+			t[step] = load.Amounts{load.CPU: (1+amplitude*cycle)*math.Exp(noise) + spike, load.Memory: math.Exp(drift)}
 		}
 		t.normalize()
 		traces[i] = t
@@ -141,11 +141,11 @@ func TestLoadTracesJoinsConsecutiveDays(t *testing.T) {
 		must(t, os.WriteFile(filepath.Join(folder, name), []byte(strings.Repeat(line, stepsPerDay)), 0o600))
 	}
 	t.Setenv("LOAD_TRACES", folder)
-	var got []usage.Amounts
+	var got []load.Amounts
 	for _, joined := range loadTraces(t) {
 		got = append(got, joined.at(0), joined.at(day))
 	}
-	if diff := cmp.Diff([]usage.Amounts{{0.5, 1}, {1.5, 1}}, got); diff != "" {
+	if diff := cmp.Diff([]load.Amounts{{0.5, 1}, {1.5, 1}}, got); diff != "" {
 		t.Errorf("the first points of each day differ (-want +got):\n%s", diff)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const (
@@ -48,7 +48,7 @@ type workload struct {
 	stateful bool
 	trace    trace
 	// mean is what a pod uses on average.
-	mean, requests, limits usage.Amounts
+	mean, requests, limits load.Amounts
 	// startupFactor multiplies a pod's CPU usage until the pod is Ready.
 	startupFactor float64
 	// skew is the standard deviation of the logarithm of the pods' CPU usage.
@@ -94,10 +94,10 @@ func (w workloads) generate() []*workload {
 		if i%3 == 0 {
 			d.startupFactor = between(random, 2, 5)
 		}
-		d.mean[usage.CPU] = logBetween(random, 100, 1000)
-		d.mean[usage.Memory] = min(d.mean[usage.CPU]/1000*logBetween(random, 1, 12), 6) * gibibyte
+		d.mean[load.CPU] = logBetween(random, 100, 1000)
+		d.mean[load.Memory] = min(d.mean[load.CPU]/1000*logBetween(random, 1, 12), 6) * gibibyte
 		limited := random.IntN(2) == 0
-		for _, r := range usage.Resources {
+		for _, r := range load.Resources {
 			d.requests[r] = min(d.mean[r]*w.requestRatio*math.Exp(0.6*random.NormFloat64()), medium.allocatable[r]/3)
 			if d.limits[r] = d.requests[r] * between(random, 2, 4); !limited {
 				d.limits[r] = math.Inf(1)
@@ -183,7 +183,7 @@ func (d *workload) pod(wanted change, ordinal, serial int) *corev1.Pod {
 	}
 	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, appsv1.SchemeGroupVersion.WithKind(kind))}
 	pod.Spec.Containers[0].Resources.Requests = resourceList(d.requests)
-	if !math.IsInf(d.limits[usage.CPU], 1) {
+	if !math.IsInf(d.limits[load.CPU], 1) {
 		pod.Spec.Containers[0].Resources.Limits = resourceList(d.limits)
 	}
 	return pod

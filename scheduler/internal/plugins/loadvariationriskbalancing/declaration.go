@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // Name is the plugin's name in a profile.
@@ -28,14 +28,14 @@ var Declaration = &plugin.Declaration{
 
 type args struct {
 	metav1.TypeMeta `json:",inline"`
-	usage.Args      `json:",inline"`
+	load.Args       `json:",inline"`
 
 	SafeVarianceMargin      float64 `json:"safeVarianceMargin"`
 	SafeVarianceSensitivity float64 `json:"safeVarianceSensitivity"`
 }
 
-func (a *args) subscription() *usage.Subscription {
-	return &usage.Subscription{Args: a.Args, Memory: true}
+func (a *args) subscription() *load.Subscription {
+	return &load.Subscription{Args: a.Args, Memory: true}
 }
 
 // Validate implements plugin.Args.

@@ -4,8 +4,7 @@ import (
 	"math"
 	"time"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // deviationWindow is the age at which a sample's weight has fallen to 1/e. It is the window that a load-watcher uses.
@@ -32,11 +31,11 @@ func (v *movingVariance) add(value float64, at time.Time) {
 	v.last = at
 }
 
-// nodeVariance is by usage.Resource.
-type nodeVariance [len(usage.Resources)]movingVariance
+// nodeVariance is by load.Resource.
+type nodeVariance [len(load.Resources)]movingVariance
 
-func (n nodeVariance) with(sample loadsource.Sample) nodeVariance {
-	for _, r := range usage.Resources {
+func (n nodeVariance) with(sample load.Sample) nodeVariance {
+	for _, r := range load.Resources {
 		if percent, ok := r.Percent(sample); ok {
 			n[r].add(percent, sample.Time)
 		}
@@ -45,8 +44,8 @@ func (n nodeVariance) with(sample loadsource.Sample) nodeVariance {
 }
 
 // deviation is the standard deviation in percent: the source's if it gives one.
-func (n nodeVariance) deviation(r usage.Resource, sample loadsource.Sample) float64 {
-	if given := [...]*float64{usage.CPU: sample.Deviation, usage.Memory: sample.MemoryDeviation}[r]; given != nil {
+func (n nodeVariance) deviation(r load.Resource, sample load.Sample) float64 {
+	if given := [...]*float64{load.CPU: sample.Deviation, load.Memory: sample.MemoryDeviation}[r]; given != nil {
 		return *given
 	}
 	return math.Sqrt(n[r].variance)

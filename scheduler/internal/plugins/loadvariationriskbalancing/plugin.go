@@ -9,8 +9,8 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // balancer is the plugin.
@@ -21,14 +21,14 @@ type balancer struct {
 
 // measurements are what the plugin knows after one refresh.
 type measurements struct {
-	*usage.Snapshot
+	*load.Snapshot
 	variances map[string]nodeVariance
-	risks     usage.NodeCache[nodeRisk]
-	requests  usage.PodCache[usage.Amounts]
+	risks     load.NodeCache[nodeRisk]
+	requests  load.PodCache[load.Amounts]
 }
 
-// nodeRisk has the parts of a node's score that do not depend on the pod, by usage.Resource.
-type nodeRisk [len(usage.Resources)]struct {
+// nodeRisk has the parts of a node's score that do not depend on the pod, by load.Resource.
+type nodeRisk [len(load.Resources)]struct {
 	// level and variation are fractions.
 	level, variation float64
 	allocatable      float64
@@ -43,11 +43,11 @@ var (
 
 func newBalancer(a *args) *balancer {
 	b := &balancer{args: a}
-	b.current.Store(&measurements{Snapshot: &usage.Snapshot{}})
+	b.current.Store(&measurements{Snapshot: &load.Snapshot{}})
 	return b
 }
 
-func (b *balancer) refresh(snapshot *usage.Snapshot) {
+func (b *balancer) refresh(snapshot *load.Snapshot) {
 	last, variances := b.current.Load().variances, make(map[string]nodeVariance, len(snapshot.Samples))
 	for node, sample := range snapshot.Samples {
 		variances[node] = last[node].with(sample)
@@ -77,15 +77,15 @@ func (b *balancer) Score(_ context.Context, state fwk.CycleState, pod *corev1.Po
 func (b *balancer) riskOf(node fwk.NodeInfo, current *measurements) (risk nodeRisk) {
 	name := node.Node().Name
 	sample, sampled := current.Samples[name]
-	var unmeasured usage.Amounts
+	var unmeasured load.Amounts
 	for _, placed := range node.GetPods() {
-		if !sampled || usage.IsUnmeasured(placed.GetPod(), sample) {
+		if !sampled || load.IsUnmeasured(placed.GetPod(), sample) {
 			// With the scheduler's defaults for missing requests, so that a burst of such pods does not land on one node.
 			requests := placed.CalculateResource()
-			unmeasured = unmeasured.Plus(usage.Amounts{usage.CPU: float64(requests.Non0CPU), usage.Memory: float64(requests.Non0Mem)})
+			unmeasured = unmeasured.Plus(load.Amounts{load.CPU: float64(requests.Non0CPU), load.Memory: float64(requests.Non0Mem)})
 		}
 	}
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		percent, measured := r.Percent(sample)
 		deviation := min(current.variances[name].deviation(r, sample)/100, 1)
 		risk[r].allocatable = max(r.Amount(node.Node().Status.Allocatable[r.Name()]), 1)
@@ -96,8 +96,8 @@ func (b *balancer) riskOf(node fwk.NodeInfo, current *measurements) (risk nodeRi
 	return risk
 }
 
-func requestsOf(pod *corev1.Pod) usage.Amounts {
-	return usage.AmountsOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}))
+func requestsOf(pod *corev1.Pod) load.Amounts {
+	return load.AmountsOf(resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}))
 }
 
 // ScoreExtensions implements fwk.ScorePlugin. The scores need no normalizing.

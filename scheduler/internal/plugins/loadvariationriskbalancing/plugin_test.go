@@ -15,8 +15,7 @@ import (
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 	"sigs.k8s.io/yaml"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // percentOfNode returns a pod that requests those percentages of the node in expectScore.
@@ -24,7 +23,7 @@ func percentOfNode(cpu, memory float64) *st.PodWrapper {
 	return st.MakePod().Req(map[corev1.ResourceName]string{corev1.ResourceCPU: fmt.Sprint(cpu), corev1.ResourceMemory: fmt.Sprint(memory, "Gi")})
 }
 
-func balancerWith(t *testing.T, rawArgs []byte, samples ...loadsource.Sample) *balancer {
+func balancerWith(t *testing.T, rawArgs []byte, samples ...load.Sample) *balancer {
 	t.Helper()
 	a, errs := parseArgs(rawArgs, field.NewPath("args"))
 	if len(errs) > 0 {
@@ -32,7 +31,7 @@ func balancerWith(t *testing.T, rawArgs []byte, samples ...loadsource.Sample) *b
 	}
 	b := newBalancer(a)
 	for _, sample := range samples {
-		b.refresh(&usage.Snapshot{Samples: map[string]loadsource.Sample{"a": sample}})
+		b.refresh(&load.Snapshot{Samples: map[string]load.Sample{"a": sample}})
 	}
 	return b
 }
@@ -47,10 +46,10 @@ func expectScore(t *testing.T, b *balancer, want int64, pod *st.PodWrapper, plac
 }
 
 func TestScoreCases(t *testing.T) {
-	type load struct{ Mean, Deviation, Request float64 }
+	type usage struct{ Mean, Deviation, Request float64 }
 	var cases []struct {
-		CPU                     load
-		Memory                  *load
+		CPU                     usage
+		Memory                  *usage
 		SafeVarianceSensitivity *float64
 		Score                   int64
 	}
@@ -63,7 +62,7 @@ func TestScoreCases(t *testing.T) {
 	}
 	for i, c := range cases {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
-			sample, pod := loadsource.Sample{Percent: c.CPU.Mean, Deviation: &c.CPU.Deviation}, percentOfNode(c.CPU.Request, 0)
+			sample, pod := load.Sample{Percent: c.CPU.Mean, Deviation: &c.CPU.Deviation}, percentOfNode(c.CPU.Request, 0)
 			if c.Memory != nil {
 				sample.MemoryPercent, sample.MemoryDeviation, pod = &c.Memory.Mean, &c.Memory.Deviation, percentOfNode(c.CPU.Request, c.Memory.Request)
 			}
@@ -73,11 +72,11 @@ func TestScoreCases(t *testing.T) {
 	}
 }
 
-func samplesOf(percents ...float64) (samples []loadsource.Sample) {
+func samplesOf(percents ...float64) (samples []load.Sample) {
 	for i, percent := range percents {
 		at := time.Unix(1000, 0).Add(time.Duration(i) * time.Minute)
 		// Each sample arrives twice, as the poller is faster than the source.
-		samples = append(samples, loadsource.Sample{Percent: percent, Time: at, Since: at}, loadsource.Sample{Percent: percent, Time: at, Since: at})
+		samples = append(samples, load.Sample{Percent: percent, Time: at, Since: at}, load.Sample{Percent: percent, Time: at, Since: at})
 	}
 	return samples
 }

@@ -12,8 +12,8 @@ import (
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 	"k8s.io/utils/ptr"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 const (
@@ -30,21 +30,21 @@ const (
 
 // The names of the arguments that each resource has.
 var (
-	targetArgument = [...]string{usage.CPU: "targetUtilization", usage.Memory: "targetMemoryUtilization"}
-	maxArgument    = [...]string{usage.CPU: "maxUtilization", usage.Memory: "maxMemoryUtilization"}
+	targetArgument = [...]string{load.CPU: "targetUtilization", load.Memory: "targetMemoryUtilization"}
+	maxArgument    = [...]string{load.CPU: "maxUtilization", load.Memory: "maxMemoryUtilization"}
 )
 
 // Args are the plugin's arguments, validated and with defaults filled in.
 type Args struct {
 	// Usage says which load metrics the plugin reads, and where they come from.
-	Usage usage.Subscription
+	Usage load.Subscription
 
 	target, maxUtilization percentages
 	spec                   specPredictor
 }
 
-// percentages are by usage.Resource. One that is not set is 0.
-type percentages [len(usage.Resources)]float64
+// percentages are by load.Resource. One that is not set is 0.
+type percentages [len(load.Resources)]float64
 
 // Filters reports whether maxUtilization or maxMemoryUtilization is set.
 func (a *Args) Filters() bool {
@@ -58,7 +58,7 @@ func (a *Args) observed() bool {
 // writtenArgs are the arguments as users write them.
 type writtenArgs struct {
 	metav1.TypeMeta `json:",inline"`
-	usage.Args      `json:",inline"`
+	load.Args       `json:",inline"`
 
 	Prediction                string              `json:"prediction"`
 	TargetUtilization         *int64              `json:"targetUtilization"`
@@ -77,9 +77,9 @@ func ParseArgs(raw []byte, at *field.Path) (*Args, field.ErrorList) {
 		return nil, errs
 	}
 	args := &Args{Usage: *written.subscription()}
-	args.spec.defaults = usage.Amounts{usage.CPU: defaultMillis, usage.Memory: float64(schedutil.DefaultMemoryRequest)}
+	args.spec.defaults = load.Amounts{load.CPU: defaultMillis, load.Memory: float64(schedutil.DefaultMemoryRequest)}
 	args.spec.multiplier, _ = written.multiplier()
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		target, maximum := written.utilization(r)
 		args.target[r], args.maxUtilization[r] = float64(ptr.Deref(target, 0)), float64(ptr.Deref(maximum, 0))
 		if amount, ok := written.DefaultRequests[r.Name()]; ok {
@@ -89,8 +89,8 @@ func ParseArgs(raw []byte, at *field.Path) (*Args, field.ErrorList) {
 	return args, nil
 }
 
-func (w *writtenArgs) subscription() *usage.Subscription {
-	return &usage.Subscription{
+func (w *writtenArgs) subscription() *load.Subscription {
+	return &load.Subscription{
 		Args:   w.Args,
 		Memory: w.memoryTarget() != nil || w.MaxMemoryUtilization != nil,
 		Pods:   w.Prediction == predictionObserved || w.Prediction == "" && w.SuppliesPods(),
@@ -110,8 +110,8 @@ func (w *writtenArgs) memoryTarget() *int64 {
 	}
 }
 
-func (w *writtenArgs) utilization(r usage.Resource) (target, maximum *int64) {
-	if r == usage.Memory {
+func (w *writtenArgs) utilization(r load.Resource) (target, maximum *int64) {
+	if r == load.Memory {
 		return w.memoryTarget(), w.MaxMemoryUtilization
 	}
 	return new(ptr.Deref(w.TargetUtilization, defaultTarget)), w.MaxUtilization
@@ -124,7 +124,7 @@ func (w *writtenArgs) multiplier() (value float64, valid bool) {
 
 // Validate implements plugin.Args.
 func (w *writtenArgs) Validate(at *field.Path) field.ErrorList {
-	errs := slices.Concat(w.validatePrediction(at.Child("prediction")), w.validateUtilization(usage.CPU, at), w.validateUtilization(usage.Memory, at),
+	errs := slices.Concat(w.validatePrediction(at.Child("prediction")), w.validateUtilization(load.CPU, at), w.validateUtilization(load.Memory, at),
 		w.validateDefaultRequests(at.Child("defaultRequests")))
 	if _, valid := w.multiplier(); !valid {
 		errs = append(errs, field.Invalid(at.Child("defaultRequestsMultiplier"), *w.DefaultRequestsMultiplier,
@@ -145,12 +145,12 @@ func (w *writtenArgs) validatePrediction(at *field.Path) field.ErrorList {
 	}
 }
 
-func (w *writtenArgs) validateUtilization(r usage.Resource, at *field.Path) field.ErrorList {
+func (w *writtenArgs) validateUtilization(r load.Resource, at *field.Path) field.ErrorList {
 	var errs field.ErrorList
 	target, maximum := w.utilization(r)
 	if target != nil && (*target < 1 || *target > 99) {
 		fix := "must be a percentage from 1 to 99"
-		if r == usage.Memory {
+		if r == load.Memory {
 			fix += ", or 0 for no target"
 		}
 		errs = append(errs, field.Invalid(at.Child(targetArgument[r]), *target, fix))
@@ -161,7 +161,7 @@ func (w *writtenArgs) validateUtilization(r usage.Resource, at *field.Path) fiel
 		errs = append(errs, field.Invalid(path, *maximum, "must be a percentage from 1 to 100; leave it out for no maximum"))
 	case len(errs) == 0 && *maximum < ptr.Deref(target, 0):
 		whose := "the"
-		if r == usage.CPU && w.TargetUtilization == nil {
+		if r == load.CPU && w.TargetUtilization == nil {
 			whose = "the default"
 		}
 		errs = append(errs, field.Invalid(path, *maximum,

@@ -11,8 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 func parseYAML(t *testing.T, text string) (*Args, field.ErrorList) {
@@ -25,7 +24,7 @@ func parseYAML(t *testing.T, text string) (*Args, field.ErrorList) {
 }
 
 func TestDefaults(t *testing.T) {
-	want := Args{Usage: usage.Subscription{Memory: true, Pods: true}, target: percentages{40, 80}, spec: specPredictor{multiplier: 1.5, defaults: usage.Amounts{1000, 200 << 20}}}
+	want := Args{Usage: load.Subscription{Memory: true, Pods: true}, target: percentages{40, 80}, spec: specPredictor{multiplier: 1.5, defaults: load.Amounts{1000, 200 << 20}}}
 	for _, text := range []string{
 		"", "{}",
 		"{apiVersion: kubescheduler.config.k8s.io/v1beta3, kind: TargetLoadPackingArgs}",
@@ -59,7 +58,7 @@ func TestDefaultsFollowWhatTheSourceSupplies(t *testing.T) {
 		if len(errs) > 0 {
 			t.Fatalf("%s: %v", text, errs)
 		}
-		if got := (defaults{args.observed(), args.target[usage.Memory]}); got != want || args.Usage.Memory != (want.memoryTarget > 0) {
+		if got := (defaults{args.observed(), args.target[load.Memory]}); got != want || args.Usage.Memory != (want.memoryTarget > 0) {
 			t.Errorf("%s: got %+v, want %+v", text, got, want)
 		}
 	}
@@ -77,28 +76,28 @@ func TestOnlyObservedReadsThePodsWorkload(t *testing.T) {
 func TestSourceAndSecrets(t *testing.T) {
 	const secrets = "tokenSecretRef: {name: scheduler-a, key: token}, caSecretRef: {name: scheduler-b, key: ca.crt}"
 	refs := []v1alpha1.SecretKeyReference{{Name: "scheduler-a", Key: "token"}, {Name: "scheduler-b", Key: "ca.crt"}}
-	secured := loadsource.Endpoint{Address: "https://host", TokenFile: "/dir/scheduler-a/token", CAFile: "/dir/scheduler-b/ca.crt"}
+	secured := load.Endpoint{Address: "https://host", TokenFile: "/dir/scheduler-a/token", CAFile: "/dir/scheduler-b/ca.crt"}
 	tests := []struct {
 		text string
-		want loadsource.Source
+		want load.Source
 		refs []v1alpha1.SecretKeyReference
 	}{
-		{"{}", loadsource.MetricsAPI{}, nil},
-		{"metricProvider: {type: KubernetesMetricsServer}", loadsource.MetricsAPI{}, nil},
+		{"{}", load.MetricsAPI{}, nil},
+		{"metricProvider: {type: KubernetesMetricsServer}", load.MetricsAPI{}, nil},
 		{
 			"metricProvider: {type: Prometheus, address: 'https://host', insecureSkipVerify: true}",
-			loadsource.Prometheus{Endpoint: loadsource.Endpoint{Address: "https://host", InsecureSkipVerify: true}}, nil,
+			load.Prometheus{Endpoint: load.Endpoint{Address: "https://host", InsecureSkipVerify: true}}, nil,
 		},
 		{
 			"metricProvider: {type: Prometheus, address: 'https://host', query: load, nodeLabel: node, " + secrets + "}",
-			loadsource.Prometheus{Endpoint: secured, Query: "load", NodeLabel: "node"}, refs,
+			load.Prometheus{Endpoint: secured, Query: "load", NodeLabel: "node"}, refs,
 		},
 		{
 			`{prediction: Observed, maxMemoryUtilization: 90,
 			  metricProvider: {type: Prometheus, address: 'http://host', tenant: a, memoryQuery: m, podCPUQuery: pc, podMemoryQuery: pm}}`,
-			loadsource.Prometheus{Endpoint: loadsource.Endpoint{Address: "http://host", Tenant: "a"}, MemoryQuery: "m", PodCPUQuery: "pc", PodMemoryQuery: "pm"}, nil,
+			load.Prometheus{Endpoint: load.Endpoint{Address: "http://host", Tenant: "a"}, MemoryQuery: "m", PodCPUQuery: "pc", PodMemoryQuery: "pm"}, nil,
 		},
-		{"{watcherAddress: 'https://host', metricProvider: {" + secrets + "}}", loadsource.Watcher{Endpoint: secured}, refs},
+		{"{watcherAddress: 'https://host', metricProvider: {" + secrets + "}}", load.Watcher{Endpoint: secured}, refs},
 	}
 	for _, test := range tests {
 		args, errs := parseYAML(t, test.text)

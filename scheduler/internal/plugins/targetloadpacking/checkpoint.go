@@ -9,27 +9,27 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // checkpointVersion changes when a field of savedWorkload changes its meaning. A field can be added without a new version.
 const checkpointVersion = 1
 
 // savedUnit is a millicore and a MiB. Whole numbers of these compress well.
-var savedUnit = usage.Amounts{usage.CPU: 1, usage.Memory: 1 << 20}
+var savedUnit = load.Amounts{load.CPU: 1, load.Memory: 1 << 20}
 
-// savedWorkload is a workloadHistory in a checkpoint. Times are in seconds since 1970. Arrays are by usage.Resource.
+// savedWorkload is a workloadHistory in a checkpoint. Times are in seconds since 1970. Arrays are by load.Resource.
 type savedWorkload struct {
-	Namespace   string                          `json:"namespace"`
-	Kind        string                          `json:"kind"`
-	Name        string                          `json:"name"`
-	FirstSeen   int64                           `json:"firstSeen"`
-	LastSeen    int64                           `json:"lastSeen"`
-	Requests    [len(usage.Resources)]uint32    `json:"requests"`
-	Average     [len(usage.Resources)]savedPeak `json:"average"`
-	Skew        [len(usage.Resources)]uint32    `json:"skew,omitzero"`
-	Startup     [len(usage.Resources)]savedPeak `json:"startup,omitzero"`
-	Established bool                            `json:"established,omitempty"`
+	Namespace   string                         `json:"namespace"`
+	Kind        string                         `json:"kind"`
+	Name        string                         `json:"name"`
+	FirstSeen   int64                          `json:"firstSeen"`
+	LastSeen    int64                          `json:"lastSeen"`
+	Requests    [len(load.Resources)]uint32    `json:"requests"`
+	Average     [len(load.Resources)]savedPeak `json:"average"`
+	Skew        [len(load.Resources)]uint32    `json:"skew,omitzero"`
+	Startup     [len(load.Resources)]savedPeak `json:"startup,omitzero"`
+	Established bool                           `json:"established,omitempty"`
 }
 
 type savedPeak struct {
@@ -43,14 +43,14 @@ func (o *observer) Save() (v1alpha1.CheckpointEntry, error) {
 	records := make([]savedWorkload, 0, len(o.history))
 	for key, w := range o.history {
 		record := savedWorkload{Namespace: key.namespace, Kind: key.kind, Name: key.name, FirstSeen: w.firstSeen.Unix(), LastSeen: w.lastSeen.Unix(), Established: w.established}
-		for _, r := range usage.Resources {
+		for _, r := range load.Resources {
 			record.Requests[r], record.Skew[r] = inSavedUnits(w.requests[r], r), inSavedUnits(w.skew[r], r)
 			record.Average[r], record.Startup[r] = w.average[r].saved(r), w.startup[r].saved(r)
 		}
 		records = append(records, record)
 	}
 	o.mu.Unlock()
-	peakCPU := func(w *savedWorkload) uint32 { return slices.Max(w.Average[usage.CPU].Periods[:]) }
+	peakCPU := func(w *savedWorkload) uint32 { return slices.Max(w.Average[load.CPU].Periods[:]) }
 	slices.SortFunc(records, func(a, b savedWorkload) int {
 		return cmp.Or(cmp.Compare(b.LastSeen, a.LastSeen), cmp.Compare(peakCPU(&b), peakCPU(&a)))
 	})
@@ -75,7 +75,7 @@ func (o *observer) Restore(entry v1alpha1.CheckpointEntry) error {
 			continue
 		}
 		w := &workloadHistory{firstSeen: time.Unix(record.FirstSeen, 0), lastSeen: time.Unix(record.LastSeen, 0), established: record.Established}
-		for _, r := range usage.Resources {
+		for _, r := range load.Resources {
 			w.requests[r], w.skew[r] = float64(record.Requests[r])*savedUnit[r], float64(record.Skew[r])*savedUnit[r]
 			w.average[r], w.startup[r] = record.Average[r].restored(r), record.Startup[r].restored(r)
 		}
@@ -84,7 +84,7 @@ func (o *observer) Restore(entry v1alpha1.CheckpointEntry) error {
 	return nil
 }
 
-func (m *movingPeak) saved(r usage.Resource) savedPeak {
+func (m *movingPeak) saved(r load.Resource) savedPeak {
 	if m.periodStart.IsZero() {
 		return savedPeak{}
 	}
@@ -95,7 +95,7 @@ func (m *movingPeak) saved(r usage.Resource) savedPeak {
 	return saved
 }
 
-func (s savedPeak) restored(r usage.Resource) movingPeak {
+func (s savedPeak) restored(r load.Resource) movingPeak {
 	if s == (savedPeak{}) {
 		return movingPeak{}
 	}
@@ -107,6 +107,6 @@ func (s savedPeak) restored(r usage.Resource) movingPeak {
 }
 
 // inSavedUnits rounds up, so that a restart never lowers a peak.
-func inSavedUnits(amount float64, r usage.Resource) uint32 {
+func inSavedUnits(amount float64, r load.Resource) uint32 {
 	return uint32(min(math.Ceil(amount/savedUnit[r]), math.MaxUint32))
 }

@@ -9,7 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 func restoreFrom(g Gomega, into, from *observer) {
@@ -24,10 +24,10 @@ func TestRestoredHistoryAgesLikeTheSavedOne(t *testing.T) {
 	for minute := range 3000 {
 		// The usage falls, so each period holds the peak in its turn.
 		pod := using("service", float64(5000-minute)*mebibyte/1024)
-		pod.used[usage.Memory] *= 1024
+		pod.used[load.Memory] *= 1024
 		now := start.Add(time.Duration(minute) * time.Minute)
 		busier, starting := pod, pod
-		busier.used, starting.starting = pod.used.Plus(usage.Amounts{200, 200 * mebibyte}), true
+		busier.used, starting.starting = pod.used.Plus(load.Amounts{200, 200 * mebibyte}), true
 		pods := []observedPod{pod, busier, starting}
 		running.history.record(pods, now)
 		restarted.history.record(pods, now)
@@ -48,7 +48,7 @@ func TestRestoreKeepsTheHistoryThatBeganFirst(t *testing.T) {
 	own.history.record([]observedPod{using("longer in the checkpoint", 100), using("new", 600)}, start.Add(time.Minute))
 	restoreFrom(g, own, saved)
 	for name, want := range map[string]float64{"longer in the checkpoint": 900, "only in the checkpoint": 800, "as long": 700, "new": 600} {
-		g.Expect(own.history.peaks()[job(name)].average[usage.CPU]).To(Equal(want), name)
+		g.Expect(own.history.peaks()[job(name)].average[load.CPU]).To(Equal(want), name)
 	}
 }
 
@@ -71,13 +71,13 @@ func TestFullCheckpointKeepsTheWorkloadsThatRanLast(t *testing.T) {
 	for i := range 2 * documented {
 		w, size := &workloadHistory{firstSeen: now}, 2000*random.Float64()
 		for period := range 1 + fullPeriods {
-			used := usage.Amounts{size * (1 + random.Float64()), size * (1 + random.Float64()) * mebibyte}
-			w.lastSeen = now.Add(time.Duration(period)*peakWindow[usage.Memory] - time.Duration(i)*time.Second)
+			used := load.Amounts{size * (1 + random.Float64()), size * (1 + random.Float64()) * mebibyte}
+			w.lastSeen = now.Add(time.Duration(period)*peakWindow[load.Memory] - time.Duration(i)*time.Second)
 			for r, amount := range used {
 				w.average[r].record(amount, w.lastSeen, time.Hour)
 				w.startup[r].record(amount*(1+random.Float64()), w.lastSeen.Add(-time.Duration(random.IntN(3600))*time.Second), time.Hour)
 			}
-			w.skew, w.requests = used.DividedBy(10), usage.Amounts{500, 512 * mebibyte}
+			w.skew, w.requests = used.DividedBy(10), load.Amounts{500, 512 * mebibyte}
 		}
 		saved.history[name(i)] = w
 	}

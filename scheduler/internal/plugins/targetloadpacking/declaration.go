@@ -9,8 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // Name is the plugin's name in a profile.
@@ -22,13 +22,13 @@ var Declaration = &plugin.Declaration{
 	ReservedName:    true,
 	ExtensionPoints: []string{plugin.Filter, plugin.Score},
 	ArgumentPoints: []plugin.ArgumentPoint{
-		{Path: []string{targetArgument[usage.CPU]}, ExtensionPoint: plugin.Score},
-		{Path: []string{targetArgument[usage.Memory]}, ExtensionPoint: plugin.Score},
+		{Path: []string{targetArgument[load.CPU]}, ExtensionPoint: plugin.Score},
+		{Path: []string{targetArgument[load.Memory]}, ExtensionPoint: plugin.Score},
 	},
 	Inputs:           plugin.Inputs{Scope: plugin.ScopeNodeUsage, Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}},
 	Configure:        configure,
 	ImportArgs:       plugin.ImportUsageArgs,
-	OriginalDefaults: plugin.RawArgs{"prediction": []byte(`"Declared"`), targetArgument[usage.Memory]: []byte("0")},
+	OriginalDefaults: plugin.RawArgs{"prediction": []byte(`"Declared"`), targetArgument[load.Memory]: []byte("0")},
 }
 
 func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
@@ -37,7 +37,7 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 		return nil, errs
 	}
 	var filters []*field.Path
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		if args.maxUtilization[r] > 0 {
 			filters = append(filters, at.Child(maxArgument[r]))
 		}

@@ -9,7 +9,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // tolerance keeps a rounding error from putting a node over a ceiling that it exactly meets.
@@ -20,23 +20,23 @@ type model interface {
 	// predict is for a pod that is not on a node yet.
 	predict(*corev1.Pod) prediction
 	// usageOf is what a node is expected to use with the pods that it has.
-	usageOf(fwk.NodeInfo) usage.Amounts
+	usageOf(fwk.NodeInfo) load.Amounts
 }
 
 // estimates caches a model's results until the next refresh.
 type estimates struct {
-	snapshot *usage.Snapshot
+	snapshot *load.Snapshot
 	model    model
 
-	nodes usage.NodeCache[nodeLoad]
-	pods  usage.PodCache[prediction]
+	nodes load.NodeCache[nodeLoad]
+	pods  load.PodCache[prediction]
 }
 
 type nodeLoad struct {
-	used, capacity, allocatable usage.Amounts
+	used, capacity, allocatable load.Amounts
 	inUse                       bool
 	// measured is false for a resource of which the node has no fresh sample.
-	measured [len(usage.Resources)]bool
+	measured [len(load.Resources)]bool
 }
 
 func (e *estimates) predict(pod *corev1.Pod) prediction {
@@ -48,25 +48,25 @@ func (e *estimates) loadOf(state fwk.CycleState, node fwk.NodeInfo) *nodeLoad {
 }
 
 func (e *estimates) computeLoad(node fwk.NodeInfo) nodeLoad {
-	load := nodeLoad{
+	estimate := nodeLoad{
 		used:     e.model.usageOf(node),
-		capacity: usage.Capacity(node.Node()),
+		capacity: load.Capacity(node.Node()),
 		// At least 1, so that any pod overfills a node that reports none.
-		allocatable: usage.AmountsOf(node.Node().Status.Allocatable).Max(usage.Amounts{1, 1}),
+		allocatable: load.AmountsOf(node.Node().Status.Allocatable).Max(load.Amounts{1, 1}),
 		inUse:       slices.ContainsFunc(node.GetPods(), keepsNodeInUse),
 	}
 	if sample, ok := e.snapshot.Samples[node.Node().Name]; ok {
-		for _, r := range usage.Resources {
-			_, load.measured[r] = r.Percent(sample)
+		for _, r := range load.Resources {
+			_, estimate.measured[r] = r.Percent(sample)
 		}
 	}
-	return load
+	return estimate
 }
 
 // ceilings converts percentages of the node's capacity. A ceiling is infinite where no percentage is set.
 // It is never above the allocatable amount, because the kubelet evicts pods that together use more memory than that.
-func (l *nodeLoad) ceilings(of percentages) usage.Amounts {
-	ceilings := usage.Amounts{math.Inf(1), math.Inf(1)}
+func (l *nodeLoad) ceilings(of percentages) load.Amounts {
+	ceilings := load.Amounts{math.Inf(1), math.Inf(1)}
 	for r, percent := range of {
 		if percent > 0 {
 			ceilings[r] = min(percent/100*l.capacity[r], l.allocatable[r]) * (1 + tolerance)

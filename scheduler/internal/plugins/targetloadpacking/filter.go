@@ -7,13 +7,13 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // rejectionReasons have no figures. The scheduler counts nodes by reason, and makes a new event for each new message.
 var rejectionReasons = [...]string{
-	usage.CPU:    "node(s) would exceed maxUtilization (CPU)",
-	usage.Memory: "node(s) would exceed maxMemoryUtilization",
+	load.CPU:    "node(s) would exceed maxUtilization (CPU)",
+	load.Memory: "node(s) would exceed maxMemoryUtilization",
 }
 
 // Filter rejects a node that the pod would take over maxUtilization or maxMemoryUtilization.
@@ -24,7 +24,7 @@ func (p *packer) Filter(_ context.Context, state fwk.CycleState, pod *corev1.Pod
 	current := p.current.Load()
 	headroom, predicted := current.loadOf(state, node).headroom(p.args.maxUtilization), current.predict(pod).Amounts
 	var reasons []string
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		if predicted[r] > headroom[r] {
 			p.rejected.add(pod, predicted, node.Node().Name, r)
 			reasons = append(reasons, rejectionReasons[r])
@@ -38,7 +38,7 @@ func (p *packer) Filter(_ context.Context, state fwk.CycleState, pod *corev1.Pod
 }
 
 // headroom is the largest prediction that passes the filter. It is infinite for a resource that has no maximum or no fresh sample.
-func (l *nodeLoad) headroom(maxUtilization percentages) (headroom usage.Amounts) {
+func (l *nodeLoad) headroom(maxUtilization percentages) (headroom load.Amounts) {
 	for r, ceiling := range l.ceilings(maxUtilization) {
 		headroom[r] = math.Inf(1)
 		if l.measured[r] {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const (
@@ -31,20 +31,20 @@ const (
 
 // peakWindow is how far back a peak goes. A node that is short of CPU slows its pods down,
 // but one that is short of memory evicts them. So memory is remembered for a whole daily cycle.
-var peakWindow = [...]time.Duration{usage.CPU: time.Hour, usage.Memory: 24 * time.Hour}
+var peakWindow = [...]time.Duration{load.CPU: time.Hour, load.Memory: 24 * time.Hour}
 
 // history has what each workload's pods have used recently.
 type history map[workload]*workloadHistory
 
 type workloadHistory struct {
 	// average is over the pods that have started. A node adds up pods of many workloads, so each workload's busiest pod would overstate its load.
-	average [len(usage.Resources)]movingPeak
+	average [len(load.Resources)]movingPeak
 	// skew is how much more than the average a busy pod uses. It is a moving mean, because single samples are noisy.
-	skew usage.Amounts
+	skew load.Amounts
 	// startup is what a busy pod has used while it was starting.
-	startup [len(usage.Resources)]movingPeak
+	startup [len(load.Resources)]movingPeak
 	// requests are the average per pod when average was last recorded.
-	requests usage.Amounts
+	requests load.Amounts
 	// established is true once the workload has run for establishedAfter.
 	established bool
 	// firstSeen and lastSeen are the times of the first and the last sample.
@@ -60,7 +60,7 @@ type movingPeak struct {
 
 // peak is a workloadHistory as of one refresh.
 type peak struct {
-	average, skew, startup, requests usage.Amounts
+	average, skew, startup, requests load.Amounts
 	established                      bool
 }
 
@@ -101,20 +101,20 @@ func (h history) record(pods []observedPod, now time.Time) {
 }
 
 func (w *workloadHistory) recordStarted(pods []*observedPod, now time.Time) {
-	var used, requests usage.Amounts
+	var used, requests load.Amounts
 	since := w.firstSeen
 	for _, pod := range pods {
 		used, requests = used.Plus(pod.used), requests.Plus(podRequests(pod.Pod))
-		if started, _ := usage.RunningSince(pod.Pod); started.Before(since) {
+		if started, _ := load.RunningSince(pod.Pod); started.Before(since) {
 			since = started
 		}
 	}
 	weight := skewWeight
-	if w.average[usage.CPU].periodStart.IsZero() {
+	if w.average[load.CPU].periodStart.IsZero() {
 		weight = 1
 	}
 	average, busy := used.DividedBy(float64(len(pods))), busyPod(pods)
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		w.average[r].record(average[r], now, peakWindow[r]/fullPeriods)
 		var skew float64
 		if busy[r] > skewedAbove*average[r] {
@@ -128,8 +128,8 @@ func (w *workloadHistory) recordStarted(pods []*observedPod, now time.Time) {
 
 // busyPod returns the 90th percentile of the pods' usage, and reorders pods.
 // Of up to ten pods, that is the busiest. Of more pods, it leaves out the outliers.
-func busyPod(pods []*observedPod) (busy usage.Amounts) {
-	for _, r := range usage.Resources {
+func busyPod(pods []*observedPod) (busy load.Amounts) {
+	for _, r := range load.Resources {
 		slices.SortFunc(pods, func(a, b *observedPod) int { return cmp.Compare(a.used[r], b.used[r]) })
 		busy[r] = pods[len(pods)*9/10].used[r]
 	}
@@ -162,7 +162,7 @@ func (h history) peaks() map[workload]peak {
 	peaks := make(map[workload]peak, len(h))
 	for key, w := range h {
 		highest := peak{skew: w.skew, requests: w.requests, established: w.established}
-		for _, r := range usage.Resources {
+		for _, r := range load.Resources {
 			highest.average[r], highest.startup[r] = slices.Max(w.average[r].periods[:]), slices.Max(w.startup[r].periods[:])
 		}
 		peaks[key] = highest

@@ -10,7 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 func job(name string) workload {
@@ -18,12 +18,12 @@ func job(name string) workload {
 }
 
 func using(name string, amount float64) observedPod {
-	return observedPod{Pod: &corev1.Pod{}, workloads: workloads{narrow: job(name)}, used: usage.Amounts{amount, amount}, sampled: true}
+	return observedPod{Pod: &corev1.Pod{}, workloads: workloads{narrow: job(name)}, used: load.Amounts{amount, amount}, sampled: true}
 }
 
 func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
 	h, start := history{}, time.Unix(0, 0)
-	expectAt := func(elapsed time.Duration, name string, want usage.Amounts) {
+	expectAt := func(elapsed time.Duration, name string, want load.Amounts) {
 		t.Helper()
 		if got := h.peaks()[job(name)].average; got != want {
 			t.Fatalf("after %v, the peak of %s is %v, want %v", elapsed, name, got, want)
@@ -32,14 +32,14 @@ func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
 	h.record([]observedPod{using("service", 900), using("nightly", 900)}, start)
 	for elapsed := time.Minute; elapsed <= historyTTL; elapsed += time.Minute {
 		h.record([]observedPod{using("service", 100)}, start.Add(elapsed))
-		expectAt(elapsed, "nightly", usage.Amounts{900, 900})
+		expectAt(elapsed, "nightly", load.Amounts{900, 900})
 		switch {
 		case elapsed < 70*time.Minute:
-			expectAt(elapsed, "service", usage.Amounts{900, 900})
+			expectAt(elapsed, "service", load.Amounts{900, 900})
 		case elapsed < 28*time.Hour:
-			expectAt(elapsed, "service", usage.Amounts{usage.CPU: 100, usage.Memory: 900})
+			expectAt(elapsed, "service", load.Amounts{load.CPU: 100, load.Memory: 900})
 		default:
-			expectAt(elapsed, "service", usage.Amounts{100, 100})
+			expectAt(elapsed, "service", load.Amounts{100, 100})
 		}
 	}
 	h.record(nil, start.Add(historyTTL+time.Minute))

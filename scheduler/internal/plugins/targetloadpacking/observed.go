@@ -6,7 +6,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // observedModel predicts a pod from what its workload has used.
@@ -16,13 +16,13 @@ type observedModel struct {
 	// placed has the pods that were on a node at the refresh.
 	placed map[types.UID]placedPod
 	// unexplained has, by node name, the measured usage that is no pod's: the system's daemons, for example.
-	unexplained map[string]usage.Amounts
+	unexplained map[string]load.Amounts
 }
 
 type placedPod struct {
 	node string
 	// expected is what the pod adds to its node's load.
-	expected usage.Amounts
+	expected load.Amounts
 }
 
 // peakOf returns the narrow workload's peak if it is established. Until then, that peak can only raise the wide workload's.
@@ -57,17 +57,17 @@ func (m *observedModel) starting(pod *corev1.Pod, peak peak) prediction {
 	startup := peak.startup.Min(podLimits(pod))
 	typical := m.typical(pod, peak)
 	amounts := typical.Max(initRequests(pod))
-	amounts[usage.Memory] = max(amounts[usage.Memory], startup[usage.Memory])
-	return prediction{Amounts: amounts, startupCPU: startup[usage.CPU], raisedForStartup: amounts != typical}
+	amounts[load.Memory] = max(amounts[load.Memory], startup[load.Memory])
+	return prediction{Amounts: amounts, startupCPU: startup[load.CPU], raisedForStartup: amounts != typical}
 }
 
 // typical predicts a pod at its workload's peak average.
-func (m *observedModel) typical(pod *corev1.Pod, peak peak) usage.Amounts {
+func (m *observedModel) typical(pod *corev1.Pod, peak peak) load.Amounts {
 	if !peak.established {
 		return m.spec.requestsFirst(pod).Max(peak.average.Min(podLimits(pod)))
 	}
 	amounts, requests := peak.average, podRequests(pod)
-	for _, r := range usage.Resources {
+	for _, r := range load.Resources {
 		// A pod that requests more than those that were measured may use more, in proportion.
 		// Users also raise a request to match existing usage, so the scaled value is capped at the request.
 		if requests[r] > peak.requests[r] {
@@ -79,7 +79,7 @@ func (m *observedModel) typical(pod *corev1.Pod, peak peak) usage.Amounts {
 }
 
 // usageOf adds up the node's present pods, so a pod that has left stops counting at once.
-func (m *observedModel) usageOf(node fwk.NodeInfo) usage.Amounts {
+func (m *observedModel) usageOf(node fwk.NodeInfo) load.Amounts {
 	used := m.unexplained[node.Node().Name]
 	for _, info := range node.GetPods() {
 		pod := info.GetPod()

@@ -15,7 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const observed = `{"prediction":"Observed","targetUtilization":50}`
@@ -52,7 +52,7 @@ func (r *rig) remove(name string) {
 
 func (r *rig) wantPrediction(pod *st.PodWrapper, want float64) {
 	r.t.Helper()
-	if got := r.plugin.current.Load().predict(pod.Obj()); got.Amounts[usage.CPU] != want {
+	if got := r.plugin.current.Load().predict(pod.Obj()); got.Amounts[load.CPU] != want {
 		r.t.Errorf("%s, want %vm", got.describe(false), want)
 	}
 }
@@ -67,7 +67,7 @@ func (r *rig) wantUsageOfA(want float64) {
 	for i := range pods.Items {
 		node.AddPod(&pods.Items[i])
 	}
-	if got := r.plugin.current.Load().loadOf(framework.NewCycleState(), node).used[usage.CPU]; math.Abs(got-want) > 1e-6 {
+	if got := r.plugin.current.Load().loadOf(framework.NewCycleState(), node).used[load.CPU]; math.Abs(got-want) > 1e-6 {
 		r.t.Errorf("the node is expected to use %vm, want %vm", got, want)
 	}
 }
@@ -104,15 +104,15 @@ func TestEventSaysWhenStartupRaisedThePrediction(t *testing.T) {
 	withInit := replica("new", "v1", "100m", "").InitReq(map[corev1.ResourceName]string{corev1.ResourceCPU: "2"}).Obj()
 	for name, test := range map[string]struct {
 		pod     *corev1.Pod
-		startup usage.Amounts
+		startup load.Amounts
 		want    string
 	}{
-		"start-up CPU is not part of it": {plain, usage.Amounts{usage.CPU: 2000}, "100m CPU and 100Mi of memory, " + basis},
-		"start-up memory":                {plain, usage.Amounts{usage.Memory: 900 * mebibyte}, "100m CPU and 900Mi of memory, " + raised},
-		"an init container":              {withInit, usage.Amounts{}, "2000m CPU and 100Mi of memory, " + raised},
+		"start-up CPU is not part of it": {plain, load.Amounts{load.CPU: 2000}, "100m CPU and 100Mi of memory, " + basis},
+		"start-up memory":                {plain, load.Amounts{load.Memory: 900 * mebibyte}, "100m CPU and 900Mi of memory, " + raised},
+		"an init container":              {withInit, load.Amounts{}, "2000m CPU and 100Mi of memory, " + raised},
 	} {
 		m := &observedModel{peaks: map[workload]peak{
-			workloadOf(test.pod): {average: usage.Amounts{100, 100 * mebibyte}, startup: test.startup, requests: podRequests(test.pod), established: true},
+			workloadOf(test.pod): {average: load.Amounts{100, 100 * mebibyte}, startup: test.startup, requests: podRequests(test.pod), established: true},
 		}}
 		if got, want := m.predict(test.pod).describe(true), "TargetLoadPacking predicts that this pod uses "+test.want; got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
@@ -121,8 +121,8 @@ func TestEventSaysWhenStartupRaisedThePrediction(t *testing.T) {
 }
 
 func TestRequestThatIsRaisedToMatchUsageIsNotScaled(t *testing.T) {
-	m := &observedModel{peaks: map[workload]peak{{"default", "Deployment", "web"}: {average: usage.Amounts{1000}, requests: usage.Amounts{100}, established: true}}}
-	if got := m.predict(replica("new", "v2", "1200m", "").Obj()).Amounts[usage.CPU]; got != 1200 {
+	m := &observedModel{peaks: map[workload]peak{{"default", "Deployment", "web"}: {average: load.Amounts{1000}, requests: load.Amounts{100}, established: true}}}
+	if got := m.predict(replica("new", "v2", "1200m", "").Obj()).Amounts[load.CPU]; got != 1200 {
 		t.Errorf("got %vm, want the new request of 1200m", got)
 	}
 }
@@ -170,7 +170,7 @@ func TestStartingPodCountsOnceAndAddsOnlyToTheStartupPeak(t *testing.T) {
 		r.measure(75, map[string]float64{"web-0": 300, "web-1": 500, "new": 2000})
 		r.pass(20 * time.Second)
 		r.wantUsageOfA(200 + 400 + 500 + 2000)
-		if got := r.plugin.current.Load().predict(replica("next", "v2", "1", "").Obj()); got.Amounts[usage.CPU] != 400 || got.startupCPU != 2000 {
+		if got := r.plugin.current.Load().predict(replica("next", "v2", "1", "").Obj()); got.Amounts[load.CPU] != 400 || got.startupCPU != 2000 {
 			t.Errorf("got %+v, want 400m, and 2000m while it starts", got)
 		}
 
@@ -259,10 +259,10 @@ func TestNewJobsOwnSamplesRaiseWhatSimilarPodsUsed(t *testing.T) {
 	of := workloadsOf(pod)
 	for own, want := range map[float64]float64{50: 100, 900: 900} {
 		m := &observedModel{peaks: map[workload]peak{
-			of.narrow: {average: usage.Amounts{own}},
-			of.wide:   {average: usage.Amounts{100}, requests: podRequests(pod), established: true},
+			of.narrow: {average: load.Amounts{own}},
+			of.wide:   {average: load.Amounts{100}, requests: podRequests(pod), established: true},
 		}}
-		if got := m.predict(pod).Amounts[usage.CPU]; got != want {
+		if got := m.predict(pod).Amounts[load.CPU]; got != want {
 			t.Errorf("after samples of %vm, got %vm, want %vm", own, got, want)
 		}
 	}
@@ -307,7 +307,7 @@ func TestNodeWhoseMetricsStopKeepsItsLoad(t *testing.T) {
 		r.measure(95, map[string]float64{"web-0": 300, "web-1": 500})
 		r.pass(time.Minute)
 		r.source.change(func() { r.source.loads, r.source.pods = map[string]float64{"b": 60}, nil })
-		r.pass(4 * usage.DefaultMaxAge)
+		r.pass(4 * load.DefaultMaxAge)
 		r.wantUsageOfA(3000 + 400 + 400)
 		r.create(sized("probe", "100m", ""))
 		r.wantOn("probe", "b")
@@ -340,7 +340,7 @@ func TestWithoutPodMetricsOrHistoryANodeIsItsSample(t *testing.T) {
 		r.wantUsageOfA(120)
 
 		r.source.set(nil, errors.New("down"))
-		r.pass(2 * usage.DefaultMaxAge)
+		r.pass(2 * load.DefaultMaxAge)
 		r.wantUsageOfA(120)
 		r.create(sized("later", "1", "").Node("a"))
 		r.run("later")

@@ -12,8 +12,7 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // warmUpTime is how long a container must have run before its samples count as its usual usage.
@@ -36,7 +35,7 @@ type observer struct {
 }
 
 type measuredNode struct {
-	loadsource.Sample
+	load.Sample
 	uid types.UID
 }
 
@@ -50,7 +49,7 @@ type observedPod struct {
 	*corev1.Pod
 	workloads workloads
 	// used is zero unless the pod is sampled.
-	used    usage.Amounts
+	used    load.Amounts
 	sampled bool
 	// starting is true until a sample shows what the pod uses once it has started, or until such a sample is overdue.
 	starting bool
@@ -60,7 +59,7 @@ func newObserver(spec specPredictor, pods corelisters.PodLister, nodes coreliste
 	return &observer{pods: pods, nodes: nodes, history: history{}, measured: map[string]measuredNode{}, last: &observedModel{spec: spec}}
 }
 
-func (o *observer) refresh(snapshot *usage.Snapshot) model {
+func (o *observer) refresh(snapshot *load.Snapshot) model {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.recordNodes(snapshot)
@@ -78,7 +77,7 @@ func (o *observer) refresh(snapshot *usage.Snapshot) model {
 
 // expectedUsage is the pod's prediction, or its measured usage if that is higher.
 // A pod that has long run without pod metrics, and has no history, is counted as with prediction: Declared.
-func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measuredNode) usage.Amounts {
+func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measuredNode) load.Amounts {
 	switch _, peak, known := m.peakOf(pod.workloads); {
 	case pod.starting:
 		return m.starting(pod.Pod, peak).whileStarting().Max(pod.used)
@@ -86,8 +85,8 @@ func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measu
 		return m.typical(pod.Pod, peak).Max(pod.used)
 	}
 	expected := podRequests(pod.Pod)
-	if node, ok := measured[pod.Spec.NodeName]; ok && !usage.IsUnmeasured(pod.Pod, node.Sample) {
-		for _, r := range usage.Resources {
+	if node, ok := measured[pod.Spec.NodeName]; ok && !load.IsUnmeasured(pod.Pod, node.Sample) {
+		for _, r := range load.Resources {
 			if _, ok := r.Percent(node.Sample); ok {
 				expected[r] = 0 // It is part of the node's unexplained usage.
 			}
@@ -96,7 +95,7 @@ func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measu
 	return expected
 }
 
-func (o *observer) recordNodes(snapshot *usage.Snapshot) {
+func (o *observer) recordNodes(snapshot *load.Snapshot) {
 	maps.DeleteFunc(o.measured, func(name string, last measuredNode) bool {
 		node, err := o.nodes.Get(name)
 		return err != nil || node.UID != last.uid
@@ -108,7 +107,7 @@ func (o *observer) recordNodes(snapshot *usage.Snapshot) {
 	}
 }
 
-func (o *observer) observePods(snapshot *usage.Snapshot) []observedPod {
+func (o *observer) observePods(snapshot *load.Snapshot) []observedPod {
 	all, _ := o.pods.List(labels.Everything()) // Listing a cache cannot fail.
 	pods := make([]observedPod, 0, len(all))
 	for _, pod := range all {
@@ -116,9 +115,9 @@ func (o *observer) observePods(snapshot *usage.Snapshot) []observedPod {
 		if err != nil || podutil.IsPodTerminal(pod) {
 			continue
 		}
-		observed := observedPod{Pod: pod, workloads: workloadsOf(pod), starting: !usage.IsDueASample(pod, snapshot.Time)}
+		observed := observedPod{Pod: pod, workloads: workloadsOf(pod), starting: !load.IsDueASample(pod, snapshot.Time)}
 		sample, ok := snapshot.Pod(pod.UID)
-		if used := (usage.Amounts{usage.CPU: sample.CPUMillis, usage.Memory: sample.MemoryBytes}); ok && isPlausible(used, node) {
+		if used := (load.Amounts{load.CPU: sample.CPUMillis, load.Memory: sample.MemoryBytes}); ok && isPlausible(used, node) {
 			observed.used, observed.sampled, observed.starting = used, true, !hasStartedBy(pod, sample.Since)
 		}
 		observed.starting = observed.starting && pod.DeletionTimestamp == nil
@@ -128,14 +127,14 @@ func (o *observer) observePods(snapshot *usage.Snapshot) []observedPod {
 }
 
 // isPlausible keeps a wrong sample from being a workload's peak for hours. A rate over a short window can overshoot the capacity a little.
-func isPlausible(used usage.Amounts, node *corev1.Node) bool {
-	capacity := usage.Capacity(node)
-	return used[usage.CPU] <= 2*capacity[usage.CPU] && used[usage.Memory] <= 2*capacity[usage.Memory]
+func isPlausible(used load.Amounts, node *corev1.Node) bool {
+	capacity := load.Capacity(node)
+	return used[load.CPU] <= 2*capacity[load.CPU] && used[load.Memory] <= 2*capacity[load.Memory]
 }
 
 // hasStartedBy reports whether the pod is Ready, and had run for warmUpTime at the given time.
 func hasStartedBy(pod *corev1.Pod, since time.Time) bool {
-	started, _ := usage.RunningSince(pod)
+	started, _ := load.RunningSince(pod)
 	for i := range pod.Status.ContainerStatuses {
 		status := &pod.Status.ContainerStatuses[i]
 		if !status.Ready {
@@ -148,7 +147,7 @@ func hasStartedBy(pod *corev1.Pod, since time.Time) bool {
 	return since.Sub(started) >= warmUpTime
 }
 
-func (o *observer) recordRemovedPods(m *observedModel, snapshot *usage.Snapshot) {
+func (o *observer) recordRemovedPods(m *observedModel, snapshot *load.Snapshot) {
 	for uid, pod := range o.last.placed {
 		if _, stays := m.placed[uid]; !stays {
 			o.removed = append(o.removed, removedPod{pod, snapshot.Time})
@@ -164,15 +163,15 @@ func (o *observer) recordRemovedPods(m *observedModel, snapshot *usage.Snapshot)
 //
 // A pod that started or left during the sample used an unknown part of its usual amount, so the result is known
 // only within a range. The last result is kept if it is in that range. Otherwise a rollout would count pods twice.
-func (o *observer) unexplainedUsage(m *observedModel, pods []observedPod, snapshot *usage.Snapshot) map[string]usage.Amounts {
-	explained, uncertain := make(map[string]usage.Amounts, len(snapshot.Samples)), map[string]usage.Amounts{}
+func (o *observer) unexplainedUsage(m *observedModel, pods []observedPod, snapshot *load.Snapshot) map[string]load.Amounts {
+	explained, uncertain := make(map[string]load.Amounts, len(snapshot.Samples)), map[string]load.Amounts{}
 	for _, d := range o.removed {
 		uncertain[d.node] = uncertain[d.node].Plus(d.expected)
 	}
 	for _, pod := range pods {
 		node := pod.Spec.NodeName
 		sample := snapshot.Samples[node]
-		switch started, running := usage.RunningSince(pod.Pod); {
+		switch started, running := load.RunningSince(pod.Pod); {
 		case !running || started.After(sample.Time):
 		case started.After(sample.Since):
 			uncertain[node] = uncertain[node].Plus(m.placed[pod.UID].expected)
@@ -183,7 +182,7 @@ func (o *observer) unexplainedUsage(m *observedModel, pods []observedPod, snapsh
 		}
 	}
 
-	unexplained := make(map[string]usage.Amounts, len(o.measured))
+	unexplained := make(map[string]load.Amounts, len(o.measured))
 	for name := range o.measured {
 		last, hasLast := o.last.unexplained[name]
 		sample, fresh := snapshot.Samples[name]
@@ -192,8 +191,8 @@ func (o *observer) unexplainedUsage(m *observedModel, pods []observedPod, snapsh
 			unexplained[name] = last // A node's load does not go away with its metrics. An overloaded kubelet may be why they stopped.
 			continue
 		}
-		capacity, amounts := usage.Capacity(node), usage.Amounts{}
-		for _, r := range usage.Resources {
+		capacity, amounts := load.Capacity(node), load.Amounts{}
+		for _, r := range load.Resources {
 			percent, _ := r.Percent(sample)
 			rest := percent/100*capacity[r] - explained[name][r]
 			if hasLast {

@@ -9,8 +9,8 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
 )
 
 // packer is the plugin.
@@ -37,18 +37,18 @@ var (
 
 func newPacker(ctx context.Context, args *Args, handle plugin.Handle) *packer {
 	p := &packer{args: args, rejected: newRejectedPods(args, handle)}
-	modelOf := func(snapshot *usage.Snapshot) model { return declaredModel{args.spec, snapshot} }
+	modelOf := func(snapshot *load.Snapshot) model { return declaredModel{args.spec, snapshot} }
 	if args.observed() {
 		core := handle.SharedInformerFactory().Core().V1()
 		observer := newObserver(args.spec, core.Pods().Lister(), core.Nodes().Lister())
 		modelOf, p.history = observer.refresh, observer
 	}
-	refresh := func(snapshot *usage.Snapshot) {
+	refresh := func(snapshot *load.Snapshot) {
 		current := &estimates{snapshot: snapshot, model: modelOf(snapshot)}
 		p.current.Store(current)
 		p.rejected.reportAndRequeue(ctx, current)
 	}
-	refresh(&usage.Snapshot{})
+	refresh(&load.Snapshot{})
 	handle.Usage.Subscribe(ctx, handle, &args.Usage, refresh)
 	return p
 }
@@ -72,11 +72,11 @@ func (p *packer) signature(pod *corev1.Pod) string {
 		if of.narrow.kind == barePodKind {
 			of.narrow = workload{} // It has no history until it runs.
 		}
-		return fmt.Sprintf("%#v %v", of, []usage.Amounts{podRequests(pod), podLimits(pod), initRequests(pod), p.args.spec.requestsFirst(pod)})
+		return fmt.Sprintf("%#v %v", of, []load.Amounts{podRequests(pod), podLimits(pod), initRequests(pod), p.args.spec.requestsFirst(pod)})
 	case p.args.Usage.Memory:
 		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts)
 	default:
-		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts[usage.CPU])
+		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts[load.CPU])
 	}
 }
 

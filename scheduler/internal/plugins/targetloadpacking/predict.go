@@ -9,12 +9,12 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // prediction is what a pod is expected to use.
 type prediction struct {
-	usage.Amounts
+	load.Amounts
 	// startupCPU is what the pod may use until it has started. Filter leaves it out for the pod
 	// being scheduled, because a pod that gets less CPU only starts more slowly.
 	startupCPU float64
@@ -24,14 +24,14 @@ type prediction struct {
 	raisedForStartup bool
 }
 
-func (p prediction) whileStarting() usage.Amounts {
-	return p.Max(usage.Amounts{usage.CPU: p.startupCPU})
+func (p prediction) whileStarting() load.Amounts {
+	return p.Max(load.Amounts{load.CPU: p.startupCPU})
 }
 
 func (p prediction) describe(withMemory bool) string {
-	amounts := fmt.Sprintf("%.0fm CPU", math.Ceil(p.Amounts[usage.CPU]))
+	amounts := fmt.Sprintf("%.0fm CPU", math.Ceil(p.Amounts[load.CPU]))
 	if withMemory {
-		amounts += fmt.Sprintf(" and %.0fMi of memory", math.Ceil(p.Amounts[usage.Memory]/(1<<20)))
+		amounts += fmt.Sprintf(" and %.0fMi of memory", math.Ceil(p.Amounts[load.Memory]/(1<<20)))
 	}
 	message := fmt.Sprintf("%s predicts that this pod uses %s, from %s", Name, amounts, p.basis)
 	if p.raisedForStartup {
@@ -44,12 +44,12 @@ func (p prediction) describe(withMemory bool) string {
 type specPredictor struct {
 	multiplier float64
 	// defaults are for a container with neither a request nor a limit.
-	defaults usage.Amounts
+	defaults load.Amounts
 }
 
 // limitsFirst predicts each container at its limit or, without one, at a multiple of its request.
-func (p specPredictor) limitsFirst(pod *corev1.Pod) usage.Amounts {
-	return sumOverContainers(pod, p.defaults, func(resources *corev1.ResourceRequirements, r usage.Resource) (float64, bool) {
+func (p specPredictor) limitsFirst(pod *corev1.Pod) load.Amounts {
+	return sumOverContainers(pod, p.defaults, func(resources *corev1.ResourceRequirements, r load.Resource) (float64, bool) {
 		if limit, limited := limitOf(resources, r); limited {
 			return limit, true
 		}
@@ -59,8 +59,8 @@ func (p specPredictor) limitsFirst(pod *corev1.Pod) usage.Amounts {
 }
 
 // requestsFirst predicts each container at a multiple of its request, capped by its limit.
-func (p specPredictor) requestsFirst(pod *corev1.Pod) usage.Amounts {
-	return sumOverContainers(pod, p.defaults, func(resources *corev1.ResourceRequirements, r usage.Resource) (float64, bool) {
+func (p specPredictor) requestsFirst(pod *corev1.Pod) load.Amounts {
+	return sumOverContainers(pod, p.defaults, func(resources *corev1.ResourceRequirements, r load.Resource) (float64, bool) {
 		limit, limited := limitOf(resources, r)
 		request, requested := requestOf(resources, r)
 		if request = math.Round(request * p.multiplier); limited && (!requested || limit < request) {
@@ -70,40 +70,40 @@ func (p specPredictor) requestsFirst(pod *corev1.Pod) usage.Amounts {
 	})
 }
 
-func podRequests(pod *corev1.Pod) usage.Amounts {
-	return sumOverContainers(pod, usage.Amounts{}, requestOf)
+func podRequests(pod *corev1.Pod) load.Amounts {
+	return sumOverContainers(pod, load.Amounts{}, requestOf)
 }
 
 // initRequests are what the pod requests while its init containers run. They are zero once those have finished.
-func initRequests(pod *corev1.Pod) (amounts usage.Amounts) {
-	if _, running := usage.RunningSince(pod); running || !slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return !podutil.IsRestartableInitContainer(&c) }) {
+func initRequests(pod *corev1.Pod) (amounts load.Amounts) {
+	if _, running := load.RunningSince(pod); running || !slices.ContainsFunc(pod.Spec.InitContainers, func(c corev1.Container) bool { return !podutil.IsRestartableInitContainer(&c) }) {
 		return amounts
 	}
 	initializing := &corev1.Pod{Spec: corev1.PodSpec{InitContainers: pod.Spec.InitContainers, Overhead: pod.Spec.Overhead}}
-	return usage.AmountsOf(resourcehelper.PodRequests(initializing, resourcehelper.PodResourcesOptions{}))
+	return load.AmountsOf(resourcehelper.PodRequests(initializing, resourcehelper.PodResourcesOptions{}))
 }
 
 // podLimits is infinite for a resource in which some container has no limit.
-func podLimits(pod *corev1.Pod) usage.Amounts {
-	return sumOverContainers(pod, usage.Amounts{math.Inf(1), math.Inf(1)}, limitOf)
+func podLimits(pod *corev1.Pod) load.Amounts {
+	return sumOverContainers(pod, load.Amounts{math.Inf(1), math.Inf(1)}, limitOf)
 }
 
-func requestOf(resources *corev1.ResourceRequirements, r usage.Resource) (float64, bool) {
+func requestOf(resources *corev1.ResourceRequirements, r load.Resource) (float64, bool) {
 	request, ok := resources.Requests[r.Name()]
 	return r.Amount(request), ok
 }
 
-func limitOf(resources *corev1.ResourceRequirements, r usage.Resource) (float64, bool) {
+func limitOf(resources *corev1.ResourceRequirements, r load.Resource) (float64, bool) {
 	limit, ok := resources.Limits[r.Name()]
 	return r.Amount(limit), ok
 }
 
 // amountFunc returns an amount for a container or a whole pod, or false if its resources do not give one.
-type amountFunc func(*corev1.ResourceRequirements, usage.Resource) (float64, bool)
+type amountFunc func(*corev1.ResourceRequirements, load.Resource) (float64, bool)
 
 // sumOverContainers adds up the containers, the sidecars and the overhead. Pod-level resources take the containers' place.
-func sumOverContainers(pod *corev1.Pod, defaults usage.Amounts, amountOf amountFunc) (total usage.Amounts) {
-	for _, r := range usage.Resources {
+func sumOverContainers(pod *corev1.Pod, defaults load.Amounts, amountOf amountFunc) (total load.Amounts) {
+	for _, r := range load.Resources {
 		total[r] = r.Amount(pod.Spec.Overhead[r.Name()])
 		if pod.Spec.Resources != nil {
 			if amount, ok := amountOf(pod.Spec.Resources, r); ok {

@@ -7,8 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 func TestPrediction(t *testing.T) {
@@ -28,7 +27,7 @@ func TestPrediction(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte(spec), &pod.Spec); err != nil {
 			t.Fatal(err)
 		}
-		if got := p.limitsFirst(&pod)[usage.CPU]; got != want {
+		if got := p.limitsFirst(&pod)[load.CPU]; got != want {
 			t.Errorf("%s: got %vm, want %vm", spec, got, want)
 		}
 	}
@@ -47,7 +46,7 @@ func TestInitContainersCountUntilThePodRuns(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, m := range []model{declaredModel{}, &observedModel{spec: specPredictor{multiplier: 1}}} {
-			if got := m.predict(&pod).Amounts[usage.CPU]; got != want {
+			if got := m.predict(&pod).Amounts[load.CPU]; got != want {
 				t.Errorf("%T, %s: got %vm, want %vm", m, text, got, want)
 			}
 		}
@@ -74,7 +73,7 @@ func TestWhichPodsAreUnseen(t *testing.T) {
 		if err := yaml.UnmarshalStrict([]byte("{"+status+"}"), &pod.Status); err != nil {
 			t.Fatal(err)
 		}
-		if got := usage.IsUnmeasured(pod, loadsource.Sample{Since: since}); got != unseen {
+		if got := load.IsUnmeasured(pod, load.Sample{Since: since}); got != unseen {
 			t.Errorf("{%s}: unmeasured is %t", status, got)
 		}
 	}

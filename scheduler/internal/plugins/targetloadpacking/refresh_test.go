@@ -11,8 +11,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/component-base/metrics/legacyregistry"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 func loadsOf(nodes string) map[string]float64 {
@@ -38,7 +38,7 @@ func TestReport(t *testing.T) {
 			measured: "c", available: true, reason: "MetricsPartial", message: "metrics for 1 of 8 nodes; none for a, b, d, e, f and 2 more",
 		},
 		"empty": {
-			err: fmt.Errorf("%w: why", loadsource.ErrNoData), reason: "MetricsMissing", message: "metrics for 0 of 8 nodes; no usable measurement: why",
+			err: fmt.Errorf("%w: why", load.ErrNoData), reason: "MetricsMissing", message: "metrics for 0 of 8 nodes; no usable measurement: why",
 		},
 		"stale": {
 			measured: "abcdefgh", offset: -time.Hour, reason: "MetricsMissing",
@@ -54,7 +54,7 @@ func TestReport(t *testing.T) {
 				r.source.offset = test.offset
 				r.source.set(loadsOf(test.measured), test.err)
 				r.start(cpuOnly)
-				want := leasenote.LoadMetrics{Available: test.available, Reason: test.reason, Message: test.message}
+				want := leaseannotation.LoadMetrics{Available: test.available, Reason: test.reason, Message: test.message}
 				for range 3 {
 					if diff := cmp.Diff(want, r.state()); diff != "" {
 						t.Fatalf("(-want +got):\n%s", diff)

@@ -17,7 +17,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const (
@@ -37,13 +37,13 @@ type rejectedPods struct {
 	mu   sync.Mutex
 	pods map[types.UID]rejectedPod
 	// nodes has, for each resource, the smallest prediction that may still be waiting for each node.
-	nodes [len(usage.Resources)]map[string]float64
+	nodes [len(load.Resources)]map[string]float64
 }
 
 type rejectedPod struct {
 	name cache.ObjectName
 	// predicted is the pod's prediction at its last rejection or at the last refresh.
-	predicted usage.Amounts
+	predicted load.Amounts
 	// reported is the time of the pod's last event.
 	reported time.Time
 }
@@ -52,11 +52,11 @@ func newRejectedPods(args *Args, handle fwk.Handle) *rejectedPods {
 	core := handle.SharedInformerFactory().Core().V1()
 	return &rejectedPods{
 		args: args, handle: handle, podLister: core.Pods().Lister(), nodeLister: core.Nodes().Lister(),
-		pods: map[types.UID]rejectedPod{}, nodes: [...]map[string]float64{usage.CPU: {}, usage.Memory: {}},
+		pods: map[types.UID]rejectedPod{}, nodes: [...]map[string]float64{load.CPU: {}, load.Memory: {}},
 	}
 }
 
-func (r *rejectedPods) add(pod *corev1.Pod, predicted usage.Amounts, node string, resource usage.Resource) {
+func (r *rejectedPods) add(pod *corev1.Pod, predicted load.Amounts, node string, resource load.Resource) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.pods[pod.UID] = rejectedPod{cache.MetaObjectToName(pod), predicted, r.pods[pod.UID].reported}
@@ -103,14 +103,14 @@ func (r *rejectedPods) stillPending() (pending []*corev1.Pod) {
 
 // headrooms returns, by node name, the largest prediction that Filter would pass.
 // It works from the informers, because the scheduler's snapshot may be read only within a scheduling cycle.
-func (r *rejectedPods) headrooms(current *estimates) map[string]usage.Amounts {
+func (r *rejectedPods) headrooms(current *estimates) map[string]load.Amounts {
 	pods, _ := r.podLister.List(labels.Everything()) // Listing a cache cannot fail.
 	nodes, _ := r.nodeLister.List(labels.Everything())
 	podsOn := make(map[string][]*corev1.Pod, len(nodes))
 	for _, pod := range pods {
 		podsOn[pod.Spec.NodeName] = append(podsOn[pod.Spec.NodeName], pod)
 	}
-	headrooms := make(map[string]usage.Amounts, len(nodes))
+	headrooms := make(map[string]load.Amounts, len(nodes))
 	for _, node := range nodes {
 		info := framework.NewNodeInfo(podsOn[node.Name]...)
 		info.SetNode(node)
@@ -121,10 +121,10 @@ func (r *rejectedPods) headrooms(current *estimates) map[string]usage.Amounts {
 }
 
 // takeRetryable returns the pods that are worth another attempt, and those that are due an event.
-func (r *rejectedPods) takeRetryable(pending []*corev1.Pod, current *estimates, headrooms map[string]usage.Amounts) (retryable map[string]*corev1.Pod, unreported []*corev1.Pod) {
+func (r *rejectedPods) takeRetryable(pending []*corev1.Pod, current *estimates, headrooms map[string]load.Amounts) (retryable map[string]*corev1.Pod, unreported []*corev1.Pod) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	earlier := make([]usage.Amounts, len(pending))
+	earlier := make([]load.Amounts, len(pending))
 	for i, pod := range pending {
 		rejected := r.pods[pod.UID]
 		earlier[i], rejected.predicted = rejected.predicted, current.model.predict(pod).Amounts
@@ -134,7 +134,7 @@ func (r *rejectedPods) takeRetryable(pending []*corev1.Pod, current *estimates, 
 		r.pods[pod.UID] = rejected
 	}
 	retryable = map[string]*corev1.Pod{}
-	for _, resource := range usage.Resources {
+	for _, resource := range load.Resources {
 		if r.args.maxUtilization[resource] == 0 {
 			continue
 		}
@@ -152,7 +152,7 @@ func (r *rejectedPods) takeRetryable(pending []*corev1.Pod, current *estimates, 
 // takeNewHeadroom returns the largest headroom among the nodes that a pod may be waiting for.
 // Each node's headroom counts once. Otherwise a node that the pods cannot use, such as one in another pool,
 // would requeue them at every refresh. If the node rejects a pod again, add records the node again.
-func (r *rejectedPods) takeNewHeadroom(resource usage.Resource, headrooms map[string]usage.Amounts) float64 {
+func (r *rejectedPods) takeNewHeadroom(resource load.Resource, headrooms map[string]load.Amounts) float64 {
 	var predictions []float64
 	for _, pod := range r.pods {
 		predictions = append(predictions, pod.predicted[resource])

@@ -24,11 +24,10 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
-	"plimsoll.dev/plimsoll/internal/leasenote"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
 )
 
 const (
@@ -54,16 +53,16 @@ func (s *stubSource) set(loads map[string]float64, err error) {
 	s.loads, s.err = maps.Clone(loads), err
 }
 
-func (s *stubSource) Fetch(ctx context.Context, _ []*corev1.Node) (map[string]loadsource.Sample, error) {
+func (s *stubSource) Fetch(ctx context.Context, _ []*corev1.Node) (map[string]load.Sample, error) {
 	select {
 	case <-time.After(s.delay):
 	case <-ctx.Done():
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	samples, now := map[string]loadsource.Sample{}, time.Now().Add(s.offset)
+	samples, now := map[string]load.Sample{}, time.Now().Add(s.offset)
 	for node, percent := range s.loads {
-		sample := loadsource.Sample{Percent: percent, Time: now, Since: now.Add(-time.Minute)}
+		sample := load.Sample{Percent: percent, Time: now, Since: now.Add(-time.Minute)}
 		if memory, ok := s.memory[node]; ok {
 			sample.MemoryPercent = &memory
 		}
@@ -72,12 +71,12 @@ func (s *stubSource) Fetch(ctx context.Context, _ []*corev1.Node) (map[string]lo
 	return samples, s.err
 }
 
-func (s *stubSource) FetchPods(context.Context) (*loadsource.PodSamples, error) {
+func (s *stubSource) FetchPods(context.Context) (*load.PodSamples, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	samples, now := &loadsource.PodSamples{ByName: map[types.NamespacedName]loadsource.PodSample{}}, time.Now()
+	samples, now := &load.PodSamples{ByName: map[types.NamespacedName]load.PodSample{}}, time.Now()
 	for pod, millis := range s.pods {
-		samples.ByName[types.NamespacedName{Namespace: "default", Name: pod}] = loadsource.PodSample{CPUMillis: millis, MemoryBytes: millis * mebibyte, Time: now, Since: now.Add(-time.Minute)}
+		samples.ByName[types.NamespacedName{Namespace: "default", Name: pod}] = load.PodSample{CPUMillis: millis, MemoryBytes: millis * mebibyte, Time: now, Since: now.Add(-time.Minute)}
 	}
 	return samples, nil
 }
@@ -95,7 +94,7 @@ type rig struct {
 	source *stubSource
 
 	mu       sync.Mutex
-	reported leasenote.LoadMetrics
+	reported leaseannotation.LoadMetrics
 	// attempts counts the scheduling cycles of each pod.
 	attempts map[string]int
 	plugin   *packer
@@ -167,9 +166,9 @@ func (r *rig) start(args string, adjust ...func(*config.Plugins)) (stop func()) 
 			{Name: names.NodeAffinity, Args: &config.NodeAffinityArgs{}},
 		},
 	}}
-	sched, err := assemble.New(ctx, r.client, configuration, assemble.Options{Registry: plugin.NewRegistry(Declaration), WrapSchedulePod: r.countAttempts, Usage: usage.Options{
+	sched, err := assemble.New(ctx, r.client, configuration, assemble.Options{Registry: plugin.NewRegistry(Declaration), WrapSchedulePod: r.countAttempts, Usage: load.Options{
 		Source: r.source,
-		Report: func(state leasenote.LoadMetrics) {
+		Report: func(state leaseannotation.LoadMetrics) {
 			r.mu.Lock()
 			defer r.mu.Unlock()
 			r.reported = state
@@ -212,7 +211,7 @@ func (r *rig) pass(d time.Duration) {
 	time.Sleep(d)
 }
 
-func (r *rig) state() leasenote.LoadMetrics {
+func (r *rig) state() leaseannotation.LoadMetrics {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return r.reported

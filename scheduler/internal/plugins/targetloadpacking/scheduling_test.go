@@ -20,7 +20,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const withMaxUtilization = `{"prediction":"Declared","targetMemoryUtilization":0,"targetUtilization":50,"maxUtilization":60}`
@@ -149,14 +149,14 @@ func TestRejectedPodIsRetried(t *testing.T) {
 		change func(*rig)
 		within time.Duration
 	}{
-		"when load falls":                {func(r *rig) { r.source.set(map[string]float64{"a": 40}, nil) }, usage.MaxInterval},
-		"when its neighbour is measured": {func(r *rig) { r.run("neighbour") }, time.Minute + usage.MaxInterval},
-		"when metrics are lost":          {func(r *rig) { r.source.set(nil, errors.New("down")) }, usage.DefaultMaxAge + usage.MaxInterval},
+		"when load falls":                {func(r *rig) { r.source.set(map[string]float64{"a": 40}, nil) }, load.MaxInterval},
+		"when its neighbour is measured": {func(r *rig) { r.run("neighbour") }, time.Minute + load.MaxInterval},
+		"when metrics are lost":          {func(r *rig) { r.source.set(nil, errors.New("down")) }, load.DefaultMaxAge + load.MaxInterval},
 		"when its limit is lowered": {func(r *rig) {
 			pod := r.pod("pod")
 			pod.Spec, pod.ResourceVersion = podOf("pod", "100m").Spec, "resized"
 			r.must(r.client.Tracker().Update(corev1.SchemeGroupVersion.WithResource("pods"), pod, pod.Namespace))
-		}, usage.MaxInterval},
+		}, load.MaxInterval},
 		"when a node is added": {func(r *rig) { r.must(r.client.Tracker().Add(nodeOf("b", "4"))) }, 2 * time.Second},
 	}
 	for name, test := range tests {
@@ -192,7 +192,7 @@ func TestNodesAreRejectedWithOneReasonForEachResource(t *testing.T) {
 			t.Errorf("got message %q, want %q", got, want)
 		}
 		r.source.change(func() { r.source.memory["d"] = 88 })
-		r.pass(usage.MaxInterval)
+		r.pass(load.MaxInterval)
 		r.wantOn("pod", "d")
 	})
 }
@@ -204,12 +204,12 @@ func TestMemoryIsUsedUntilMetricsMaxAgeWhileOnlyCPUIsRenewed(t *testing.T) {
 		r.start(`{"prediction":"Declared","targetMemoryUtilization":0,"maxMemoryUtilization":90}`)
 		r.source.change(func() { r.source.memory, r.source.err = nil, errors.New("timed out") })
 		r.create(podOf("pod", "400m"))
-		r.pass(usage.DefaultMaxAge - time.Second)
+		r.pass(load.DefaultMaxAge - time.Second)
 		r.wantOn("pod", "")
 		if got := r.state(); !got.Available || got.Message != "metrics for 1 of 1 nodes; no new memory metrics: timed out" {
 			t.Errorf("got %+v", got)
 		}
-		r.pass(2 * usage.MaxInterval)
+		r.pass(2 * load.MaxInterval)
 		r.wantOn("pod", "a")
 	})
 }
@@ -243,7 +243,7 @@ func TestRoomInAnotherPoolRetriesAPodOnlyOnce(t *testing.T) {
 				pinned("small", "400m", "theirs")
 				pinned("other", limit, "theirs")
 				r.source.set(map[string]float64{"ours": 90, "theirs": 10}, nil)
-				r.pass(2 * usage.MaxInterval)
+				r.pass(2 * load.MaxInterval)
 				r.wantOn("small", "theirs")
 
 				before := r.attemptsOf("pod")
@@ -253,7 +253,7 @@ func TestRoomInAnotherPoolRetriesAPodOnlyOnce(t *testing.T) {
 					t.Errorf("the pod was tried %d more times", more)
 				}
 				r.source.set(map[string]float64{"ours": 10, "theirs": 10}, nil)
-				r.pass(usage.MaxInterval)
+				r.pass(load.MaxInterval)
 				r.wantOn("pod", "ours")
 			})
 		})
@@ -267,11 +267,11 @@ func TestLargerPodIsRetriedAfterASmallerOne(t *testing.T) {
 		r.create(podOf("small", "400m"))
 		r.create(podOf("large", "1200m"))
 		r.source.set(map[string]float64{"a": 45}, nil)
-		r.pass(usage.MaxInterval)
+		r.pass(load.MaxInterval)
 		r.wantOn("small", "a")
 		r.wantOn("large", "")
 		r.source.set(map[string]float64{"a": 10}, nil)
-		r.pass(usage.MaxInterval)
+		r.pass(load.MaxInterval)
 		r.wantOn("large", "a")
 	})
 }

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // band is a class of nodes. Every node of a higher band scores above every node of a lower one.
@@ -54,30 +54,30 @@ func (p *packer) ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.N
 // rank returns the band that the node would be in with the pod, and its place in the band from 0 to 1. Higher is better.
 func (p *packer) rank(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) (band, float64) {
 	current := p.current.Load()
-	load, predicted := current.loadOf(state, node), current.predict(pod)
-	ceilings := load.ceilings(p.args.target)
+	estimate, predicted := current.loadOf(state, node), current.predict(pod)
+	ceilings := estimate.ceilings(p.args.target)
 	// Some programs take all idle CPU while they start. Counted in full, such a pod would exceed the target on every node.
-	predicted.Amounts[usage.CPU] = max(predicted.Amounts[usage.CPU], min(predicted.startupCPU, ceilings[usage.CPU]/2))
+	predicted.Amounts[load.CPU] = max(predicted.Amounts[load.CPU], min(predicted.startupCPU, ceilings[load.CPU]/2))
 
 	// fullness is a share of the target. It leaves the pod out, which would make a small node look fuller than a busier large one.
 	// overload is a share of the allocatable amount, because pods suffer at that amount whatever the target is.
 	var fullness, overload float64
-	for r, used := range load.used.Plus(predicted.Amounts) {
-		fullness = max(fullness, load.used[r]/ceilings[r])
+	for r, used := range estimate.used.Plus(predicted.Amounts) {
+		fullness = max(fullness, estimate.used[r]/ceilings[r])
 		if used > ceilings[r] {
-			overload = max(overload, used/load.allocatable[r])
+			overload = max(overload, used/estimate.allocatable[r])
 		}
 	}
-	switch measured := load.measured[usage.CPU]; {
+	switch measured := estimate.measured[load.CPU]; {
 	case overload > 0:
 		return overTarget, 1 / (1 + overload)
-	case measured && predicted.Amounts[usage.Memory] > ceilings[usage.Memory]/2:
+	case measured && predicted.Amounts[load.Memory] > ceilings[load.Memory]/2:
 		return undersized, fullness
-	case measured && load.inUse:
+	case measured && estimate.inUse:
 		return inUse, fullness
 	case measured:
 		return empty, fullness
-	case load.inUse:
+	case estimate.inUse:
 		return unmeasuredInUse, fullness
 	default:
 		return unmeasuredEmpty, fullness

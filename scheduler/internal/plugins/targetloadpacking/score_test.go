@@ -15,8 +15,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
-	"plimsoll.dev/plimsoll/scheduler/loadsource"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const cpuOnly = `{"prediction":"Declared","targetMemoryUtilization":0}`
@@ -28,7 +27,7 @@ func pluginWith(t testing.TB, rawArgs string) *packer {
 	if len(errs) > 0 {
 		t.Fatal(errs)
 	}
-	p, snapshot := &packer{args: args}, &usage.Snapshot{Samples: map[string]loadsource.Sample{}}
+	p, snapshot := &packer{args: args}, &load.Snapshot{Samples: map[string]load.Sample{}}
 	p.current.Store(&estimates{snapshot: snapshot, model: declaredModel{args.spec, snapshot}})
 	return p
 }
@@ -68,7 +67,7 @@ func scoresOf(t *testing.T, args string, pod *corev1.Pod, nodes ...candidate) (s
 		node.Status.Allocatable[corev1.ResourceMemory] = resource.MustParse(cmp.Or(c.allocatableMemory, "10000Mi"))
 		info.SetNode(node)
 		if !c.unmeasured {
-			p.current.Load().snapshot.Samples[node.Name] = loadsource.Sample{Percent: c.cpu, MemoryPercent: &c.memory, Since: time.Now()}
+			p.current.Load().snapshot.Samples[node.Name] = load.Sample{Percent: c.cpu, MemoryPercent: &c.memory, Since: time.Now()}
 		}
 		list[i].Score, _ = p.Score(t.Context(), framework.NewCycleState(), pod, info)
 	}

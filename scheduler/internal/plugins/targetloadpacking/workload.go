@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/usage"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 // rolloutHashLabel is Argo Rollouts' counterpart of pod-template-hash.
@@ -73,7 +73,7 @@ func workloadsOf(pod *corev1.Pod) workloads {
 			parts = append(parts, pod.Spec.Containers[i].Name)
 		}
 		requests := podRequests(pod)
-		parts = append(parts, fmt.Sprintf("%.0fm/%.0f", requests[usage.CPU], requests[usage.Memory]))
+		parts = append(parts, fmt.Sprintf("%.0fm/%.0f", requests[load.CPU], requests[load.Memory]))
 		return workloads{w, workload{pod.Namespace, similarPodsKind, strings.Join(parts, "/")}}
 	}
 }

@@ -1,0 +1,78 @@
+// Package leaseannotation carries what a leading scheduler has to tell the operator.
+// Each note is an annotation on the Lease that the scheduler renews anyway,
+// so it costs no request and no further permission.
+package leaseannotation
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/uuid"
+	"k8s.io/utils/ptr"
+)
+
+const (
+	loadMetricsAnnotation  = "plimsoll.dev/load-metrics"
+	lastBindTimeAnnotation = "plimsoll.dev/last-bind-time"
+)
+
+// LoadMetrics is the scheduler's view of its load source, in the terms of the
+// LoadMetricsAvailable condition.
+type LoadMetrics struct {
+	Available bool   `json:"available"`
+	Reason    string `json:"reason"`
+	Message   string `json:"message"`
+}
+
+// SetLoadMetrics puts the note on the lease. Nil removes an earlier holder's.
+func SetLoadMetrics(lease *coordinationv1.Lease, note *LoadMetrics) error {
+	if note == nil {
+		delete(lease.Annotations, loadMetricsAnnotation)
+		return nil
+	}
+	encoded, err := json.Marshal(note)
+	if err != nil {
+		return err
+	}
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, loadMetricsAnnotation, string(encoded))
+	return nil
+}
+
+// GetLoadMetrics returns the lease's note, or nil if it has none that can be read.
+func GetLoadMetrics(lease *coordinationv1.Lease) *LoadMetrics {
+	var note LoadMetrics
+	if json.Unmarshal([]byte(lease.Annotations[loadMetricsAnnotation]), &note) != nil {
+		return nil
+	}
+	return &note
+}
+
+// SetLastBindTime notes when the holder last bound a pod. Nil leaves an earlier holder's note, which is still true.
+func SetLastBindTime(lease *coordinationv1.Lease, bound *metav1.Time) {
+	if bound != nil {
+		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, lastBindTimeAnnotation, bound.UTC().Format(time.RFC3339))
+	}
+}
+
+// GetLastBindTime returns when a holder last bound a pod, or nil if the lease has no such note that can be read.
+func GetLastBindTime(lease *coordinationv1.Lease) *metav1.Time {
+	bound, err := time.Parse(time.RFC3339, lease.Annotations[lastBindTimeAnnotation])
+	if err != nil || bound.Unix() <= 0 {
+		return nil
+	}
+	return &metav1.Time{Time: bound}
+}
+
+// NewIdentity returns a holder identity for one process in the named pod.
+func NewIdentity(pod string) string {
+	return pod + "_" + string(uuid.NewUUID())
+}
+
+// HolderPod returns the name of the pod that last held the lease, or "" if it was released.
+func HolderPod(lease *coordinationv1.Lease) string {
+	pod, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
+	return pod
+}

@@ -1,0 +1,168 @@
+package load
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
+)
+
+// MetricsAPI reads the metrics.k8s.io API, which metrics-server provides, through the API server.
+type MetricsAPI struct {
+	// Config says how to reach the API server.
+	Config *rest.Config
+}
+
+const metricsServerHint = "see metrics-server's log for why it cannot scrape the kubelets"
+
+// Fetch implements Source.
+func (m MetricsAPI) Fetch(ctx context.Context, nodes []*corev1.Node) (map[string]Sample, error) {
+	var list metricsv1beta1.NodeMetricsList
+	if err := m.list(ctx, "nodes", maxReplyBytes, &list); err != nil {
+		return nil, m.describe(err)
+	}
+	samples, err := collectNodeMetrics(list.Items, nodes).result(metricsServerHint, metricsServerHint)
+	return samples, m.describe(err)
+}
+
+// FetchPods implements PodSource.
+func (m MetricsAPI) FetchPods(ctx context.Context) (*PodSamples, error) {
+	var list metricsv1beta1.PodMetricsList
+	if err := m.list(ctx, "pods", maxPodReplyBytes, &list); err != nil {
+		return nil, m.describe(err)
+	}
+	samples, err := FromPodMetrics(list.Items)
+	return samples, m.describe(err)
+}
+
+func (m MetricsAPI) describe(err error) error {
+	if err == nil {
+		return nil
+	}
+	return describe("metrics.k8s.io", err, m.token())
+}
+
+// token returns the token that requests carry, to keep it out of errors.
+func (m MetricsAPI) token() string {
+	if m.Config == nil {
+		return ""
+	}
+	fromFile, _ := Endpoint{TokenFile: m.Config.BearerTokenFile}.token() // If it cannot be read, it was not sent.
+	return cmp.Or(fromFile, m.Config.BearerToken)
+}
+
+func (m MetricsAPI) list(ctx context.Context, resource string, maxBytes int64, into runtime.Object) error {
+	client, err := m.client(maxBytes)
+	if err != nil {
+		return err
+	}
+	// The client retries when it is told to; the time-out is for all attempts together.
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	result := client.RESTClient().Get().UseProtobufAsDefault().Resource(resource).Do(ctx)
+	if reply, err := result.Raw(); err == nil {
+		if err := checkQuantities(reply, resource); err != nil {
+			return err
+		}
+	}
+	err = result.Into(into)
+	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
+		return apiStatusError(int(refusal.Status().Code), resource)
+	}
+	return err
+}
+
+// FromNodeMetrics returns the samples that the API's items have for the nodes, by node name.
+func FromNodeMetrics(items []metricsv1beta1.NodeMetrics, nodes []*corev1.Node) map[string]Sample {
+	return collectNodeMetrics(items, nodes).samples
+}
+
+func collectNodeMetrics(items []metricsv1beta1.NodeMetrics, nodes []*corev1.Node) *collector {
+	found := newCollector(nodes)
+	for i := range items {
+		item := &items[i]
+		used, ok := item.Usage[corev1.ResourceCPU]
+		if !ok {
+			continue
+		}
+		lookback, _ := reportedWindow(item.Window.Duration)
+		sample := Sample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
+		if node := found.node(item.Name); node != nil {
+			sample.Percent = 100 * millis(used) / CapacityMillis(node)
+			if memory, ok := item.Usage[corev1.ResourceMemory]; ok {
+				sample.MemoryPercent = validPercent(100 * memory.AsApproximateFloat64() / CapacityBytes(node))
+			}
+		}
+		found.add(item.Name, sample)
+	}
+	return found
+}
+
+// FromPodMetrics returns the samples that the API's items have, or an error if they have none.
+func FromPodMetrics(items []metricsv1beta1.PodMetrics) (*PodSamples, error) {
+	samples, interval := make(map[types.NamespacedName]PodSample, len(items)), time.Duration(0)
+	windows := make([]time.Duration, 0, len(items))
+	for i := range items {
+		item := &items[i]
+		if len(item.Containers) == 0 {
+			continue
+		}
+		lookback, renewal := reportedWindow(item.Window.Duration)
+		sample := PodSample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
+		for _, container := range item.Containers {
+			sample.CPUMillis += millis(container.Usage[corev1.ResourceCPU])
+			sample.MemoryBytes += container.Usage.Memory().AsApproximateFloat64()
+		}
+		samples[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}] = sample
+		windows = append(windows, renewal)
+	}
+	// A window is the time between two scrapes, give or take the kubelet's own interval.
+	if len(windows) > 0 {
+		slices.Sort(windows)
+		interval = windows[len(windows)/2]
+	}
+	return validPodSamples(samples, interval, metricsServerHint)
+}
+
+// millis rounds up to a whole millicore, as MilliValue does, but cannot overflow.
+func millis(cpu resource.Quantity) float64 {
+	if approximate := 1000 * cpu.AsApproximateFloat64(); !within(approximate, maxPodMillis) {
+		return approximate
+	}
+	return float64(cpu.MilliValue())
+}
+
+// client is cheap to make: client-go shares connections between equal configurations.
+func (m MetricsAPI) client(maxBytes int64) (*metricsclient.MetricsV1beta1Client, error) {
+	if m.Config == nil {
+		return nil, errors.New("there is no connection to an API server")
+	}
+	next, err := rest.TransportFor(m.Config)
+	if err != nil {
+		return nil, err
+	}
+	return metricsclient.NewForConfigAndClient(m.Config, limitedClient(next, maxBytes))
+}
+
+func apiStatusError(code int, resource string) error {
+	hint := "check that metrics-server is running: kubectl get apiservice v1beta1.metrics.k8s.io"
+	switch code {
+	case http.StatusNotFound:
+		hint = "install metrics-server, or set metricProvider or watcherAddress"
+	case http.StatusUnauthorized, http.StatusForbidden:
+		hint = "the scheduler needs RBAC permission to list " + resource + ".metrics.k8s.io"
+	}
+	return fmt.Errorf("returned %d %s; %s", code, http.StatusText(code), hint)
+}

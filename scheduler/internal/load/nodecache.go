@@ -1,0 +1,34 @@
+package load
+
+import (
+	"sync"
+
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+// NodeCache has a value for each node, until the node or its pods change. A plugin makes a new one at each
+// refresh, so that it visits a node's pods once and not for every pod that it schedules. The zero value is empty.
+type NodeCache[T any] struct {
+	byName sync.Map
+}
+
+type nodeCacheEntry[T any] struct {
+	generation int64
+	value      T
+}
+
+// Get returns the node's value, which it computes if it has to. It is safe for concurrent use.
+func (c *NodeCache[T]) Get(state fwk.CycleState, node fwk.NodeInfo, compute func(fwk.NodeInfo) T) *T {
+	// While the scheduler tries a PodGroup, it adds the group's pods to nodes and leaves their generations unchanged.
+	if state.IsPodGroupSchedulingCycle() {
+		return new(compute(node))
+	}
+	name := node.Node().Name
+	cached, _ := c.byName.Load(name)
+	entry, ok := cached.(*nodeCacheEntry[T])
+	if !ok || entry.generation != node.GetGeneration() {
+		entry = &nodeCacheEntry[T]{node.GetGeneration(), compute(node)}
+		c.byName.Store(name, entry)
+	}
+	return &entry.value
+}
