@@ -10,7 +10,6 @@ import (
 	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/thirdparty"
 )
 
 // catalog knows which plugins exist and where each can run. It asks the real framework about
@@ -123,7 +122,7 @@ func (c *catalog) available() []string {
 
 // unknown reports a name in spec that no plugin has.
 func (c *catalog) unknown(at *field.Path, name string, spec *v1alpha1.SchedulerProfileSpec) *field.Error {
-	if plugin, ok := thirdparty.Lookup(name); ok {
+	if plugin, ok := LookupThirdParty(name); ok {
 		return field.Invalid(at, name, "Plimsoll does not include this plugin from "+plugin.Project+"; "+plugin.Instead)
 	}
 	if closest, ok := SuggestPlugin(name, spec, c.available()); ok {

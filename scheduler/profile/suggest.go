@@ -6,13 +6,12 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/suggest"
-	"plimsoll.dev/plimsoll/scheduler/internal/thirdparty"
 )
 
 // SuggestPlugin returns the plugin that an unknown name in spec was probably meant to be.
 // The candidates are the available plugins and the removed ones, which old guides still name.
 func SuggestPlugin(name string, spec *v1alpha1.SchedulerProfileSpec, available []string) (string, bool) {
-	if _, isThirdParty := thirdparty.Lookup(name); isThirdParty {
+	if _, isThirdParty := LookupThirdParty(name); isThirdParty {
 		return "", false
 	}
 	closest, ok := suggest.Closest(name, slices.Concat(available, slices.Sorted(maps.Keys(strategyPlugins)), slices.Sorted(maps.Keys(droppedPlugins))))

@@ -8,11 +8,10 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
-	"k8s.io/apimachinery/pkg/runtime/schema"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/manifest"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -64,12 +63,16 @@ func (s scenario) run(t *testing.T) *Result {
 func decode(t *testing.T, documents []string) []Object {
 	t.Helper()
 	var objects []Object
-	for source, err := range manifest.Parse("test.yaml", []byte("---\n"+strings.Join(documents, "\n---\n"))) {
-		if err != nil {
+	for document := range strings.SplitSeq(strings.Join(documents, "\n---\n"), "\n---\n") {
+		var meta metav1.TypeMeta
+		if err := yaml.Unmarshal([]byte(document), &meta); err != nil {
 			t.Fatal(err)
 		}
-		obj := NewObject(schema.FromAPIVersionAndKind(source.APIVersion, source.Kind))
-		if err := source.DecodeStrict(obj).Err(); err != nil {
+		if meta.Kind == "" {
+			continue
+		}
+		obj := NewObject(meta.GroupVersionKind())
+		if err := yaml.UnmarshalStrict([]byte(document), obj); err != nil {
 			t.Fatal(err)
 		}
 		objects = append(objects, obj)

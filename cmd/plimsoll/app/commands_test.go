@@ -186,7 +186,7 @@ func TestExplainJSON(t *testing.T) {
 }
 
 func TestImport(t *testing.T) {
-	const cases = "../../../scheduler/importer/testdata/cases/"
+	const cases = "../internal/importer/testdata/cases/"
 	imported := typed(t, "plimsoll import -f "+cases+"v1-several-profiles.yaml", "").expect(t, 0, "\n---\n", ".yaml:8: note: profiles[0].schedulerName: not imported")
 	typed(t, "plimsoll validate --strict -f -", imported.stdout).expect(t, 0, "Valid: 2 profiles", "")
 

@@ -14,8 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/manifest"
-	"plimsoll.dev/plimsoll/scheduler/importer"
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
@@ -30,7 +28,7 @@ var checks = map[string]func(*testing.T, subject) error{
 	"load metrics":     checkLoadMetrics,
 	"fast path":        checkFastPath,
 	"pod signature":    checkSignature,
-	"import":           checkRoundTrip,
+	"import":           checkImportArgs,
 	"simulate":         checkSimulation,
 }
 
@@ -171,25 +169,26 @@ func checkSignature(t *testing.T, s subject) error {
 	return err
 }
 
-// checkRoundTrip imports the configuration that a profile renders to, and renders the result.
-func checkRoundTrip(t *testing.T, s subject) error {
-	original, err := s.resolve(s.spec())
-	if err != nil {
-		return err
+// checkImportArgs makes sure that an import leaves valid arguments alone.
+func checkImportArgs(t *testing.T, s subject) error {
+	if s.ImportArgs == nil || s.example.Args.Raw == nil {
+		return nil
 	}
-	result := importer.Options{Registry: original.Registry()}.Import(t.Context(), manifest.Parse("rendered", original.Config))
-	if len(result.Errors) > 0 {
-		return result.Errors.Err()
-	}
-	imported, err := s.resolve(&result.Profiles[0].Spec)
-	if err != nil {
-		return err
-	}
-	if diff := cmp.Diff(string(original.Config), string(imported.Config)); diff != "" {
-		return fmt.Errorf("ImportArgs changes arguments that are already valid (-rendered +imported):\n%s", diff)
+	var args plugin.RawArgs
+	must(t, json.Unmarshal(s.example.Args.Raw, &args))
+	valid := maps.Clone(args)
+	s.ImportArgs(args, silentImporter{})
+	if diff := cmp.Diff(valid, args); diff != "" {
+		return fmt.Errorf("ImportArgs changes arguments that are already valid (-valid +imported):\n%s", diff)
 	}
 	return nil
 }
+
+type silentImporter struct{}
+
+func (silentImporter) Note(string, string, ...any)                              {}
+func (silentImporter) NoteAddress(string, string)                               {}
+func (silentImporter) NewSecret(_, _, _, _ string) *v1alpha1.SecretKeyReference { return nil }
 
 // checkSimulation also makes sure that the example shows the plugin at work, since the other checks rely on that.
 func checkSimulation(t *testing.T, s subject) error {

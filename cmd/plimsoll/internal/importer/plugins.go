@@ -12,7 +12,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/thirdparty"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -137,7 +136,7 @@ func (c *conversion) checkPluginNames() {
 			}
 			reported[entry.Name] = true
 			whose, hint := "", didYouMean(entry.Name)
-			if plugin, ok := thirdparty.Lookup(entry.Name); ok {
+			if plugin, ok := profile.LookupThirdParty(entry.Name); ok {
 				whose, hint = " (from "+plugin.Project+")", "; "+plugin.Instead
 			}
 			c.fail(c.pluginOrigin(point, "enabled", set.Enabled, i, ".name"),

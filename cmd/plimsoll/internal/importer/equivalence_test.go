@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/go-logr/logr"
@@ -139,7 +140,7 @@ func TestStockDefaultsWrittenOut(t *testing.T) {
 }
 
 func TestRenderedConfigurationsImportBack(t *testing.T) {
-	samples, err := filepath.Glob("../../config/samples/*.yaml")
+	samples, err := filepath.Glob("../../../../config/samples/*.yaml")
 	if err != nil || len(samples) == 0 {
 		t.Fatalf("no samples: %v", err)
 	}
@@ -151,6 +152,14 @@ func TestRenderedConfigurationsImportBack(t *testing.T) {
 	texts["no preemption"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {postFilter: {disabled: [{name: DefaultPreemption}]}}}}`
 	texts["list"] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {pluginConfig: [{name: PodTopologySpread,
 		args: {defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway, labelSelector: {matchLabels: {a: b}}}]}}]}}`
+	for _, d := range profile.BuiltInRegistry().BuiltIn() {
+		var example struct{ Args runtime.RawExtension }
+		if err := yaml.Unmarshal(read(t, "../../../../scheduler/internal/plugins/"+strings.ToLower(d.Name)+"/testdata/conformance.yaml"), &example); err != nil {
+			t.Fatal(err)
+		}
+		texts[d.Name] = `{kind: SchedulerProfile, metadata: {name: a}, spec: {plugins: {multiPoint: {enabled: [{name: ` + d.Name + `}]}},
+			pluginConfig: [{name: ` + d.Name + `, args: ` + string(encode(example.Args)) + `}]}}`
+	}
 	for _, sample := range samples {
 		texts[sample] = string(read(t, sample))
 	}

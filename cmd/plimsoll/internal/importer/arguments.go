@@ -12,17 +12,13 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
-	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
-	"plimsoll.dev/plimsoll/scheduler/internal/spread"
-	"plimsoll.dev/plimsoll/scheduler/internal/toggle"
+	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
 // dropNulls removes the keys that have no value, at any depth of maps. They mean the same as absent keys.
-func dropNulls(args plugin.RawArgs) {
+func dropNulls(args profile.RawArgs) {
 	for name, raw := range args {
-		var inner plugin.RawArgs
+		var inner profile.RawArgs
 		if string(raw) == "null" {
 			delete(args, name)
 		} else if json.Unmarshal(raw, &inner) == nil {
@@ -43,8 +39,8 @@ func (c *conversion) indexOfConfig(pluginName string) int {
 }
 
 // arguments returns a copy of a plugin's arguments, empty if it has none.
-func (c *conversion) arguments(pluginName string) plugin.RawArgs {
-	args := plugin.RawArgs{}
+func (c *conversion) arguments(pluginName string) profile.RawArgs {
+	args := profile.RawArgs{}
 	if i := c.indexOfConfig(pluginName); i >= 0 && hasValue(c.spec.PluginConfig[i].Args.Raw) {
 		if raw := c.spec.PluginConfig[i].Args.Raw; json.Unmarshal(raw, &args) != nil {
 			c.fail(c.configOrigin(pluginName, ".args"), `must be a map; write each argument as "key: value"`)
@@ -54,7 +50,7 @@ func (c *conversion) arguments(pluginName string) plugin.RawArgs {
 }
 
 // setArguments replaces a plugin's arguments. With none, it removes the entry.
-func (c *conversion) setArguments(pluginName string, args plugin.RawArgs) {
+func (c *conversion) setArguments(pluginName string, args profile.RawArgs) {
 	i := c.indexOfConfig(pluginName)
 	if i < 0 {
 		i, c.spec.PluginConfig = len(c.spec.PluginConfig), append(c.spec.PluginConfig, v1alpha1.PluginConfig{Name: pluginName})
@@ -106,8 +102,8 @@ func (c *conversion) convertArguments() {
 		c.setArguments(entry.Name, args)
 	}
 	c.convertSpreadDefaults()
-	c.spec.Tuning.FastPath = c.convertToggle(fastpath.Toggle, "fastPath")
-	c.spec.Tuning.RecordPlacements = c.convertToggle(recorder.Toggle, "recordPlacements")
+	c.spec.Tuning.FastPath = c.convertToggle(profile.FastPathEntry, "fastPath")
+	c.spec.Tuning.RecordPlacements = c.convertToggle(profile.RecordPlacementsEntry, "recordPlacements")
 }
 
 // argsImporter implements plugin.Importer for one pluginConfig entry.
@@ -130,9 +126,9 @@ func (i argsImporter) NewSecret(path, purpose, key, content string) *v1alpha1.Se
 }
 
 // convertToggle reads an entry by which a configuration that Plimsoll rendered turns a feature on or off.
-func (c *conversion) convertToggle(name toggle.Name, field string) (enabled *bool) {
-	var args toggle.Args
-	if entry := string(name); c.decodeArguments(entry, &args) {
+func (c *conversion) convertToggle(entry, field string) (enabled *bool) {
+	var args profile.ToggleArgs
+	if c.decodeArguments(entry, &args) {
 		c.setArguments(entry, nil)
 		c.note(c.configOrigin(entry, ".args"), "moved to spec.tuning.%s", field)
 	}
@@ -150,23 +146,23 @@ func (c *conversion) convertSpreadDefaults() {
 	if !isList {
 		return
 	}
-	defaults, change := spread.Args{DefaultConstraints: upstream.DefaultConstraints, UpstreamScoring: true}, ""
+	defaults, change := profile.SpreadArgs{DefaultConstraints: upstream.DefaultConstraints, UpstreamScoring: true}, ""
 	c.spreadFrom = names.PodTopologySpread
 	switch {
 	case slices.ContainsFunc(defaults.DefaultConstraints, func(c corev1.TopologySpreadConstraint) bool { return len(c.MatchLabelKeys) > 0 }):
 		change = "; the default constraints now apply to the pods of Jobs too; matchLabelKeys had no effect before, and takes effect now"
 	case len(defaults.DefaultConstraints) > 0:
 		change = "; the default constraints now apply to the pods of Jobs too"
-	case c.indexOfConfig(spread.ConfigName) >= 0:
+	case c.indexOfConfig(profile.SpreadEntry) >= 0:
 		// This is how a configuration that Plimsoll rendered carries them.
-		c.spreadFrom, defaults = spread.ConfigName, spread.Args{}
-		c.decodeArguments(spread.ConfigName, &defaults)
-		c.setArguments(spread.ConfigName, nil)
+		c.spreadFrom, defaults = profile.SpreadEntry, profile.SpreadArgs{}
+		c.decodeArguments(profile.SpreadEntry, &defaults)
+		c.setArguments(profile.SpreadEntry, nil)
 	default:
 		change = "; the empty list turns off the default constraints"
 	}
 
-	at, args := c.configOrigin(c.spreadFrom, ".args"), plugin.RawArgs{}
+	at, args := c.configOrigin(c.spreadFrom, ".args"), profile.RawArgs{}
 	isSoft := func(c corev1.TopologySpreadConstraint) bool { return c.WhenUnsatisfiable == corev1.ScheduleAnyway }
 	switch {
 	case defaults.KeepReplicasApart:
