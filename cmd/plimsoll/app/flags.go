@@ -17,11 +17,11 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/features"
 
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/input"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
-	"plimsoll.dev/plimsoll/internal/manifest"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -69,20 +69,20 @@ func (f *inputFlags) objects(cmd *cobra.Command) (iter.Seq2[*manifest.Object, er
 }
 
 // load reads the input and validates every profile in it. It fails only on wrong usage.
-func (f *inputFlags) load(cmd *cobra.Command, opts profile.Options) (*input.Files, error) {
+func (f *inputFlags) load(cmd *cobra.Command, opts profile.Options) (*files.Input, error) {
 	objects, err := f.objects(cmd)
 	if err != nil {
 		return nil, err
 	}
 	opts.Registry = f.registry
 	if f.hasWorkloads {
-		return input.ReviewWithWorkloads(cmd.Context(), objects, opts), nil
+		return files.ReviewWithWorkloads(cmd.Context(), objects, opts), nil
 	}
-	return input.Review(cmd.Context(), objects, opts), nil
+	return files.Review(cmd.Context(), objects, opts), nil
 }
 
 // loadValid is load for commands that need every profile to be valid. It prints the errors, if there are any.
-func (f *inputFlags) loadValid(cmd *cobra.Command, opts profile.Options) (*input.Files, error) {
+func (f *inputFlags) loadValid(cmd *cobra.Command, opts profile.Options) (*files.Input, error) {
 	in, err := f.load(cmd, opts)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/input"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -92,7 +92,7 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := o.checkUsage(cmd); err != nil {
 		return err
 	}
-	debug.SetMemoryLimit(input.MemoryLimit())
+	debug.SetMemoryLimit(files.MemoryLimit())
 	in, err := o.files.loadValid(cmd, profile.Options{})
 	if err != nil {
 		return err
@@ -105,7 +105,7 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	workloads, err := input.DecodeWorkloads(in.Others, o.defaultNamespace())
+	workloads, err := files.DecodeWorkloads(in.Others, o.defaultNamespace())
 	if err != nil {
 		return err
 	}
@@ -171,17 +171,17 @@ func (o *simulateOptions) simulate(cmd *cobra.Command, in simulate.Input) (*simu
 	defer progress.Stop()
 
 	progress.Set("Reading the cluster")
-	in.Cluster = &simulate.Cluster{Registry: in.Profile.Registry(), MemoryLimit: input.MemoryLimit()}
+	in.Cluster = &simulate.Cluster{Registry: in.Profile.Registry(), MemoryLimit: files.MemoryLimit()}
 	var err error
 	if len(o.snapshots) > 0 {
-		err = input.ReadSnapshot(in.Cluster, o.snapshots, cmd.InOrStdin(), progress)
+		err = files.ReadSnapshot(in.Cluster, o.snapshots, cmd.InOrStdin(), progress)
 	} else {
 		err = o.readLive(cmd.Context(), &in)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := input.ReadNodeMetrics(in.Cluster, o.nodeMetrics, cmd.InOrStdin()); err != nil {
+	if err := files.ReadNodeMetrics(in.Cluster, o.nodeMetrics, cmd.InOrStdin()); err != nil {
 		return nil, err
 	}
 

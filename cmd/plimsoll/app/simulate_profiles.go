@@ -7,13 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/input"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/internal/manifest"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
-func (o *simulateOptions) chooseProfile(profiles []input.Profile) (input.Profile, error) {
+func (o *simulateOptions) chooseProfile(profiles []files.Profile) (files.Profile, error) {
 	names, matching := namesOf(profiles), profiles
 	if o.profile != "" {
 		matching = named(profiles, o.profile)
@@ -22,11 +22,11 @@ func (o *simulateOptions) chooseProfile(profiles []input.Profile) (input.Profile
 	case len(matching) == 1:
 		return matching[0], nil
 	case len(matching) == 0:
-		return input.Profile{}, usagef("--profile: no profile %q in the input, which has %s", o.profile, strings.Join(names, ", "))
+		return files.Profile{}, usagef("--profile: no profile %q in the input, which has %s", o.profile, strings.Join(names, ", "))
 	case o.profile == "" && len(names) > 1:
-		return input.Profile{}, usagef("the input has several profiles (%s); choose one with --profile", strings.Join(names, ", "))
+		return files.Profile{}, usagef("the input has several profiles (%s); choose one with --profile", strings.Join(names, ", "))
 	}
-	return input.Profile{}, usagef("profile %q is at both %s and %s; give only one of the files, or the other with --baseline",
+	return files.Profile{}, usagef("profile %q is at both %s and %s; give only one of the files, or the other with --baseline",
 		matching[0].Name, matching[0].Position, matching[1].Position)
 }
 
@@ -36,7 +36,7 @@ func (o *simulateOptions) loadBaseline(cmd *cobra.Command, name string) (*profil
 	if o.baseline == "" {
 		return nil, nil
 	}
-	in := input.Review(cmd.Context(), manifest.Read([]string{o.baseline}, cmd.InOrStdin()), profile.Options{Registry: o.files.registry})
+	in := files.Review(cmd.Context(), manifest.Read([]string{o.baseline}, cmd.InOrStdin()), profile.Options{Registry: o.files.registry})
 	if errs := printer.WithSeverity(in.Findings, printer.SeverityError); len(errs) > 0 {
 		printer.New(cmd.ErrOrStderr()).Findings(errs...)
 		return nil, fmt.Errorf("--baseline: %s is not a valid profile to compare with", o.baseline)
@@ -54,11 +54,11 @@ func (o *simulateOptions) loadBaseline(cmd *cobra.Command, name string) (*profil
 	return nil, usagef("--baseline: profile %q is at both %s and %s; give only one of the files", name, matching[0].Position, matching[1].Position)
 }
 
-func named(profiles []input.Profile, name string) []input.Profile {
-	return slices.DeleteFunc(slices.Clone(profiles), func(p input.Profile) bool { return p.Name != name })
+func named(profiles []files.Profile, name string) []files.Profile {
+	return slices.DeleteFunc(slices.Clone(profiles), func(p files.Profile) bool { return p.Name != name })
 }
 
-func namesOf(profiles []input.Profile) []string {
+func namesOf(profiles []files.Profile) []string {
 	var names []string
 	for _, p := range profiles {
 		if !slices.Contains(names, p.Name) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/input"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 )
 
 const (
@@ -67,8 +67,8 @@ func TestEveryWarningCanBeIgnored(t *testing.T) {
 		t.Fatal("found no reasons")
 	}
 	for _, declaration := range declared {
-		if reason := strings.Split(declaration, `"`)[1]; !slices.Contains(input.WarningReasons(), reason) {
-			t.Errorf("--ignore-warning refuses %s; add it to the list in cmd/plimsoll/internal/input/warnings.go", reason)
+		if reason := strings.Split(declaration, `"`)[1]; !slices.Contains(files.WarningReasons(), reason) {
+			t.Errorf("--ignore-warning refuses %s; add it to the list in cmd/plimsoll/internal/files/warnings.go", reason)
 		}
 	}
 }

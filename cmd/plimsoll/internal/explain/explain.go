@@ -5,7 +5,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/plugindiff"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
@@ -17,7 +16,7 @@ type Explanation struct {
 	FeatureGates     featuregates.Gates        `json:"featureGates,omitempty"`
 	Revision         string                    `json:"revision"`
 	EffectivePlugins v1alpha1.EffectivePlugins `json:"effectivePlugins"`
-	Changes          []plugindiff.Change       `json:"changes"`
+	Changes          []Change                  `json:"changes"`
 	Defaults         []v1alpha1.Default        `json:"defaults"`
 	Warnings         []v1alpha1.Warning        `json:"warnings"`
 	// Nodes and Conditions are known only to a cluster.
@@ -50,7 +49,7 @@ func withChanges(e *Explanation) (*Explanation, error) {
 	if len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
-	e.Changes = plugindiff.Changes(&defaults.Plugins, &e.EffectivePlugins)
+	e.Changes = diffPlugins(&defaults.Plugins, &e.EffectivePlugins)
 	// Neither is ever null in JSON.
 	e.Defaults, e.Warnings = append([]v1alpha1.Default{}, e.Defaults...), append([]v1alpha1.Warning{}, e.Warnings...)
 	return e, nil

@@ -10,7 +10,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/plugindiff"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
@@ -30,7 +29,7 @@ func (e *Explanation) Print(p *printer.Printer) {
 
 	rows := [][]printer.Text{{printer.Bold.Of("POINT"), printer.Bold.Of("PLUGIN"), printer.Bold.Of("WEIGHT"), printer.Bold.Of("SHARE"), printer.Bold.Of("CHANGE")}}
 	for _, point := range profile.Points(&e.EffectivePlugins) {
-		changes := slices.DeleteFunc(slices.Clone(e.Changes), func(c plugindiff.Change) bool { return c.Point != point.Name })
+		changes := slices.DeleteFunc(slices.Clone(e.Changes), func(c Change) bool { return c.Point != point.Name })
 		if own := pointRows(point, changes); len(own) > 0 {
 			own[0][0] = printer.Bold.Of(point.Name)
 			rows = append(rows, own...)
@@ -63,7 +62,7 @@ func (e *Explanation) Print(p *printer.Printer) {
 }
 
 // pointRows lists a point's plugins in call order, and then the defaults that it has lost.
-func pointRows(point profile.Point, changes []plugindiff.Change) [][]printer.Text {
+func pointRows(point profile.Point, changes []Change) [][]printer.Text {
 	var total float64
 	for _, plugin := range point.Plugins {
 		total += float64(plugin.Weight)
@@ -79,23 +78,23 @@ func pointRows(point profile.Point, changes []plugindiff.Change) [][]printer.Tex
 		rows = append(rows, []printer.Text{{}, change.Style.Of(plugin.Name), weight, share, change})
 	}
 	for _, c := range changes {
-		if c.Type == plugindiff.Removed {
+		if c.Type == Removed {
 			rows = append(rows, []printer.Text{{}, printer.Red.Of("(" + c.Plugin + ")"), {}, {}, printer.Red.Of("removed")})
 		}
 	}
 	return rows
 }
 
-func describeChanges(plugin string, changes []plugindiff.Change) printer.Text {
+func describeChanges(plugin string, changes []Change) printer.Text {
 	var words []string
 	for _, c := range changes {
 		switch {
 		case c.Plugin != plugin:
-		case c.Type == plugindiff.Added:
+		case c.Type == Added:
 			return printer.Green.Of("added")
-		case c.Type == plugindiff.Moved:
+		case c.Type == Moved:
 			words = append(words, fmt.Sprintf("moved from position %d", c.DefaultPosition))
-		case c.Type == plugindiff.Reweighted:
+		case c.Type == Reweighted:
 			words = append(words, fmt.Sprintf("reweighted from %d", c.DefaultWeight))
 		}
 	}

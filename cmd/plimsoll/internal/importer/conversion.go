@@ -15,7 +15,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/admission"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/admission"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 

@@ -11,7 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"plimsoll.dev/plimsoll/internal/manifest"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 )
 
 const (

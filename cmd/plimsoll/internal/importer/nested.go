@@ -10,7 +10,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"plimsoll.dev/plimsoll/internal/manifest"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 )
 
 // mayHoldConfig matches the JSON of the documents that are worth decoding whole.

@@ -2,7 +2,7 @@
 package validate
 
 import (
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/input"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
@@ -27,7 +27,7 @@ type Profile struct {
 }
 
 // NewResult counts warnings as errors if strict is true.
-func NewResult(profiles []input.Profile, problems, ignored []printer.Finding, strict bool) Result {
+func NewResult(profiles []files.Profile, problems, ignored []printer.Finding, strict bool) Result {
 	v := Result{
 		Valid:        len(problems) == 0 || !strict && len(printer.WithSeverity(problems, printer.SeverityError)) == 0,
 		KubeVersion:  kubeversion.Current().String(),

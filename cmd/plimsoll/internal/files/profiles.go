@@ -1,5 +1,5 @@
-// Package input decodes the files that the commands read: profiles, workloads and snapshots of a cluster.
-package input
+// Package files decodes the files that the commands read: profiles, workloads and snapshots of a cluster.
+package files
 
 import (
 	"cmp"
@@ -13,9 +13,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/admission"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/internal/admission"
-	"plimsoll.dev/plimsoll/internal/manifest"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -29,8 +29,8 @@ type Profile struct {
 	source *manifest.Object
 }
 
-// Files is what -f holds.
-type Files struct {
+// Input is what -f holds.
+type Input struct {
 	Profiles []Profile
 	// Others are the objects of other kinds. Only ReviewWithWorkloads keeps them.
 	Others   []*manifest.Object
@@ -44,17 +44,17 @@ type Files struct {
 }
 
 // Review validates every profile among objects.
-func Review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options) *Files {
+func Review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options) *Input {
 	return review(ctx, objects, opts, false)
 }
 
 // ReviewWithWorkloads is Review that also keeps the objects of other kinds.
-func ReviewWithWorkloads(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options) *Files {
+func ReviewWithWorkloads(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options) *Input {
 	return review(ctx, objects, opts, true)
 }
 
-func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options, keepOthers bool) *Files {
-	in := &Files{Findings: []printer.Finding{}, firstLines: map[[2]string]int{}}
+func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options, keepOthers bool) *Input {
+	in := &Input{Findings: []printer.Finding{}, firstLines: map[[2]string]int{}}
 	for o, err := range objects {
 		if problem, ok := errors.AsType[*manifest.Problem](err); ok {
 			in.Findings = append(in.Findings, printer.NewFinding(printer.SeverityError, problem))
@@ -92,7 +92,7 @@ func misnamed(o *manifest.Object) *manifest.Problem {
 	return nil
 }
 
-func (in *Files) add(ctx context.Context, o *manifest.Object, opts profile.Options) {
+func (in *Input) add(ctx context.Context, o *manifest.Object, opts profile.Options) {
 	p, resolved, problems := admission.Review(ctx, o, opts.Resolve)
 	at := o.Position("")
 	// Two files may be for two clusters, but one file is applied as a whole.
@@ -122,7 +122,7 @@ func (in *Files) add(ctx context.Context, o *manifest.Object, opts profile.Optio
 	}
 }
 
-func (in *Files) whyNoProfile() string {
+func (in *Input) whyNoProfile() string {
 	switch {
 	case in.skipped == 0:
 		return "no SchedulerProfile found: the input is empty; check the path, or the command that feeds this one"

@@ -1,4 +1,4 @@
-package plugindiff
+package explain
 
 import (
 	"fmt"
@@ -27,7 +27,7 @@ func TestChanges(t *testing.T) {
 		"C D X A B": "C moved from 3, D moved from 4, X added from 0",
 	} {
 		var got []string
-		for _, c := range Changes(scorers("A B C D"), scorers(order)) {
+		for _, c := range diffPlugins(scorers("A B C D"), scorers(order)) {
 			got = append(got, fmt.Sprintf("%s %s from %d", c.Plugin, c.Type, c.DefaultPosition))
 		}
 		if strings.Join(got, ", ") != want {

@@ -1,4 +1,4 @@
-package input
+package files
 
 import (
 	"errors"
@@ -10,8 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/internal/manifest"
 	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
 

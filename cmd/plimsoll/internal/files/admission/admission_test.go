@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"plimsoll.dev/plimsoll/internal/manifest"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 

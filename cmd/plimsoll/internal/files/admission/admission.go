@@ -13,7 +13,7 @@ import (
 	kjson "sigs.k8s.io/json"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/manifest"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 )
 
 // maxErrors is the most errors that one stage may find for the next stage to run.

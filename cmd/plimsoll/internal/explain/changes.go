@@ -1,5 +1,4 @@
-// Package plugindiff says how a plugin order differs from the default one.
-package plugindiff
+package explain
 
 import (
 	"slices"
@@ -8,29 +7,29 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
-// Type is a kind of Change.
-type Type string
+// ChangeType is a kind of Change.
+type ChangeType string
 
 // A plugin that is both moved and reweighted has a Change for each.
 const (
-	Added      Type = "added"
-	Removed    Type = "removed"
-	Moved      Type = "moved"
-	Reweighted Type = "reweighted"
+	Added      ChangeType = "added"
+	Removed    ChangeType = "removed"
+	Moved      ChangeType = "moved"
+	Reweighted ChangeType = "reweighted"
 )
 
 // Change is one difference at one extension point. Its JSON form is part of explain's output.
 type Change struct {
-	Point  string `json:"point"`
-	Plugin string `json:"plugin"`
-	Type   Type   `json:"type"`
+	Point  string     `json:"point"`
+	Plugin string     `json:"plugin"`
+	Type   ChangeType `json:"type"`
 	// DefaultPosition, counted from 1, and DefaultWeight are what the plugin has by default.
 	DefaultPosition int   `json:"defaultPosition,omitempty"`
 	DefaultWeight   int32 `json:"defaultWeight,omitempty"`
 }
 
-// Changes returns the differences in call order. It never returns nil.
-func Changes(defaults, order *v1alpha1.EffectivePlugins) []Change {
+// diffPlugins returns the differences in call order. It never returns nil.
+func diffPlugins(defaults, order *v1alpha1.EffectivePlugins) []Change {
 	changes := []Change{}
 	defaultPoints := profile.Points(defaults)
 	for i, point := range profile.Points(order) {
@@ -41,7 +40,7 @@ func Changes(defaults, order *v1alpha1.EffectivePlugins) []Change {
 
 func changesAt(point profile.Point, defaults []v1alpha1.EffectivePlugin) []Change {
 	var changes []Change
-	changeOf := func(was int, t Type) Change {
+	changeOf := func(was int, t ChangeType) Change {
 		return Change{Point: point.Name, Plugin: defaults[was].Name, Type: t, DefaultPosition: was + 1, DefaultWeight: defaults[was].Weight}
 	}
 	origins := make([]int, len(point.Plugins))

@@ -1,4 +1,4 @@
-package input
+package files
 
 import (
 	"errors"
@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/internal/manifest"
 )
 
 // warningDuplicateName is for profiles of one name in different files. Only the commands can give it.
@@ -63,7 +63,7 @@ func (p Profile) Locate(warnings ...v1alpha1.Warning) []printer.Finding {
 
 // CheckAgainstSnapshot adds the warnings that the operator would give each valid profile on the
 // snapshot's nodes. If the nodes cannot be read, it adds errors.
-func (in *Files) CheckAgainstSnapshot(paths []string, stdin io.Reader) {
+func (in *Input) CheckAgainstSnapshot(paths []string, stdin io.Reader) {
 	nodes, err := readNodes(paths, stdin)
 	if err != nil {
 		for _, one := range manifest.Split(err) {
@@ -83,7 +83,7 @@ func (in *Files) CheckAgainstSnapshot(paths []string, stdin io.Reader) {
 }
 
 // duplicateName gives a warning and no error, because the files may be for different clusters.
-func (in *Files) duplicateName(name string) []v1alpha1.Warning {
+func (in *Input) duplicateName(name string) []v1alpha1.Warning {
 	i := slices.IndexFunc(in.Profiles, func(other Profile) bool { return other.Name == name })
 	if i < 0 {
 		return nil
