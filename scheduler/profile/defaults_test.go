@@ -68,7 +68,7 @@ func TestDefaultsForPacking(t *testing.T) {
 					order[score] = slices.DeleteFunc(order[score], func(entry string) bool { return entry == scorer+":1" })
 				}
 			}
-			if args, _ := spread.ArgsOf(&resolved.Effective.Profiles[0]); args.KeepReplicasApart {
+			if args, _ := spread.Setting.Read(&resolved.Effective.Profiles[0]); args.KeepReplicasApart {
 				got = append(got, apart)
 			}
 			if diff := cmp.Diff(tc.want, got); diff != "" {

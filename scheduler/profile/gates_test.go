@@ -9,7 +9,6 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
-	"plimsoll.dev/plimsoll/scheduler/internal/thirdparty"
 )
 
 func setGates(t *testing.T, gates featuregates.Gates) {
@@ -55,7 +54,7 @@ func TestEveryGatedPluginNamesItsGate(t *testing.T) {
 
 func TestNoPluginOfPlimsollsIsListedAsThirdParty(t *testing.T) {
 	for name := range mustCatalog(t).registered {
-		if _, listed := thirdparty.Lookup(name); listed {
+		if _, listed := LookupThirdParty(name); listed {
 			t.Errorf("remove %s from package thirdparty", name)
 		}
 	}

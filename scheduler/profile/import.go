@@ -4,22 +4,22 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
-	"plimsoll.dev/plimsoll/scheduler/internal/toggle"
 )
 
 // The pluginConfig entries that carry Plimsoll's own settings. An import reads them back from a rendered configuration.
 const (
-	SpreadEntry           = string(spread.ConfigName)
-	FastPathEntry         = string(fastpath.Toggle)
-	RecordPlacementsEntry = string(recorder.Toggle)
+	SpreadEntry           = string(spread.Setting)
+	FastPathEntry         = string(fastpath.Setting)
+	RecordPlacementsEntry = string(recorder.Setting)
 )
 
 type (
 	// SpreadArgs are the arguments of SpreadEntry.
 	SpreadArgs = spread.Args
 	// ToggleArgs are the arguments of FastPathEntry and RecordPlacementsEntry.
-	ToggleArgs = toggle.Args
+	ToggleArgs = setting.Toggle
 	// RawArgs are a plugin's arguments as an import finds them.
 	RawArgs = plugin.RawArgs
 )

@@ -21,6 +21,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
 // DefaultNamespace is where the operator and its schedulers are installed by default.
@@ -96,10 +97,10 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	doc.Profiles[0].Plugins = plugins.usable(current.Plugins)
 	doc.Profiles[0].PluginConfig = r.resolveArgs(current.PluginConfig, plugins, &found)
 	if !ptr.Deref(spec.Tuning.FastPath, true) {
-		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, fastpath.Toggle.Off())
+		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, fastpath.Setting.Render(setting.Toggle{Enabled: new(false)}))
 	}
 	if record := spec.Tuning.RecordPlacements; record != nil {
-		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Toggle.Entry(*record))
+		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Setting.Render(setting.Toggle{Enabled: record}))
 	}
 
 	// Only the framework can tell which plugins score, and so whether the profile packs.

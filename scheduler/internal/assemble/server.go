@@ -2,7 +2,6 @@ package assemble
 
 import (
 	"context"
-	"slices"
 
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	"k8s.io/klog/v2"
@@ -11,9 +10,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
-	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
-	"plimsoll.dev/plimsoll/scheduler/internal/spread"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
 // ForServer builds the scheduler that kube-scheduler's flags describe, for upstream's app.Run.
@@ -47,10 +44,9 @@ func ForServer(ctx context.Context, flags *options.Options, opts Options) (*serv
 
 // withOwnEntries puts Plimsoll's pluginConfig entries back into a profile that upstream has completed. Upstream drops them, as no plugin reads them.
 func withOwnEntries(completed config.KubeSchedulerProfile, written []config.KubeSchedulerProfile) config.KubeSchedulerProfile {
-	own := []string{spread.ConfigName, string(fastpath.Toggle), string(recorder.Toggle)}
 	for _, p := range written {
 		for _, entry := range p.PluginConfig {
-			if p.SchedulerName == completed.SchedulerName && slices.Contains(own, entry.Name) {
+			if p.SchedulerName == completed.SchedulerName && setting.IsEntry(entry.Name) {
 				completed.PluginConfig = append(completed.PluginConfig, entry)
 			}
 		}

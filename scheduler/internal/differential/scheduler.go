@@ -30,6 +30,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
 // ProfileName is the scheduler name of every pod in a Cluster.
@@ -89,7 +90,7 @@ type Outcome struct {
 func (c *Cluster) StartScheduler(ctx context.Context, cfg *config.KubeSchedulerConfiguration, registry *plugin.Registry, fast bool) *Scheduler {
 	c.t.Helper()
 	if cfg = cfg.DeepCopy(); !fast {
-		off := fastpath.Toggle.Off()
+		off := fastpath.Setting.Render(setting.Toggle{Enabled: new(false)})
 		cfg.Profiles[0].PluginConfig = append(cfg.Profiles[0].PluginConfig, config.PluginConfig{Name: off.Name, Args: &runtime.Unknown{Raw: off.Args.Raw}})
 	}
 	s := &Scheduler{t: c.t, batches: cfg.Parallelism == 1}

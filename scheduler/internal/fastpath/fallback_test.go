@@ -110,10 +110,10 @@ func TestWhatIsNotKnownTakesTheStockPathWithWholeObjects(t *testing.T) {
 
 func TestMisspeltSwitchIsAnError(t *testing.T) {
 	profile := config.KubeSchedulerProfile{SchedulerName: profileName, PluginConfig: []config.PluginConfig{
-		{Name: string(fastpath.Toggle), Args: &runtime.Unknown{Raw: []byte(`{"enable":false}`)}},
+		{Name: string(fastpath.Setting), Args: &runtime.Unknown{Raw: []byte(`{"enable":false}`)}},
 	}}
 	_, err := fastpath.Install(t.Context(), nil, nil, []config.KubeSchedulerProfile{profile}, nil)
-	if want := `profile "ours": pluginConfig PlimsollFastPath takes only enabled: true or false`; err == nil || !strings.Contains(err.Error(), want) {
+	if want := `profile "ours": pluginConfig PlimsollFastPath: error unmarshaling JSON: while decoding JSON: json: unknown field "enable"`; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got error %v, want %q", err, want)
 	}
 }

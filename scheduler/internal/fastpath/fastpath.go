@@ -42,7 +42,8 @@ func Install(ctx context.Context, sched *scheduler.Scheduler, informers informer
 	mayTrim := true
 	for i := range configs {
 		name := configs[i].SchedulerName
-		on, err := Toggle.IsOn(&configs[i])
+		toggle, err := Setting.Read(&configs[i])
+		on := err == nil && (toggle.Enabled == nil || *toggle.Enabled)
 		if on {
 			fastPath.profiles[name], err = newProfile(ctx, sched.Profiles[name], &configs[i], builtIn[name], nodes)
 		}

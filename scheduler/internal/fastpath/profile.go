@@ -91,7 +91,7 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Score)
 		p.scorers = append(p.scorers, scorePlugin{l.instance.(fwk.ScorePlugin), &l.traits, calls, int64(entry.Weight)})
 	}
-	spreading, _ := spread.ArgsOf(cfg) // spread.Install has reported the error.
+	spreading, _ := spread.Setting.Read(cfg) // spread.Install has reported the error.
 	p.readsControllers = spreading.KeepReplicasApart || loaded[names.PodTopologySpread] != nil && len(defaultConstraints(argsOf(cfg, names.PodTopologySpread))) > 0
 	p.nodes, p.results = nodes, newLRUCache[resultKey, *results](maxResultBytes)
 	return p, nil

@@ -19,7 +19,7 @@ import (
 // recorder is not safe for concurrent use. Scheduling cycles run one at a time.
 type recorder struct {
 	revision string
-	// recordPlacements has each profile's Toggle.
+	// recordPlacements has each profile's Setting.
 	recordPlacements map[string]*bool
 	extenders        *extenders
 	// lastScored is the pod whose ranking of the nodes upstream's batch holds, if it holds one.

@@ -13,12 +13,12 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
 	"plimsoll.dev/plimsoll/internal/placement"
-	"plimsoll.dev/plimsoll/scheduler/internal/toggle"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
-// Toggle names the pluginConfig entry for spec.tuning.recordPlacements.
+// Setting is the pluginConfig entry for spec.tuning.recordPlacements.
 // With true records are full, with false there are none, and without the entry records are reduced.
-const Toggle toggle.Name = "PlimsollRecordPlacements"
+const Setting setting.Entry[setting.Toggle] = "PlimsollRecordPlacements"
 
 // Install makes sched record its decisions, except for the profiles that turn that off. sched must have been built with client.
 // Call Install before anything else that wraps SchedulePod, so that it sees what upstream's algorithm sees.
@@ -26,10 +26,11 @@ func Install(sched *scheduler.Scheduler, client *Client, c *config.KubeScheduler
 	r := &recorder{revision: revision, recordPlacements: map[string]*bool{}, extenders: watchExtenders(sched.Extenders, c.Extenders)}
 	for i := range c.Profiles {
 		name := c.Profiles[i].SchedulerName
-		var err error
-		if r.recordPlacements[name], err = Toggle.Enabled(&c.Profiles[i]); err != nil {
+		toggle, err := Setting.Read(&c.Profiles[i])
+		if err != nil {
 			return fmt.Errorf("profile %q: %w", name, err)
 		}
+		r.recordPlacements[name] = toggle.Enabled
 		sched.Profiles[name] = newBindingFramework(sched.Profiles[name], client)
 	}
 	sched.SchedulePod = r.around(sched.SchedulePod)

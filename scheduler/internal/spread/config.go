@@ -1,8 +1,6 @@
 package spread
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -12,14 +10,14 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
-	"sigs.k8s.io/yaml"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
-// ConfigName names the pluginConfig entry that carries a profile's default
-// constraints. No plugin has this name, so the plugin order stays upstream's.
-const ConfigName = "PlimsollSpreadDefaults"
+// Setting is the pluginConfig entry that carries a profile's default constraints.
+const Setting setting.Entry[Args] = "PlimsollSpreadDefaults"
 
-// Args are the arguments of the ConfigName entry. The zero value turns default spreading off.
+// Args are the arguments of Setting. The zero value turns default spreading off.
 type Args struct {
 	DefaultConstraints []corev1.TopologySpreadConstraint `json:"defaultConstraints,omitempty"`
 	// UpstreamScoring leaves the soft DefaultConstraints to PodTopologySpread's score, which other scorers can outweigh.
@@ -41,24 +39,7 @@ func (a Args) PluginConfig() []configv1.PluginConfig {
 	if !a.spreads() {
 		return entries
 	}
-	raw, _ := json.Marshal(a) // Every field has a JSON form.
-	return append(entries, configv1.PluginConfig{Name: ConfigName, Args: runtime.RawExtension{Raw: raw}})
-}
-
-// ArgsOf reads back what PluginConfig put in a profile.
-func ArgsOf(p *config.KubeSchedulerProfile) (args Args, err error) {
-	i := slices.IndexFunc(p.PluginConfig, func(c config.PluginConfig) bool { return c.Name == ConfigName })
-	if i < 0 {
-		return args, nil
-	}
-	encoded, ok := p.PluginConfig[i].Args.(*runtime.Unknown)
-	if !ok {
-		return args, fmt.Errorf("pluginConfig %s has no args; give it defaultConstraints, or remove it", ConfigName)
-	}
-	if err := yaml.UnmarshalStrict(encoded.Raw, &args); err != nil {
-		return args, fmt.Errorf("pluginConfig %s: %w", ConfigName, err)
-	}
-	return args, nil
+	return append(entries, Setting.Render(a))
 }
 
 // profile is one scheduler profile's defaults, ready to be applied.
@@ -70,17 +51,17 @@ type profile struct {
 
 // newProfile checks a profile's defaults again, since a configuration file may be written by hand. It returns nil if there are none.
 func newProfile(p *config.KubeSchedulerProfile) (*profile, error) {
-	args, err := ArgsOf(p)
+	args, err := Setting.Read(p)
 	if err != nil || !args.spreads() {
 		return nil, err
 	}
-	at := field.NewPath("pluginConfig").Key(ConfigName).Child("args", "defaultConstraints")
+	at := field.NewPath("pluginConfig").Key(string(Setting)).Child("args", "defaultConstraints")
 	if errs := Validate(args.DefaultConstraints, at); len(errs) > 0 {
 		return nil, errs.ToAggregate()
 	}
 	if !slices.ContainsFunc(p.PluginConfig, turnsUpstreamDefaultsOff) {
-		return nil, errors.New("pluginConfig " + ConfigName + " replaces PodTopologySpread's own defaults; " +
-			"enable PodTopologySpread with defaultingType: List and no defaultConstraints")
+		return nil, fmt.Errorf("pluginConfig %s replaces PodTopologySpread's own defaults; "+
+			"enable PodTopologySpread with defaultingType: List and no defaultConstraints", Setting)
 	}
 	rules := make([]rule, len(args.DefaultConstraints))
 	for i, c := range args.DefaultConstraints {

@@ -138,11 +138,11 @@ func TestTheInformerDropsManagedFieldsAndForgedLabels(t *testing.T) {
 	}
 }
 
-func TestArgsOfReadsBackWhatPluginConfigWrote(t *testing.T) {
+func TestSettingReadsBackWhatPluginConfigWrote(t *testing.T) {
 	full := keyed(selecting(hard(zone), "app=web,tier in (a,b)"), "rev")
 	full.MinDomains, full.NodeTaintsPolicy, full.NodeAffinityPolicy = new(int32(3)), new(corev1.NodeInclusionPolicyHonor), new(corev1.NodeInclusionPolicyIgnore)
 	for _, want := range [][]constraint{nil, {full, soft(host)}} {
-		got, err := spread.ArgsOf(&decode(t, profileWith(t, ours, want...))[0])
+		got, err := spread.Setting.Read(&decode(t, profileWith(t, ours, want...))[0])
 		must(t, err)
 		if diff := cmp.Diff(want, got.DefaultConstraints); diff != "" {
 			t.Error(diff)
@@ -159,7 +159,7 @@ func TestInstallRefusesABadConfigurationFile(t *testing.T) {
 		"defaultingType: List":          valid,
 	} {
 		t.Run(want, func(t *testing.T) {
-			entry := configv1.PluginConfig{Name: spread.ConfigName}
+			entry := configv1.PluginConfig{Name: string(spread.Setting)}
 			if raw != "" {
 				entry.Args.Raw = []byte(raw)
 			}
