@@ -69,7 +69,7 @@ test: first-build-notice cluster-programs bin/metrics-server bin/helm olm-progra
 	for module in $(TOOL_MODULES); do go -C $$module $(TEST) ./... || status=1; done; \
 	wait $$e2e && exit $$status
 
-RACE_TESTS := ./controllers/... ./guard/... ./internal/nomination ./scheduler/internal/... ./scheduler/simulate
+RACE_TESTS := ./controllers/... ./guard/... ./internal/nomination ./scheduler/internal/... ./cmd/plimsoll/internal/simulate/...
 
 # The race detector needs cgo, and so a second build of Kubernetes.
 .PHONY: test-race

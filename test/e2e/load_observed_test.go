@@ -18,7 +18,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -131,7 +130,7 @@ var _ = Describe("The load-packing sample, beside bin-packing", Ordered, func() 
 	})
 
 	It("frees about as many nodes as bin-packing and as simulate --repack estimates, and leaves none hot", func(ctx context.Context) {
-		estimates := map[string]*simulate.Result{loadPacking: repackLive(loadPacking, s.namespace), binPacking: repackLive(binPacking, s.namespace)}
+		estimates := map[string]*simulation{loadPacking: repackLive(loadPacking, s.namespace), binPacking: repackLive(binPacking, s.namespace)}
 
 		// The order in which pods come and go changes either count by a node or two, so the means are compared.
 		const rounds = 3

@@ -11,23 +11,21 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
-
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
 
 // These helpers let a spec that restarts every Deployment check "simulate --repack" too.
 
 // repackLive repacks a namespace of the live cluster with a sample profile, and checks that a saved cluster gives the same answer.
-func repackLive(sample, namespace string) *simulate.Result {
+func repackLive(sample, namespace string) *simulation {
 	GinkgoHelper()
-	run := func(args ...string) *simulate.Result {
+	run := func(args ...string) *simulation {
 		profile := filepath.Join("..", "..", "config", "samples", sample+".yaml")
 		cmd := exec.Command(local.Program("plimsoll"), append([]string{"simulate", "-f", profile, "--repack", "-n", namespace, "-o", "json"}, args...)...)
 		var diagnostics bytes.Buffer
 		cmd.Stderr = &diagnostics
 		output, err := cmd.Output()
 		Expect(err).NotTo(HaveOccurred(), "%s", &diagnostics)
-		var result simulate.Result
+		var result simulation
 		Expect(json.Unmarshal(output, &result)).To(Succeed())
 		return &result
 	}
@@ -45,7 +43,7 @@ func repackLive(sample, namespace string) *simulate.Result {
 }
 
 // expectEstimate compares a repack of the evenly spread pods with the mean number of nodes that real restarts left in use.
-func (s *mixedCluster) expectEstimate(result *simulate.Result, restarted float64) {
+func (s *mixedCluster) expectEstimate(result *simulation, restarted float64) {
 	GinkgoHelper()
 	Expect(result.Repack.MovedPods).To(Equal(mixedDeployments * mixedReplicas))
 	Expect(result.Profile.Pending).To(BeZero())

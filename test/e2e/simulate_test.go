@@ -19,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -113,7 +112,7 @@ func simulatedWorkloads(namespace, scheduler string) (*appsv1.Deployment, *appsv
 	return web, db, huge
 }
 
-func foretoldPerNode(pods []simulate.Pod) map[string]int {
+func foretoldPerNode(pods []simulatedPod) map[string]int {
 	counts := map[string]int{}
 	for _, pod := range pods {
 		counts[pod.Node]++
@@ -122,7 +121,7 @@ func foretoldPerNode(pods []simulate.Pod) map[string]int {
 }
 
 // simulateLive runs the command on the cluster, and checks that what kubectl saves of these resources gives the same placements.
-func simulateLive(profile, resources string, clusterFlags []string, workloads ...client.Object) *simulate.Result {
+func simulateLive(profile, resources string, clusterFlags []string, workloads ...client.Object) *simulation {
 	GinkgoHelper()
 	documents := []string{profile}
 	for _, workload := range workloads {
@@ -133,13 +132,13 @@ func simulateLive(profile, resources string, clusterFlags []string, workloads ..
 		Expect(err).NotTo(HaveOccurred())
 		documents = append(documents, string(text))
 	}
-	run := func(args ...string) *simulate.Result {
+	run := func(args ...string) *simulation {
 		cmd := exec.Command(local.Program("plimsoll"), append([]string{"simulate", "-f", "-", "-o", "json"}, args...)...)
 		var diagnostics bytes.Buffer
 		cmd.Stdin, cmd.Stderr = strings.NewReader(strings.Join(documents, "---\n")), &diagnostics
 		output, err := cmd.Output()
 		Expect(err).NotTo(HaveOccurred(), "%s", &diagnostics)
-		var result simulate.Result
+		var result simulation
 		Expect(json.Unmarshal(output, &result)).To(Succeed())
 		return &result
 	}
@@ -153,4 +152,33 @@ func simulateLive(profile, resources string, clusterFlags []string, workloads ..
 	Expect(fromFile.Profile).To(Equal(live.Profile))
 	Expect(fromFile.Default).To(Equal(live.Default))
 	return live
+}
+
+// simulation is the part of "plimsoll simulate -o json" that the specs read.
+type simulation struct {
+	Profile, Default simulatedOutcome
+	Repack           struct{ MovedPods int }
+	Notes            []struct{ Message string }
+}
+
+type simulatedOutcome struct {
+	Scheduler                         string
+	Placed, Pending, Ties, NodesInUse int
+	FreedNodes                        []struct{ Name string }
+	Zones                             []struct {
+		Name        string
+		Nodes, Pods int
+	}
+	Nodes []struct {
+		Name                  string
+		Pods                  int
+		MilliCPU, MemoryBytes struct{ Before, After, Allocatable int64 }
+		LoadBefore, LoadAfter struct{ CPUPercent, MemoryPercent float64 }
+	}
+	Pods []simulatedPod
+}
+
+type simulatedPod struct {
+	Name, Workload, Node string
+	Pending              *struct{ Reason, Message string }
 }

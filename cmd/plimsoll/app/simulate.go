@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -12,9 +11,11 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulation"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/report"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/scheduler/dryrun"
 	"plimsoll.dev/plimsoll/scheduler/profile"
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
 
 type simulateOptions struct {
@@ -92,7 +93,6 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := o.checkUsage(cmd); err != nil {
 		return err
 	}
-	debug.SetMemoryLimit(files.MemoryLimit())
 	in, err := o.files.loadValid(cmd, profile.Options{})
 	if err != nil {
 		return err
@@ -124,7 +124,7 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if o.output.json {
 		return printer.WriteJSON(cmd.OutOrStdout(), result)
 	}
-	return simulation.Print(printer.New(cmd.OutOrStdout()), result, int(min(o.rows, 1<<30)))
+	return report.Print(printer.New(cmd.OutOrStdout()), result, int(min(o.rows, 1<<30)))
 }
 
 func (o *simulateOptions) checkUsage(cmd *cobra.Command) error {
@@ -171,17 +171,17 @@ func (o *simulateOptions) simulate(cmd *cobra.Command, in simulate.Input) (*simu
 	defer progress.Stop()
 
 	progress.Set("Reading the cluster")
-	in.Cluster = &simulate.Cluster{Registry: in.Profile.Registry(), MemoryLimit: files.MemoryLimit()}
+	in.Snapshot = snapshot.New(in.Profile.Registry())
 	var err error
 	if len(o.snapshots) > 0 {
-		err = files.ReadSnapshot(in.Cluster, o.snapshots, cmd.InOrStdin(), progress)
+		err = files.ReadSnapshot(in.Snapshot, o.snapshots, cmd.InOrStdin(), progress)
 	} else {
 		err = o.readLive(cmd.Context(), &in)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := files.ReadNodeMetrics(in.Cluster, o.nodeMetrics, cmd.InOrStdin()); err != nil {
+	if err := files.ReadNodeMetrics(in.Snapshot, o.nodeMetrics, cmd.InOrStdin()); err != nil {
 		return nil, err
 	}
 
@@ -195,13 +195,13 @@ func (o *simulateOptions) readLive(ctx context.Context, in *simulate.Input) erro
 	if err != nil {
 		return fmt.Errorf("%w, or give a saved cluster with --snapshot", err)
 	}
-	if err := in.Cluster.Read(ctx, config); err != nil {
+	if err := in.Snapshot.Read(ctx, config); err != nil {
 		return err
 	}
 	// Pod metrics say how much of a node's load leaves with a replaced pod, whatever the plugins read.
 	usesLoad := in.Repack != nil || in.Profile.UsesLoadMetrics() || in.Baseline != nil && in.Baseline.UsesLoadMetrics()
 	if usesLoad && len(o.nodeMetrics) == 0 {
-		in.Cluster.MeasureLive(ctx, config)
+		in.Snapshot.Measured = dryrun.MeasureLoad(ctx, config, in.Snapshot.Nodes())
 	}
 	return nil
 }

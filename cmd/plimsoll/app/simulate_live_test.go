@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"plimsoll.dev/plimsoll/scheduler/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 )
 
 // serveLists stands in for an API server that answers these requests and

@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"plimsoll.dev/plimsoll/scheduler/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 )
 
 // loadOnly keeps no replicas apart, so that load alone decides.

@@ -6,14 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
-	"plimsoll.dev/plimsoll/scheduler/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 )
 
 const (
@@ -102,7 +101,7 @@ func TestSimulateRefuses(t *testing.T) {
 		"unnamed baseline":   {exampleRun + " --baseline=", "", 2, "--baseline each need the name of a file"},
 		"invalid baseline":   {exampleRun + " --baseline -", profileHead + "metadata: {name: a}\nspec: {plugin: {}}", 1, "<stdin>:4: error: spec.plugin: "},
 		"several baselines":  {exampleRun + " --baseline -", profileHead + "metadata: {name: a}\n---\n" + profileHead + "metadata: {name: b}", 2, `(a, b), and none is named "bin-packing"`},
-		"too much memory":    {ownWorkloads, hugeJob, 1, "<stdin>:4: error: spec: Forbidden: with its 150000 pods, the simulation would need about"},
+		"too large":          {ownWorkloads, hugeJob, 1, "<stdin>:4: error: spec: Forbidden: with its 150000 pods, the cluster's objects and the pods to place take more than the limit of 256 MiB"},
 		"bad namespace":      {exampleRun + " -n Shop", "", 2, `"Shop" is not a namespace's name`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -143,17 +142,6 @@ func TestBaselineOfAnEditToTheDeployment(t *testing.T) {
 		expect(t, 0, "bin-packing    bin-packing (baseline)\nPlaced        13 on 5 nodes  13 on 5 nodes", "").
 		expect(t, 0, "  spec.deployment.replicas: 3 -> (not set)\nThe scheduler's configuration stays at revision", "")
 	simulateAtRoot(t, exampleRun+" --baseline config/samples", "").expect(t, 0, "The specs are the same.", "")
-}
-
-func TestSimulateStopsReadingAtGOMEMLIMIT(t *testing.T) {
-	t.Setenv("GOMEMLIMIT", "161MiB")
-	defer debug.SetMemoryLimit(debug.SetMemoryLimit(161 << 20)) // The runtime reads the variable only when it starts.
-	var nodes strings.Builder
-	for i := range 100 {
-		fmt.Fprintf(&nodes, "---\n{apiVersion: v1, kind: Node, metadata: {name: n%d}}\n", i)
-	}
-	simulateAtRoot(t, exampleProfile+" --repack --snapshot -", nodes.String()+"---\n{not read").
-		expect(t, exitFailure, "", "error: -: the cluster is too large: its objects need more than the limit of 0.2 GiB of memory")
 }
 
 func TestSimulateAsAnOlderVersion(t *testing.T) {

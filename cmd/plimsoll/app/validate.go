@@ -1,12 +1,10 @@
 package app
 
 import (
-	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/validate"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -61,7 +59,6 @@ func (o *validateOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if len(o.snapshots) > 0 {
-		debug.SetMemoryLimit(files.MemoryLimit())
 		in.CheckAgainstSnapshot(o.snapshots, cmd.InOrStdin())
 	}
 	problems, ignored := o.ignore.split(in.Findings)

@@ -11,14 +11,16 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/dryrun"
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
 	"plimsoll.dev/plimsoll/scheduler/profile"
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
 
 // checks return an error for a plugin that does not conform, so that TestFaultyPluginsFail can test them.
@@ -84,8 +86,8 @@ func checkDependencies(t *testing.T, s subject) error {
 		if err != nil {
 			return err
 		}
-		fails := slices.ContainsFunc(s.simulate(t, resolved).Profile.Pods, func(p simulate.Pod) bool {
-			return p.Pending != nil && p.Pending.Reason == simulate.PendingError
+		fails := anyAttempt(s.schedule(t, resolved.Effective, resolved.UsesLoadMetrics()), func(a dryrun.Attempt) bool {
+			return a.Reason == corev1.PodReasonSchedulerError
 		})
 		if _, refusal := declared.resolve(spec); fails && refusal == nil {
 			return fmt.Errorf("without %v the plugin fails pods; add that to Dependencies", disabled)
@@ -196,11 +198,15 @@ func checkSimulation(t *testing.T, s subject) error {
 	if err != nil {
 		return err
 	}
-	result := s.simulate(t, resolved)
-	if diff := cmp.Diff(s.example.Want, placements(result.Profile)); diff != "" {
+	defaults, err := latest.Default()
+	if err != nil {
+		return err
+	}
+	attempts := s.schedule(t, resolved.Effective, resolved.UsesLoadMetrics())
+	if diff := cmp.Diff(s.example.Want, placements(attempts)); diff != "" {
 		return fmt.Errorf("simulate placed the example's pods otherwise (-want +got):\n%s", diff)
 	}
-	if result.Profile.Ties > 0 || maps.Equal(s.example.Want, placements(result.Default)) {
+	if anyAttempt(attempts, func(a dryrun.Attempt) bool { return a.Tied }) || maps.Equal(s.example.Want, placements(s.schedule(t, defaults, false))) {
 		return errors.New("the example proves nothing; it must have no ties, and must differ from what the default scheduler does")
 	}
 	return nil

@@ -1,7 +1,8 @@
 package plugins_test
 
 import (
-	"context"
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,14 +12,16 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/dryrun"
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
-	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/profile"
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 )
 
 // example is a plugin's testdata/conformance.yaml: a small cluster on which the plugin decides.
@@ -26,21 +29,11 @@ type example struct {
 	Args  runtime.RawExtension `json:"args"`
 	Nodes []*corev1.Node       `json:"nodes"`
 	// Load has the measured CPU percentage of each node, for a plugin that reads it.
-	Load    measuredLoad  `json:"load"`
-	Running []*corev1.Pod `json:"running"`
-	Pending []*corev1.Pod `json:"pending"`
+	Load    map[string]float64 `json:"load"`
+	Running []*corev1.Pod      `json:"running"`
+	Pending []*corev1.Pod      `json:"pending"`
 	// Want has the node of each pending pod, or "" for a pod that stays Pending.
 	Want map[string]string `json:"want"`
-}
-
-type measuredLoad map[string]float64
-
-func (l measuredLoad) Fetch(context.Context, []*corev1.Node) (map[string]load.Sample, error) {
-	now, samples := time.Now(), map[string]load.Sample{}
-	for node, percent := range l {
-		samples[node] = load.Sample{Percent: percent, Time: now, Since: now}
-	}
-	return samples, nil
 }
 
 // subject is a plugin under test.
@@ -102,29 +95,51 @@ func (s subject) resolve(spec *v1alpha1.SchedulerProfileSpec) (*profile.Resolved
 	return resolved, errs.ToAggregate()
 }
 
-// simulate places the example's pending pods.
-func (s subject) simulate(t *testing.T, resolved *profile.Resolved) *simulate.Result {
+// schedule places the example's pending pods, and returns their attempts by name.
+func (s subject) schedule(t *testing.T, c *config.KubeSchedulerConfiguration, readsLoad bool) map[string]dryrun.Attempt {
 	t.Helper()
-	in := simulate.Input{Profile: resolved, Cluster: &simulate.Cluster{Registry: resolved.Registry()}}
+	opts := dryrun.Options{Config: c, Registry: plugin.NewRegistry(s.Declaration)}
+	add := func(obj dryrun.Object) {
+		legacyscheme.Scheme.Default(obj)
+		obj.SetUID(types.UID(obj.GetName()))
+		opts.Objects = append(opts.Objects, obj)
+	}
 	for _, node := range s.example.Nodes {
-		in.Cluster.Add(node.DeepCopy())
+		add(node.DeepCopy())
 	}
-	for _, pod := range s.example.Running {
-		in.Cluster.Add(pod.DeepCopy())
+	var pending []*corev1.Pod
+	for _, pod := range slices.Concat(s.example.Running, s.example.Pending) {
+		pod = pod.DeepCopy()
+		pod.Namespace, pod.Status.Phase = cmp.Or(pod.Namespace, corev1.NamespaceDefault), corev1.PodRunning
+		if add(pod); pod.Spec.NodeName == "" {
+			pod.Status.Phase, pending = corev1.PodPending, append(pending, pod)
+		}
 	}
-	in.Cluster.Measure(t.Context(), s.example.Load)
-	for _, pod := range s.example.Pending {
-		in.Objects = append(in.Objects, pod)
+	if now := time.Now(); readsLoad {
+		opts.Load = &dryrun.Load{Nodes: map[string]dryrun.NodeSample{}, Time: now}
+		for node, percent := range s.example.Load {
+			opts.Load.Nodes[node] = dryrun.NodeSample{Percent: percent, Time: now, Since: now}
+		}
 	}
-	result, err := simulate.Run(t.Context(), in)
+	sched, err := dryrun.Start(t.Context(), opts)
 	must(t, err)
-	return result
+	attempts := map[string]dryrun.Attempt{}
+	for _, pods := range sched.Queue(pending) {
+		results, err := sched.Schedule(t.Context(), pods...)
+		must(t, err)
+		attempts[pods[0].Name] = results[0]
+	}
+	return attempts
 }
 
-func placements(outcome simulate.Outcome) map[string]string {
+func placements(attempts map[string]dryrun.Attempt) map[string]string {
 	nodes := map[string]string{}
-	for _, pod := range outcome.Pods {
-		nodes[pod.Name] = pod.Node
+	for name, attempt := range attempts {
+		nodes[name] = attempt.Node
 	}
 	return nodes
+}
+
+func anyAttempt(attempts map[string]dryrun.Attempt, is func(dryrun.Attempt) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(attempts)), is)
 }

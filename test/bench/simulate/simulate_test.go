@@ -10,13 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"text/template"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
 
-	"plimsoll.dev/plimsoll/scheduler/simulate"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -64,11 +64,14 @@ func expectAllPlaced(b *testing.B, cmd *exec.Cmd, staying, placed int) {
 	} else if err != nil {
 		b.Fatal(err)
 	}
-	var result simulate.Result
+	var result struct {
+		Cluster          struct{ Nodes, Pods int }
+		Profile, Default struct{ Placed int }
+	}
 	if err := json.Unmarshal(output, &result); err != nil {
 		b.Fatal(err)
 	}
-	if result.Cluster != (simulate.ClusterSize{Nodes: nodes, Pods: staying}) || result.Profile.Placed != placed || result.Default.Placed != placed {
+	if result.Cluster.Nodes != nodes || result.Cluster.Pods != staying || result.Profile.Placed != placed || result.Default.Placed != placed {
 		b.Fatalf("placed %d and %d pods on a cluster of %+v", result.Profile.Placed, result.Default.Placed, result.Cluster)
 	}
 }
@@ -131,4 +134,19 @@ func writeWorkloads(b *testing.B, scheduler string) string {
 		}
 	}
 	return dir
+}
+
+func simulateCommand(b *testing.B, sample string, args ...string) *exec.Cmd {
+	return exec.CommandContext(b.Context(), filepath.Join(root, "bin", "plimsoll"),
+		append([]string{"simulate", "-o", "json", "-f", filepath.Join(root, "config", "samples", sample+".yaml")}, args...)...)
+}
+
+// reportUsage is for a benchmark that runs its command once.
+func reportUsage(b *testing.B, ended *exec.Cmd) {
+	b.Helper()
+	peakMiB := float64(ended.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	b.ReportMetric((ended.ProcessState.UserTime() + ended.ProcessState.SystemTime()).Seconds(), "cpu-s/op")
+	b.ReportMetric(peakMiB, "peak-MiB")
+	b.ReportMetric(b.Elapsed().Seconds(), "s/op")
+	b.ReportMetric(0, "ns/op")
 }

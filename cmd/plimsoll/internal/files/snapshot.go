@@ -12,14 +12,15 @@ import (
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/scheduler/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
 // maxSnapshotProblems keeps a fault that every object of a snapshot has from filling the screen.
 const maxSnapshotProblems = 10
 
 // ReadSnapshot is lenient: the cluster may be of a version with other fields.
-func ReadSnapshot(into *simulate.Cluster, paths []string, stdin io.Reader, progress *printer.Progress) error {
+func ReadSnapshot(into *snapshot.Snapshot, paths []string, stdin io.Reader, progress *printer.Progress) error {
 	read := 0
 	return readObjects(into, paths, stdin, func(*manifest.Object) error {
 		if read++; read%1000 == 0 {
@@ -30,7 +31,7 @@ func ReadSnapshot(into *simulate.Cluster, paths []string, stdin io.Reader, progr
 }
 
 // ReadNodeMetrics adds saved NodeMetrics and PodMetrics to a cluster, and refuses any other kind.
-func ReadNodeMetrics(into *simulate.Cluster, paths []string, stdin io.Reader) error {
+func ReadNodeMetrics(into *snapshot.Snapshot, paths []string, stdin io.Reader) error {
 	const hint = `--node-metrics takes the output of "kubectl get nodes.metrics.k8s.io,pods.metrics.k8s.io -A -o yaml"`
 	found := false
 	err := readObjects(into, paths, stdin, func(source *manifest.Object) error {
@@ -51,7 +52,7 @@ var errSkip = errors.New("skip this object")
 
 // readNodes decodes only a snapshot's nodes.
 func readNodes(paths []string, stdin io.Reader) ([]*corev1.Node, error) {
-	cluster := &simulate.Cluster{MemoryLimit: MemoryLimit()}
+	cluster := snapshot.New(profile.BuiltInRegistry())
 	err := readObjects(cluster, paths, stdin, func(source *manifest.Object) error {
 		if source.Kind != "Node" && newSimulationObject(source) != nil {
 			return errSkip
@@ -66,7 +67,7 @@ func readNodes(paths []string, stdin io.Reader) ([]*corev1.Node, error) {
 }
 
 // readObjects adds the objects that pass check. Those of a later path replace those of an earlier one.
-func readObjects(into *simulate.Cluster, paths []string, stdin io.Reader, check func(*manifest.Object) error) error {
+func readObjects(into *snapshot.Snapshot, paths []string, stdin io.Reader, check func(*manifest.Object) error) error {
 	var errs []error
 	for _, path := range paths {
 		file := snapshotFile{cluster: into, seen: sets.New[objectKey]()}
@@ -120,7 +121,7 @@ func readAhead(objects iter.Seq2[*manifest.Object, error]) iter.Seq2[*manifest.O
 
 // snapshotFile fills a cluster from one file or folder.
 type snapshotFile struct {
-	cluster *simulate.Cluster
+	cluster *snapshot.Snapshot
 	seen    sets.Set[objectKey]
 }
 
@@ -137,7 +138,7 @@ func (f snapshotFile) add(source *manifest.Object) error {
 	if obj.GetName() == "" {
 		return source.Problem("metadata.name", "this "+source.Kind+" has no name; give it one")
 	}
-	if errs := simulate.CheckSaved(obj); len(errs) > 0 {
+	if errs := snapshot.CheckSaved(obj); len(errs) > 0 {
 		return locateIn(source, errs)
 	}
 	f.cluster.Add(obj)

@@ -12,26 +12,27 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
-	"plimsoll.dev/plimsoll/scheduler/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 )
 
 // Workloads is what -f holds besides profiles.
 type Workloads struct {
-	Objects []simulate.Object
+	Objects []snapshot.Object
 	// sources has the text of each of Objects.
 	sources []*manifest.Object
 	// skipped counts the others, by kind.
 	skipped map[string]int
 }
 
-func newSimulationObject(o *manifest.Object) simulate.Object {
-	return simulate.NewObject(schema.FromAPIVersionAndKind(o.APIVersion, o.Kind))
+func newSimulationObject(o *manifest.Object) snapshot.Object {
+	return snapshot.NewObject(schema.FromAPIVersionAndKind(o.APIVersion, o.Kind))
 }
 
 // impossibleKind tells a typo, which would lose a workload or a node, from a kind that is merely of no interest.
 func impossibleKind(o *manifest.Object) error {
 	gvk := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind)
-	switch intended, isTypo := simulate.Intended(gvk); {
+	switch intended, isTypo := snapshot.Intended(gvk); {
 	case isTypo && intended.GroupVersion() != gvk.GroupVersion():
 		return o.Problem("apiVersion", fmt.Sprintf("Kubernetes serves no %s in %q; write %s", intended.Kind, o.APIVersion, intended.GroupVersion()))
 	case isTypo:

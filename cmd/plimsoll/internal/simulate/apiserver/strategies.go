@@ -1,0 +1,103 @@
+package apiserver
+
+import (
+	"cmp"
+	"context"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/apiserver/pkg/registry/rest"
+	serviceapi "k8s.io/kubernetes/pkg/api/service"
+	"k8s.io/kubernetes/pkg/apis/core"
+	corevalidation "k8s.io/kubernetes/pkg/apis/core/validation"
+	deploymentregistry "k8s.io/kubernetes/pkg/registry/apps/deployment"
+	"k8s.io/kubernetes/pkg/registry/apps/replicaset"
+	"k8s.io/kubernetes/pkg/registry/apps/statefulset"
+	"k8s.io/kubernetes/pkg/registry/batch/job"
+	"k8s.io/kubernetes/pkg/registry/core/limitrange"
+	"k8s.io/kubernetes/pkg/registry/core/namespace"
+	"k8s.io/kubernetes/pkg/registry/core/persistentvolume"
+	"k8s.io/kubernetes/pkg/registry/core/persistentvolumeclaim"
+	podregistry "k8s.io/kubernetes/pkg/registry/core/pod"
+	"k8s.io/kubernetes/pkg/registry/node/runtimeclass"
+	podgroupregistry "k8s.io/kubernetes/pkg/registry/scheduling/podgroup"
+	"k8s.io/kubernetes/pkg/registry/scheduling/priorityclass"
+	"k8s.io/kubernetes/pkg/registry/storage/csidriver"
+	"k8s.io/kubernetes/pkg/registry/storage/csinode"
+	"k8s.io/kubernetes/pkg/registry/storage/csistoragecapacity"
+	"k8s.io/kubernetes/pkg/registry/storage/storageclass"
+	"k8s.io/kubernetes/pkg/registry/storage/volumeattachment"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+)
+
+// strategyFor returns how the API server creates a pod, a controller of pods or a supporting object.
+func strategyFor(obj snapshot.Object) rest.RESTCreateStrategy {
+	switch obj.(type) {
+	case *corev1.Pod:
+		return podregistry.Strategy
+	case *appsv1.Deployment:
+		return deploymentregistry.Strategy
+	case *appsv1.ReplicaSet:
+		return replicaset.Strategy
+	case *appsv1.StatefulSet:
+		return statefulset.Strategy
+	case *batchv1.Job:
+		return job.Strategy
+	case *corev1.Namespace:
+		return namespace.Strategy
+	case *corev1.Service:
+		return serviceStrategy{limitrange.Strategy}
+	case *corev1.LimitRange:
+		return limitrange.Strategy
+	case *corev1.PersistentVolumeClaim:
+		return persistentvolumeclaim.Strategy
+	case *corev1.PersistentVolume:
+		return persistentvolume.Strategy
+	case *storagev1.StorageClass:
+		return storageclass.Strategy
+	case *storagev1.CSINode:
+		return csinode.Strategy
+	case *storagev1.CSIDriver:
+		return csidriver.Strategy
+	case *storagev1.CSIStorageCapacity:
+		return csistoragecapacity.Strategy
+	case *storagev1.VolumeAttachment:
+		return volumeattachment.Strategy
+	case *schedulingv1.PriorityClass:
+		return priorityclass.Strategy
+	case *schedulingv1beta1.PodGroup:
+		return podgroupregistry.NewStrategy()
+	case *nodev1.RuntimeClass:
+		return runtimeclass.Strategy
+	}
+	return nil
+}
+
+// serviceStrategy stands in for upstream's, which relies on allocators and brings a proxy with it.
+// It embeds that of any namespaced kind.
+type serviceStrategy struct{ rest.RESTCreateStrategy }
+
+// PrepareForCreate fills in what the allocators do before a Service is validated.
+func (serviceStrategy) PrepareForCreate(_ context.Context, obj runtime.Object) {
+	service := obj.(*core.Service)
+	service.Status = core.ServiceStatus{}
+	if spec := &service.Spec; spec.ClusterIP != "" && len(spec.ClusterIPs) == 0 {
+		spec.ClusterIPs = []string{spec.ClusterIP}
+	}
+	if serviceapi.NeedsHealthCheck(service) {
+		const anyNodePort = 30000
+		service.Spec.HealthCheckNodePort = cmp.Or(service.Spec.HealthCheckNodePort, anyNodePort)
+	}
+}
+
+func (serviceStrategy) Validate(_ context.Context, obj runtime.Object) field.ErrorList {
+	return corevalidation.ValidateServiceCreate(obj.(*core.Service))
+}

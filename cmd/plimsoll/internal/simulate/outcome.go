@@ -1,0 +1,107 @@
+package simulate
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"unique"
+
+	corev1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+)
+
+// maxLeaders is how many nodes' scores a Decision keeps.
+const maxLeaders = 5
+
+// nodeRequests is a node with what its pods request at one moment.
+type nodeRequests struct {
+	node             fwk.NodeInfo
+	milliCPU, memory int64
+}
+
+func (r *run) requestsByNode() map[string]nodeRequests {
+	nodes := r.scheduler.Nodes()
+	requestsByNode := make(map[string]nodeRequests, len(nodes))
+	for _, node := range nodes {
+		requestsByNode[node.Node().Name] = nodeRequests{node, node.GetRequested().GetMilliCPU(), node.GetRequested().GetMemory()}
+	}
+	return requestsByNode
+}
+
+func (r *run) outcome() *Outcome {
+	keeping, load := r.podsKeepingInUse(), r.predictedLoad()
+	o := &Outcome{
+		Scheduler: r.setup.name(), NodesInUse: len(keeping), Placed: r.placed, Pending: len(r.plan.pods) - r.placed,
+		Nodes: []Node{}, Pods: []Pod{}, Why: r.why,
+	}
+	podsOn := map[string]int{}
+	for _, pod := range r.plan.pods {
+		o.Pods = append(o.Pods, r.describe(pod))
+		podsOn[r.results[pod].node]++
+		if r.results[pod].tied {
+			o.Ties++
+		}
+	}
+
+	zones := map[string]Zone{}
+	requestsByNode := r.requestsByNode()
+	for _, name := range slices.Sorted(maps.Keys(requestsByNode)) {
+		before, after := r.before[name], requestsByNode[name]
+		zone := zoneOf(after.node.Node())
+		zones[zone] = Zone{Name: zone, Nodes: zones[zone].Nodes + 1, Pods: zones[zone].Pods + podsOn[name]}
+		if podsOn[name] > 0 {
+			allocatable := after.node.GetAllocatable()
+			o.Nodes = append(o.Nodes, Node{
+				Name: name, Zone: zone, Pods: podsOn[name],
+				MilliCPU:    Requests{Before: before.milliCPU, After: after.milliCPU, Allocatable: allocatable.GetMilliCPU()},
+				MemoryBytes: Requests{Before: before.memory, After: after.memory, Allocatable: allocatable.GetMemory()},
+				LoadBefore:  loadOf(r.plan.load.Remaining, name), LoadAfter: loadOf(load, name),
+			})
+		}
+	}
+	o.Zones = slices.SortedFunc(maps.Values(zones), func(a, b Zone) int { return cmp.Compare(a.Name, b.Name) })
+	if r.plan.repack != nil {
+		r.addOccupancy(o, keeping, requestsByNode, load)
+	}
+	return o
+}
+
+func zoneOf(node *corev1.Node) string {
+	return node.Labels[corev1.LabelTopologyZone]
+}
+
+func (r *run) describe(pod *newPod) Pod {
+	result := r.results[pod]
+	described := Pod{Namespace: pod.Namespace, Name: pod.Name, Workload: pod.workload.String(), Node: result.node, Pending: result.pending}
+	if pod.predecessor != nil {
+		described.CurrentNode = pod.predecessor.Spec.NodeName
+	}
+	return described
+}
+
+func groupRejections(rejected map[string]*fwk.Status) []Rejection {
+	groups := []Rejection{}
+	for _, node := range slices.Sorted(maps.Keys(rejected)) {
+		plugin, message := rejected[node].Plugin(), rejected[node].Message()
+		i := slices.IndexFunc(groups, func(g Rejection) bool { return g.Plugin == plugin && g.Message == message })
+		if i < 0 {
+			i, groups = len(groups), append(groups, Rejection{Plugin: plugin, Message: message})
+		}
+		groups[i].Nodes = append(groups[i].Nodes, node)
+	}
+	slices.SortStableFunc(groups, func(a, b Rejection) int { return cmp.Compare(len(b.Nodes), len(a.Nodes)) })
+	return groups
+}
+
+// maxMessageBytes is where a scheduler cuts the message of its FailedScheduling event.
+const maxMessageBytes = 1024
+
+// newPending trims the comma that upstream leaves after a group's message if no postFilter plugin adds to it.
+// A result repeats the message for each pod, so the message is capped, and equal ones share their memory.
+func newPending(reason PendingReason, message string) *Pending {
+	if message = strings.Trim(message, ", \n"); len(message) > maxMessageBytes {
+		message = strings.ToValidUTF8(message[:maxMessageBytes], "") + " ..."
+	}
+	return &Pending{Reason: reason, Message: unique.Make(message).Value()}
+}

@@ -1,0 +1,207 @@
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/apiserver"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/scheduler/dryrun"
+)
+
+// plan is what both schedulers are given: a cluster, and the pods to place on it.
+type plan struct {
+	cluster *snapshot.Snapshot
+	pods    []*newPod
+	notes   notes
+	// replaced are the running pods that were taken out.
+	replaced []replacedPod
+	load     *dryrun.Forecast
+	// repack is nil unless running pods are placed again.
+	repack *Repack
+	// nodesInUse are those that were in use before a repack.
+	nodesInUse sets.Set[string]
+	// nodeLabels and nodeResources are the keys and the names that at least one node has.
+	nodeLabels    sets.Set[string]
+	nodeResources sets.Set[corev1.ResourceName]
+}
+
+// newPlan leaves in.Snapshot and in.Objects as they are.
+func newPlan(ctx context.Context, in *Input) (*plan, error) {
+	p := &plan{cluster: in.Snapshot.Clone()}
+	if len(snapshot.Of[*corev1.Node](p.cluster)) == 0 {
+		return nil, ErrNoNodes
+	}
+	p.surveyNodes()
+	p.noteIncompleteSnapshot()
+	p.noteKubeVersion()
+	if err := p.applySupporting(in.Objects); err != nil {
+		return nil, err
+	}
+	server, err := apiserver.New(ctx, p.cluster)
+	if err != nil {
+		return nil, err
+	}
+	workloads, err := p.createWorkloads(ctx, server, in.Objects)
+	if err != nil {
+		return nil, err
+	}
+	if len(workloads) == 0 && in.Repack == nil {
+		return nil, ErrNoWorkload
+	}
+	workloads = p.withoutDependents(workloads)
+	if err := p.takeOutReplaced(in, workloads); err != nil {
+		return nil, err
+	}
+	if err := p.expand(workloads); err != nil {
+		return nil, err
+	}
+	for _, w := range workloads {
+		p.noteWorkload(w, in.schedulerName())
+	}
+	if err := p.createPods(ctx, server); err != nil {
+		return nil, err
+	}
+	p.completeNamespaces()
+	p.dropIncompleteDrivers()
+	p.noteEstimatedUsage()
+	return p, nil
+}
+
+// applySupporting puts the Services, claims and classes that come with the
+// workloads into the cluster, as "kubectl apply" would.
+func (p *plan) applySupporting(objects []snapshot.Object) error {
+	for _, class := range schedulinghelpers.SystemPriorityClasses() {
+		p.cluster.Put(class)
+	}
+	for i, obj := range objects {
+		_, isPod := obj.(*corev1.Pod)
+		switch k := snapshot.KindOf(obj); {
+		case k == nil:
+			return fmt.Errorf("cannot simulate a %T", obj)
+		case k.Role == snapshot.Supporting:
+			p.apply(obj.DeepCopyObject().(snapshot.Object))
+		case k.Role != snapshot.Controlling && !isPod:
+			return invalid(i, field.Forbidden(field.NewPath("kind"),
+				fmt.Sprintf("a %s describes the cluster, not a workload; give it with the snapshot", k.GVK().Kind)))
+		}
+	}
+	return nil
+}
+
+// createWorkloads takes all of objects through the API server, and returns those that make pods.
+func (p *plan) createWorkloads(ctx context.Context, server *apiserver.Server, objects []snapshot.Object) ([]*workload, error) {
+	var workloads []*workload
+	var errs []error
+	seen := map[workloadKey]bool{}
+	for i, obj := range objects {
+		obj = obj.DeepCopyObject().(snapshot.Object)
+		snapshot.KindOf(obj).DefaultNamespace(obj)
+		if obj.GetName() == "" {
+			if obj.GetGenerateName() == "" {
+				errs = append(errs, invalid(i, field.Required(field.NewPath("metadata", "name"), "give a name or a generateName")))
+				continue
+			}
+			obj.SetName(fmt.Sprint(obj.GetGenerateName(), len(workloads)))
+		}
+		if problems := p.create(ctx, server, obj); len(problems) > 0 {
+			errs = append(errs, invalid(i, problems...))
+			continue
+		}
+		if snapshot.KindOf(obj).Role == snapshot.Supporting {
+			continue
+		}
+		w := newWorkload(i, obj)
+		if seen[w.workloadKey] {
+			errs = append(errs, invalid(i, field.Invalid(field.NewPath("metadata", "name"), obj.GetName(),
+				"an earlier object has the same kind, namespace and name; give it once")))
+		}
+		seen[w.workloadKey] = true
+		workloads = append(workloads, w)
+	}
+	return workloads, errors.Join(errs...)
+}
+
+// create changes obj into what the API server would store. A pod is left for createPods.
+func (p *plan) create(ctx context.Context, server *apiserver.Server, obj snapshot.Object) field.ErrorList {
+	if problem := checkGroup(obj); problem != nil {
+		return field.ErrorList{problem}
+	}
+	if group, ok := obj.(*schedulingv1beta1.PodGroup); ok {
+		p.resolveGroupClass(group)
+		p.cluster.Put(group) // The schedulers need the priority that admission is about to set.
+	}
+	if _, isPod := obj.(*corev1.Pod); isPod {
+		return nil
+	}
+	return server.Create(ctx, obj)
+}
+
+// withoutDependents keeps the output of "kubectl get all" from making each pod two or three times.
+func (p *plan) withoutDependents(workloads []*workload) []*workload {
+	index := indexOf(workloads)
+	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload) bool {
+		dependent := index.controllerOf(w.object) != nil
+		if dependent {
+			p.notes.aboutf(w, NoteSkippedObjects, "Skipped, as the controller is among the workloads too.")
+		}
+		return dependent
+	})
+}
+
+// takeOutReplaced removes the pods that new ones replace, and their measured load.
+func (p *plan) takeOutReplaced(in *Input, workloads []*workload) error {
+	measured := measuredLoad(p.cluster)
+	if in.Repack != nil {
+		if err := p.checkNamespaces(in.Repack.Namespaces); err != nil {
+			return err
+		}
+		p.repack = &Repack{Namespaces: in.Repack.Namespaces, Staying: []Staying{}}
+		p.repack.Nodes, p.nodesInUse = p.occupancyNow(measured)
+		p.repack.NodesInUse = p.nodesInUse.Len()
+	}
+	p.keepOccupants(indexOf(workloads))
+	if in.Repack != nil {
+		p.takeOutMovable(in.Repack, in.schedulerName())
+	}
+	p.load = dryrun.NewForecast(measured, p.cluster.Nodes(), snapshot.All[*corev1.Pod](p.cluster), p.replacedPods())
+	return nil
+}
+
+// keepOccupants leaves in the cluster only the pods that take up room on its
+// nodes, and would still do so once the workloads had been rolled out.
+func (p *plan) keepOccupants(workloads workloadIndex) {
+	waiting, stranded := 0, 0
+	for _, pod := range snapshot.All[*corev1.Pod](p.cluster) {
+		_, onKnownNode := snapshot.Find[*corev1.Node](p.cluster, "", pod.Spec.NodeName)
+		maker := workloads.replacing(pod)
+		switch {
+		case podutil.IsPodTerminal(pod), maker != nil && !onKnownNode:
+		case maker != nil:
+			p.takeOut(pod, maker)
+			maker.replaced++
+		case onKnownNode:
+			continue
+		case pod.Spec.NodeName == "":
+			waiting++
+		default:
+			stranded++
+		}
+		p.cluster.Remove(pod)
+	}
+	if waiting > 0 {
+		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take room first.", somePods(waiting))
+	}
+	if stranded > 0 {
+		p.notes.addf(NoteMissingObjects, "Left out, and not placed elsewhere: %s on nodes that the cluster does not have.", somePods(stranded))
+	}
+}

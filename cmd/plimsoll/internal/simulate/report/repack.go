@@ -1,0 +1,236 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
+)
+
+var stayDescriptions = map[simulate.StayReason]string{
+	simulate.StayDaemonSetOrStatic: "DaemonSet or static",
+	simulate.StayOtherNamespace:    "in other namespaces",
+	simulate.StayNoController:      "without a controller",
+	simulate.StayPinned:            "tied to one node by a volume or selector",
+	simulate.StayUnknownVolume:     "with an unknown volume",
+	simulate.StayDevices:           "with allocated devices",
+	simulate.StayUnknownPodGroup:   "in an unknown PodGroup",
+}
+
+// occupancies are the nodes now, with the profile, and with the other scheduler. All three are in the same order.
+func (r *report) occupancies() [3][]simulate.NodeOccupancy {
+	return [3][]simulate.NodeOccupancy{r.result.Repack.Nodes, r.result.Profile.Occupancy, r.result.Default.Occupancy}
+}
+
+// savings leads the report of a repack.
+func (r *report) savings() {
+	now, after := r.result.Repack, &r.result.Profile
+	r.Printf("%s\n", printer.Bold.Of(fmt.Sprintf("Nodes in use: %d now, %d with %s.", now.NodesInUse, after.NodesInUse, after.Scheduler)))
+	var freed, taken []simulate.NodeOccupancy
+	for i, node := range now.Nodes {
+		switch pods := after.Occupancy[i].Pods; {
+		case node.Pods > 0 && pods == 0:
+			freed = append(freed, node)
+		case node.Pods == 0 && pods > 0:
+			taken = append(taken, node)
+		}
+	}
+	if len(freed) > 0 {
+		r.Printf("%s would be freed, with %s.\n", printer.Count(len(freed), "node"), allocatable(freed))
+	} else {
+		r.Printf("No node would be freed.\n")
+	}
+	if len(taken) > 0 {
+		r.Printf("%s would be used instead, with %s.\n", printer.Count(len(taken), "empty node"), allocatable(taken))
+	}
+	switch {
+	case after.Pending > 0:
+		r.Printf("%s\n\n", printer.Red.Of(printer.Count(after.Pending, "pod")+" would find no node, so the rollout would not finish. Old pods stay until they are replaced."))
+	case !r.hasLoad() && slices.ContainsFunc(r.result.Notes, func(n simulate.Note) bool { return n.Reason == simulate.NoteLoad }):
+		r.Printf("%s\n\n", printer.Red.Of("There are no node metrics, so a load-aware profile's figures may be far off. See the notes."))
+	default:
+		r.Printf("This is the best case, reached as pods are replaced.\n\n")
+	}
+	r.repackSummary()
+	r.freedNodes()
+}
+
+func allocatable(nodes []simulate.NodeOccupancy) string {
+	var milliCPU, memory float64
+	for _, node := range nodes {
+		milliCPU, memory = milliCPU+float64(node.MilliCPU.Allocatable), memory+float64(node.MemoryBytes.Allocatable)
+	}
+	return fmt.Sprintf("%s CPUs and %s of memory", cores(milliCPU), gibibytes(memory))
+}
+
+func (r *report) hasLoad() bool {
+	return slices.ContainsFunc(r.result.Repack.Nodes, func(node simulate.NodeOccupancy) bool { return node.Load != nil })
+}
+
+func (r *report) repackSummary() {
+	own, other := &r.result.Profile, &r.result.Default
+	rows := [][]printer.Text{
+		printer.Bold.Row("", "now", r.name(own), r.name(other)),
+		printer.Plain.Row("Nodes in use", strconv.Itoa(r.result.Repack.NodesInUse), strconv.Itoa(own.NodesInUse), strconv.Itoa(other.NodesInUse)),
+		printer.Plain.Row("Pending", "-", strconv.Itoa(own.Pending), strconv.Itoa(other.Pending)),
+	}
+	for _, measure := range []struct {
+		title string
+		of    nodeMeasure
+	}{
+		{"Most CPU requested", cpuRequested}, {"Most memory requested", memoryRequested},
+		{"Highest CPU load", cpuLoad}, {"Highest memory load", memoryLoad},
+	} {
+		cells := []string{measure.title}
+		for _, nodes := range r.occupancies() {
+			cells = append(cells, busiestNode(nodes, measure.of))
+		}
+		if cells[1] != "" {
+			rows = append(rows, printer.Plain.Row(cells...))
+		}
+	}
+	r.Table(rows)
+}
+
+// nodeMeasure returns a percentage, or false if the node has none.
+type nodeMeasure func(simulate.NodeOccupancy) (float64, bool)
+
+func cpuRequested(node simulate.NodeOccupancy) (float64, bool) {
+	return percentOf(node.MilliCPU.Requested, node.MilliCPU.Allocatable)
+}
+
+func memoryRequested(node simulate.NodeOccupancy) (float64, bool) {
+	return percentOf(node.MemoryBytes.Requested, node.MemoryBytes.Allocatable)
+}
+
+func cpuLoad(node simulate.NodeOccupancy) (float64, bool) {
+	if node.Load == nil {
+		return 0, false
+	}
+	return node.Load.CPUPercent, true
+}
+
+func memoryLoad(node simulate.NodeOccupancy) (float64, bool) {
+	if node.Load == nil || node.Load.MemoryPercent == nil {
+		return 0, false
+	}
+	return *node.Load.MemoryPercent, true
+}
+
+// busiestNode returns "" if no node has the measure.
+func busiestNode(nodes []simulate.NodeOccupancy, measure nodeMeasure) string {
+	busiest, highest := "", -1.0
+	for _, node := range nodes {
+		if percent, ok := measure(node); ok && percent > highest {
+			busiest, highest = formatPercent(percent, ok)+" "+node.Name, percent
+		}
+	}
+	return busiest
+}
+
+func (r *report) freedNodes() {
+	freed := r.result.Profile.FreedNodes
+	if len(freed) == 0 {
+		return
+	}
+	rows := [][]printer.Text{printer.Bold.Row("FREED NODE", "ZONE", "CPU", "MEMORY")}
+	shown := limited(freed, r.rows)
+	for _, node := range shown {
+		rows = append(rows, []printer.Text{
+			printer.Green.Of(node.Name), printer.Plain.Of(cmp.Or(node.Zone, "(none)")),
+			printer.Plain.Of(cores(float64(node.MilliCPU))), printer.Plain.Of(gibibytes(float64(node.MemoryBytes))),
+		})
+	}
+	r.Printf("\n")
+	r.Table(rows)
+	r.omitted(len(freed)-len(shown), "node")
+}
+
+// movedPods says what was placed again, and what was not.
+func (r *report) movedPods() {
+	res := r.result
+	placed := printer.Count(res.Repack.MovedPods, "running pod") + " placed again"
+	if added := len(res.Profile.Pods) - res.Repack.MovedPods; added > 0 {
+		placed += ", and " + printer.Count(added, "new pod") + " placed,"
+	}
+	r.Printf("\n%s on a cluster of %s (Kubernetes %s, seed %s)\n",
+		printer.Bold.Of(placed), printer.Count(res.Cluster.Nodes, "node"), res.KubeVersion, res.Seed)
+	var staying []string
+	for _, s := range res.Repack.Staying {
+		staying = append(staying, fmt.Sprint(s.Pods, " ", stayDescriptions[s.Reason]))
+	}
+	if len(staying) > 0 {
+		r.wrapped("Pods that stay: ", strings.Join(staying, ", ")+".")
+	}
+	if n := res.Repack.TerminatingPods; n > 0 {
+		r.Printf("Left out: %s.\n", printer.Count(n, "terminating pod"))
+	}
+}
+
+// occupancy lists the nodes that are in use at any point. If there are too many, it lists those that the profile fills most.
+func (r *report) occupancy() {
+	sides := r.occupancies()
+	var used []int
+	for i := range sides[0] {
+		if sides[0][i].Pods+sides[1][i].Pods+sides[2][i].Pods > 0 {
+			used = append(used, i)
+		}
+	}
+	if len(used) == 0 {
+		return
+	}
+	if r.rows > 0 && len(used) > r.rows {
+		slices.SortStableFunc(used, func(a, b int) int {
+			first, _ := cpuRequested(sides[1][a])
+			second, _ := cpuRequested(sides[1][b])
+			return cmp.Compare(second, first)
+		})
+	}
+	hasLoad := r.hasLoad()
+	cell := func(pods, requests, load string) string {
+		if hasLoad {
+			return fmt.Sprintf("%4s %9s %9s", pods, requests, load)
+		}
+		return fmt.Sprintf("%4s %9s", pods, requests)
+	}
+
+	header := printer.Bold.Of(cell("PODS", "REQUESTS", "LOAD"))
+	rows := [][]printer.Text{
+		{{}, printer.Bold.Of("now"), {}, printer.Bold.Of(r.name(&r.result.Profile)), {}, printer.Bold.Of(r.name(&r.result.Default))},
+		{printer.Bold.Of("NODE"), header, {}, header, {}, header},
+	}
+	shown := limited(used, r.rows)
+	for _, i := range shown {
+		row := []printer.Text{printer.Plain.Of(sides[0][i].Name)}
+		for _, side := range sides {
+			node, style := side[i], printer.Plain
+			if node.Pods == 0 {
+				style = printer.Faint
+			}
+			row = append(row, style.Of(cell(strconv.Itoa(node.Pods),
+				formatPercent(cpuRequested(node))+"/"+formatPercent(memoryRequested(node)),
+				formatLoad(node.Load))), printer.Text{})
+		}
+		rows = append(rows, row)
+	}
+	r.Printf("\n")
+	r.Table(rows)
+	r.omitted(len(used)-len(shown), "node")
+	legend := "PODS leaves out DaemonSet and static pods. Percentages are CPU/memory."
+	if hasLoad {
+		legend += " LOAD is measured now, and predicted afterwards."
+	}
+	r.legend(legend)
+}
+
+func cores(milliCPU float64) string {
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", milliCPU/1000), ".0")
+}
+
+func gibibytes(bytes float64) string {
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", bytes/(1<<30)), ".0") + " GiB"
+}

@@ -1,0 +1,175 @@
+// Package simulate works out where a profile's scheduler would put a workload,
+// beside where the default scheduler would, without changing any cluster.
+//
+// Both are the real scheduler, run in this process on a copy of the cluster's
+// objects. What a real cluster could do otherwise is told in the result's notes.
+package simulate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/go-logr/logr"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
+	"k8s.io/klog/v2"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/scheduler/profile"
+)
+
+// Input is what to simulate.
+type Input struct {
+	Profile *profile.Resolved
+	// Baseline, if not nil, runs in place of the default scheduler.
+	Baseline *profile.Resolved
+	Snapshot *snapshot.Snapshot
+	// Repack, if not nil, has running pods placed again too. Objects may then be empty.
+	Repack *RepackOptions
+	// Objects are the workloads, and whatever would be applied with them, such
+	// as Services and claims. Each is of a kind that snapshot.NewObject makes.
+	Objects []snapshot.Object
+	// Seed decides between nodes with the same score.
+	Seed uint64
+	// Why names a pod whose decision is to be explained, as NAME or
+	// NAMESPACE/NAME. A workload's name stands for its first pod.
+	Why string
+	// Progress, if not nil, is told how many of the two schedulers' decisions
+	// have been made. It is called from several goroutines.
+	Progress func(done, total int)
+}
+
+func (in *Input) schedulerName() string {
+	return in.Profile.Effective.Profiles[0].SchedulerName
+}
+
+// ErrNoWorkload is for Input.Objects without anything that makes pods.
+var ErrNoWorkload = errors.New("no workload to place: give a Pod, Deployment, ReplicaSet, StatefulSet or Job")
+
+// ErrNoNodes is for a snapshot without nodes.
+var ErrNoNodes = errors.New(`the cluster has no nodes; a snapshot is the output of "kubectl get nodes,pods -A -o yaml"`)
+
+// InvalidError is one of Input.Objects that a cluster would refuse.
+type InvalidError struct {
+	// Index is the object's place in Input.Objects.
+	Index  int
+	Errors field.ErrorList
+}
+
+func (e *InvalidError) Error() string {
+	return fmt.Sprintf("object %d: %v", e.Index, e.Errors.ToAggregate())
+}
+
+func invalid(index int, errs ...*field.Error) error {
+	return &InvalidError{Index: index, Errors: errs}
+}
+
+// Run simulates. The same input gives the same result, and is left as it was.
+// Objects that a cluster would refuse give an error that joins an
+// *InvalidError for each.
+func Run(ctx context.Context, in Input) (*Result, error) {
+	ctx, cancel := context.WithCancel(klog.NewContext(ctx, logr.Discard()))
+	defer cancel()
+
+	if in.Snapshot.Registry() != in.Profile.Registry() || in.Baseline != nil && in.Snapshot.Registry() != in.Baseline.Registry() {
+		return nil, errors.New("the snapshot may lack what the profile's plugins read; create it with the profile's registry")
+	}
+	p, err := newPlan(ctx, &in)
+	if err != nil {
+		return nil, err
+	}
+	explained, err := p.findPod(in.Why)
+	if err != nil {
+		return nil, err
+	}
+	var done atomic.Int64
+	progress := func() {
+		if in.Progress != nil {
+			in.Progress(int(done.Add(1)), 2*len(p.pods))
+		}
+	}
+
+	setups, err := p.setups(&in)
+	if err != nil {
+		return nil, err
+	}
+	outcomes, runNotes := make([]*Outcome, len(setups)), make([][]Note, len(setups))
+	group, groupCtx := errgroup.WithContext(ctx)
+	for i, s := range setups {
+		group.Go(func() (err error) {
+			r := &run{plan: p, setup: s, seed: in.Seed, explained: explained, progress: progress}
+			outcomes[i], err = r.execute(groupCtx)
+			runNotes[i] = r.notes.list
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	p.notes.add(slices.Concat(runNotes...)...)
+	return p.result(&in, outcomes[0], outcomes[1])
+}
+
+func (p *plan) result(in *Input, own, other *Outcome) (*Result, error) {
+	result := &Result{
+		KubeVersion:  in.Profile.KubeVersion,
+		FeatureGates: in.Profile.FeatureGates,
+		Seed:         in.Seed,
+		Cluster:      ClusterSize{Nodes: len(snapshot.Of[*corev1.Node](p.cluster)), Pods: len(snapshot.Of[*corev1.Pod](p.cluster))},
+		Repack:       p.repack,
+		Profile:      *own,
+		Default:      *other,
+		Notes:        p.notes.list,
+		Warnings:     slices.Concat(in.Profile.Warnings, in.Profile.NodeWarnings(p.cluster.Nodes())),
+	}
+	if in.Baseline == nil {
+		result.Notes = append(result.Notes, Note{Reason: NoteAssumptions, Message: assumptions + upstreamDefault})
+		return result, nil
+	}
+	changes, err := specChanges(in.Baseline, in.Profile)
+	if err != nil {
+		return nil, err
+	}
+	result.Baseline = &Baseline{Revision: in.Baseline.Revision, ProfileRevision: in.Profile.Revision, Changes: changes}
+	result.Notes = append(result.Notes, Note{Reason: NoteAssumptions, Message: assumptions})
+	return result, nil
+}
+
+// findPod returns the pod that Input.Why names, or nil if that is empty.
+func (p *plan) findPod(name string) (*newPod, error) {
+	if name == "" {
+		return nil, nil
+	}
+	var named, firstOfWorkload []*newPod
+	seen := map[*workload]bool{}
+	for _, pod := range p.pods {
+		switch workloadName := pod.workload.name; name {
+		case pod.Name, pod.Namespace + "/" + pod.Name:
+			named = append(named, pod)
+		case workloadName, pod.Namespace + "/" + workloadName:
+			if !seen[pod.workload] {
+				firstOfWorkload, seen[pod.workload] = append(firstOfWorkload, pod), true
+			}
+		}
+	}
+	if len(named) == 0 {
+		named = firstOfWorkload
+	}
+	switch {
+	case len(named) == 1:
+		return named[0], nil
+	case len(named) > 1:
+		return nil, fmt.Errorf("%q could be the pod %s or %s; name one of them in full", name, snapshot.NameOf(named[0]), snapshot.NameOf(named[1]))
+	case p.repack != nil:
+		return nil, fmt.Errorf("no pod %q to explain among the %s placed again; name a pod that can move, or its workload", name, somePods(len(p.pods)))
+	case len(p.pods) == 0:
+		return nil, fmt.Errorf("no pod %q to explain: the workloads make none", name)
+	default:
+		return nil, fmt.Errorf("no pod %q to explain: the workloads make %s, from %s to %s",
+			name, somePods(len(p.pods)), snapshot.NameOf(p.pods[0]), snapshot.NameOf(p.pods[len(p.pods)-1]))
+	}
+}

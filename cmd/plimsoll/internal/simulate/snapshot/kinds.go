@@ -1,0 +1,130 @@
+package snapshot
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	nodev1 "k8s.io/api/node/v1"
+	schedulingv1 "k8s.io/api/scheduling/v1"
+	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
+	storagev1 "k8s.io/api/storage/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
+
+	// These register the API server's defaults and conversions.
+	_ "k8s.io/kubernetes/pkg/apis/apps/install"
+	_ "k8s.io/kubernetes/pkg/apis/batch/install"
+	_ "k8s.io/kubernetes/pkg/apis/core/install"
+	_ "k8s.io/kubernetes/pkg/apis/node/install"
+	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
+	_ "k8s.io/kubernetes/pkg/apis/storage/install"
+)
+
+// Kind is a kind of object that bears on where pods land.
+type Kind struct {
+	example      Object
+	groupVersion schema.GroupVersion
+	Resource     string
+	namespaced   bool
+	Role         Role
+}
+
+// Role says what a kind is to a simulation.
+type Role int
+
+const (
+	// Essential kinds describe the cluster, and nothing can be simulated without them.
+	Essential Role = iota
+	// Supporting kinds describe the cluster, or come with the workloads.
+	Supporting
+	// Measured kinds describe the cluster, but are not served by its API server itself.
+	Measured
+	// Controlling kinds make pods. The cluster's own are not needed.
+	Controlling
+)
+
+// podGroups is the one resource that a cluster need not serve.
+const podGroups = "podgroups"
+
+var kinds = []Kind{
+	{&corev1.Node{}, corev1.SchemeGroupVersion, "nodes", false, Essential},
+	{&corev1.Pod{}, corev1.SchemeGroupVersion, "pods", true, Essential},
+	{&corev1.Namespace{}, corev1.SchemeGroupVersion, "namespaces", false, Supporting},
+	{&corev1.Service{}, corev1.SchemeGroupVersion, "services", true, Supporting},
+	{&corev1.LimitRange{}, corev1.SchemeGroupVersion, "limitranges", true, Supporting},
+	{&corev1.PersistentVolumeClaim{}, corev1.SchemeGroupVersion, "persistentvolumeclaims", true, Supporting},
+	{&corev1.PersistentVolume{}, corev1.SchemeGroupVersion, "persistentvolumes", false, Supporting},
+	{&storagev1.StorageClass{}, storagev1.SchemeGroupVersion, "storageclasses", false, Supporting},
+	{&storagev1.CSINode{}, storagev1.SchemeGroupVersion, "csinodes", false, Supporting},
+	{&storagev1.CSIDriver{}, storagev1.SchemeGroupVersion, "csidrivers", false, Supporting},
+	{&storagev1.CSIStorageCapacity{}, storagev1.SchemeGroupVersion, "csistoragecapacities", true, Supporting},
+	{&storagev1.VolumeAttachment{}, storagev1.SchemeGroupVersion, "volumeattachments", false, Supporting},
+	{&schedulingv1.PriorityClass{}, schedulingv1.SchemeGroupVersion, "priorityclasses", false, Supporting},
+	{&schedulingv1beta1.PodGroup{}, schedulingv1beta1.SchemeGroupVersion, podGroups, true, Supporting},
+	{&nodev1.RuntimeClass{}, nodev1.SchemeGroupVersion, "runtimeclasses", false, Supporting},
+	{&metricsv1beta1.NodeMetrics{}, metricsv1beta1.SchemeGroupVersion, "nodes.metrics.k8s.io", false, Measured},
+	{&metricsv1beta1.PodMetrics{}, metricsv1beta1.SchemeGroupVersion, "pods.metrics.k8s.io", true, Measured},
+	{&appsv1.Deployment{}, appsv1.SchemeGroupVersion, "deployments", true, Controlling},
+	{&appsv1.ReplicaSet{}, appsv1.SchemeGroupVersion, "replicasets", true, Controlling},
+	{&appsv1.StatefulSet{}, appsv1.SchemeGroupVersion, "statefulsets", true, Controlling},
+	{&batchv1.Job{}, batchv1.SchemeGroupVersion, "jobs", true, Controlling},
+}
+
+// NewObject returns an empty object to decode a manifest into, or nil if
+// objects of that kind and version do not affect a simulation.
+func NewObject(gvk schema.GroupVersionKind) Object {
+	if gvk.Group == metricsv1beta1.GroupName {
+		gvk.Version = metricsv1beta1.SchemeGroupVersion.Version // Its versions are alike.
+	}
+	for i := range kinds {
+		if kinds[i].GVK() == gvk {
+			return kinds[i].example.DeepCopyObject().(Object)
+		}
+	}
+	return nil
+}
+
+// Intended returns the kind and version that gvk is a misspelling or an old name of.
+// It reports false for a custom resource, whose kind may have any name.
+func Intended(gvk schema.GroupVersionKind) (schema.GroupVersionKind, bool) {
+	group := strings.ToLower(gvk.Group)
+	for i := range kinds {
+		// Other schedulers have PodGroups of their own, in API groups with similar names.
+		if right := kinds[i].GVK(); strings.EqualFold(right.Kind, gvk.Kind) && kinds[i].Resource != podGroups {
+			// A custom resource's group has a dot in it.
+			return right, !strings.Contains(group, ".") || strings.Contains(group, ".k8s.") || levenshtein.ComputeDistance(group, right.Group) <= 1
+		}
+	}
+	return gvk, false
+}
+
+// KindOf returns nil for an object that does not affect a simulation.
+func KindOf(obj Object) *Kind {
+	for i := range kinds {
+		if kinds[i].goType() == reflect.TypeOf(obj) {
+			return &kinds[i]
+		}
+	}
+	return nil
+}
+
+// DefaultNamespace gives obj the namespace that kubectl would.
+func (k *Kind) DefaultNamespace(obj Object) {
+	switch {
+	case !k.namespaced:
+		obj.SetNamespace("")
+	case obj.GetNamespace() == "":
+		obj.SetNamespace(corev1.NamespaceDefault)
+	}
+}
+
+func (k *Kind) goType() reflect.Type { return reflect.TypeOf(k.example) }
+
+// GVK returns the kind with its group and version.
+func (k *Kind) GVK() schema.GroupVersionKind {
+	return k.groupVersion.WithKind(k.goType().Elem().Name())
+}

@@ -1,0 +1,157 @@
+package simulate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	appsv1 "k8s.io/api/apps/v1"
+	batchv1 "k8s.io/api/batch/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubernetes/pkg/controller"
+	labelsutil "k8s.io/kubernetes/pkg/util/labels"
+	"k8s.io/utils/ptr"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+)
+
+// workload is an object from the input, seen as the pods that it would make.
+// For the controller of pods that a repack moves, only workloadKey and replicas are set.
+type workload struct {
+	workloadKey
+	// index is its place in Input.Objects.
+	index  int
+	object snapshot.Object
+	// controller owns the pods. It is nil for a bare pod.
+	controller snapshot.Object
+	template   *corev1.PodTemplateSpec
+	replicas   int
+	// replaced counts its running pods, which were taken out for the new ones.
+	replaced int
+	// idle says why there are no replicas.
+	idle string
+	// paused is true if its running pods stay.
+	paused bool
+	// identify, if not nil, gives the i-th pod what sets it apart from the others.
+	identify func(pod *corev1.Pod, i int) []*corev1.PersistentVolumeClaim
+	// ordered is true if each pod is created only when the one before it runs.
+	ordered bool
+}
+
+// newWorkload takes a pod, or a controller as the API server has stored it.
+func newWorkload(index int, obj snapshot.Object) *workload {
+	w := &workload{workloadKey: keyOf(obj), index: index, object: obj, controller: obj, idle: "spec.replicas is 0"}
+	switch obj := obj.(type) {
+	case *corev1.Pod:
+		w.controller, w.replicas = nil, 1
+		w.template = &corev1.PodTemplateSpec{ObjectMeta: obj.ObjectMeta, Spec: obj.Spec}
+	case *appsv1.Deployment:
+		set := replicaSetFor(obj)
+		w.controller, w.template, w.replicas = set, &set.Spec.Template, int(*obj.Spec.Replicas)
+		if obj.Spec.Paused {
+			w.replicas, w.idle, w.paused = 0, "spec.paused is true", true
+		}
+	case *appsv1.ReplicaSet:
+		w.template, w.replicas = &obj.Spec.Template, int(*obj.Spec.Replicas)
+	case *appsv1.StatefulSet:
+		w.template, w.replicas = &obj.Spec.Template, int(*obj.Spec.Replicas)
+		w.identify = statefulIdentity(obj)
+		w.ordered = obj.Spec.PodManagementPolicy == appsv1.OrderedReadyPodManagement
+	case *batchv1.Job:
+		w.template, w.idle = &obj.Spec.Template, "spec.parallelism or spec.completions is 0"
+		w.replicas = int(min(*obj.Spec.Parallelism, ptr.Deref(obj.Spec.Completions, *obj.Spec.Parallelism)))
+		if ptr.Deref(obj.Spec.Suspend, false) {
+			w.replicas, w.idle = 0, "spec.suspend is true"
+		}
+		if ptr.Deref(obj.Spec.CompletionMode, "") == batchv1.IndexedCompletion {
+			w.identify = jobIndex
+		}
+	}
+	return w
+}
+
+// String gives the kind and name, such as "Deployment/web".
+func (w *workload) String() string {
+	return w.kind.Kind + "/" + w.name
+}
+
+// podName returns "" for a pod that the API server would name.
+func (w *workload) podName(i int) string {
+	switch obj := w.object.(type) {
+	case *corev1.Pod:
+		return obj.Name
+	case *appsv1.StatefulSet:
+		return fmt.Sprintf("%s-%d", obj.Name, firstOrdinal(obj)+i)
+	}
+	return ""
+}
+
+func firstOrdinal(set *appsv1.StatefulSet) int {
+	return int(ptr.Deref(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start)
+}
+
+// hasIdenticalPods reports whether the pods differ only in their names, and so can share one spec.
+func (w *workload) hasIdenticalPods() bool {
+	return w.identify == nil && !slices.ContainsFunc(w.template.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
+}
+
+// pod returns the i-th pod as its controller would send it, and the claims that would be created for it.
+func (w *workload) pod(i int, name string) (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
+	template := w.template.DeepCopy()
+	pod := &corev1.Pod{Spec: template.Spec}
+	pod.Namespace, pod.Name, pod.Labels, pod.Annotations = w.namespace, name, template.Labels, template.Annotations
+	if w.controller == nil {
+		pod.OwnerReferences = template.OwnerReferences
+		return pod, nil
+	}
+	pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(w.controller, snapshot.KindOf(w.controller).GVK())}
+	if w.identify == nil {
+		return pod, nil
+	}
+	return pod, w.identify(pod, i)
+}
+
+func replicaSetFor(d *appsv1.Deployment) *appsv1.ReplicaSet {
+	const key = appsv1.DefaultDeploymentUniqueLabelKey
+	revision := controller.ComputeHash(&d.Spec.Template, nil)
+	set := &appsv1.ReplicaSet{
+		ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name + "-" + revision},
+		Spec: appsv1.ReplicaSetSpec{
+			Replicas: d.Spec.Replicas,
+			Selector: labelsutil.CloneSelectorAndAddLabel(d.Spec.Selector, key, revision),
+			Template: *d.Spec.Template.DeepCopy(),
+		},
+	}
+	set.UID = snapshot.UIDFor(set)
+	metav1.SetMetaDataLabel(&set.Spec.Template.ObjectMeta, key, revision)
+	return set
+}
+
+func statefulIdentity(set *appsv1.StatefulSet) func(*corev1.Pod, int) []*corev1.PersistentVolumeClaim {
+	revision := set.Name + "-" + controller.ComputeHash(&set.Spec.Template, nil)
+	return func(pod *corev1.Pod, i int) (claims []*corev1.PersistentVolumeClaim) {
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetPodNameLabel, pod.Name)
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.PodIndexLabel, strconv.Itoa(firstOrdinal(set)+i))
+		metav1.SetMetaDataLabel(&pod.ObjectMeta, appsv1.StatefulSetRevisionLabel, revision)
+		for _, template := range set.Spec.VolumeClaimTemplates {
+			claim := &corev1.PersistentVolumeClaim{Spec: *template.Spec.DeepCopy()}
+			claim.Namespace, claim.Name = set.Namespace, template.Name+"-"+pod.Name
+			claim.Annotations = maps.Clone(template.Annotations)
+			claims = append(claims, claim)
+
+			pod.Spec.Volumes = slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.Name == template.Name })
+			pod.Spec.Volumes = append(pod.Spec.Volumes, corev1.Volume{Name: template.Name, VolumeSource: corev1.VolumeSource{
+				PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim.Name},
+			}})
+		}
+		return claims
+	}
+}
+
+func jobIndex(pod *corev1.Pod, i int) []*corev1.PersistentVolumeClaim {
+	// The label has the annotation's name.
+	metav1.SetMetaDataLabel(&pod.ObjectMeta, batchv1.JobCompletionIndexAnnotation, strconv.Itoa(i))
+	return nil
+}

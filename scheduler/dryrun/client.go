@@ -1,0 +1,71 @@
+package dryrun
+
+import (
+	"reflect"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/fake"
+	"k8s.io/client-go/kubernetes/scheme"
+	clienttesting "k8s.io/client-go/testing"
+)
+
+// newClient returns a client that lists the objects, and is connected to nothing.
+// It bypasses the fake's own store, which lists in random order: the order of
+// the nodes decides which of them a search reaches.
+func newClient(opts *Options) *fake.Clientset {
+	byType := map[reflect.Type][]Object{}
+	for _, obj := range opts.Objects {
+		byType[reflect.TypeOf(obj)] = append(byType[reflect.TypeOf(obj)], obj)
+	}
+	for _, pod := range opts.Replaced {
+		byType[reflect.TypeOf(pod)] = append(byType[reflect.TypeOf(pod)], renamed(pod))
+	}
+	client := fake.NewSimpleClientset()
+	client.PrependReactor("list", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
+		kind := action.(clienttesting.ListActionImpl).GetKind()
+		list, err := scheme.Scheme.New(kind.GroupVersion().WithKind(kind.Kind + "List"))
+		if err != nil {
+			return true, nil, err
+		}
+		var items []runtime.Object
+		for _, obj := range byType[reflect.PointerTo(scheme.Scheme.AllKnownTypes()[kind])] {
+			if ns := action.GetNamespace(); ns == "" || ns == obj.GetNamespace() {
+				items = append(items, opts.copyOf(obj))
+			}
+		}
+		return true, list, meta.SetList(list, items)
+	})
+	return client
+}
+
+// copyOf protects an object from the informers, which change what they are given.
+func (opts *Options) copyOf(obj Object) runtime.Object {
+	pod, isPod := obj.(*corev1.Pod)
+	if !isPod {
+		return obj.DeepCopyObject()
+	}
+	if pod.Spec.NodeName == "" {
+		// Informers change only the metadata of a pod that has no node, so its spec can stay shared.
+		pod = &corev1.Pod{ObjectMeta: *pod.ObjectMeta.DeepCopy(), Spec: pod.Spec, Status: pod.Status}
+	} else {
+		pod = pod.DeepCopy()
+		if trimmer := opts.Registry.Trimmer(); trimmer != nil {
+			trimmer.Pod(pod) // Its resource lists are shared again at once, not when the whole list has been copied.
+		}
+	}
+	// A group's pods must all have one scheduler.
+	if pod.Spec.NodeName == "" || pod.Spec.SchedulingGroup != nil {
+		pod.Spec.SchedulerName = opts.Config.Profiles[0].SchedulerName
+	}
+	return pod
+}
+
+// renamed keeps a replaced pod apart from a new one with the same name.
+func renamed(pod *corev1.Pod) *corev1.Pod {
+	own := *pod
+	own.Name += "/replaced"
+	own.UID += "/replaced"
+	return &own
+}
