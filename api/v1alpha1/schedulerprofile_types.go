@@ -14,6 +14,7 @@ import (
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Replicas",type=string,JSONPath=`.status.summary.replicas`
 // +kubebuilder:printcolumn:name="Scored",type=string,JSONPath=`.status.summary.nodesScored`
+// +kubebuilder:printcolumn:name="In Use",type=integer,JSONPath=`.status.nodes.inUse`
 // +kubebuilder:printcolumn:name="Warnings",type=integer,JSONPath=`.status.summary.warnings`
 // +kubebuilder:printcolumn:name="Pending",type=integer,JSONPath=`.status.activity.pendingPods`
 // +kubebuilder:printcolumn:name="Status",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].message`
@@ -77,6 +78,11 @@ type SchedulerProfileSpec struct {
 	// of 3 by hostname and 5 by zone.
 	// +optional
 	TopologySpread *TopologySpread `json:"topologySpread,omitempty"`
+
+	// rebalancing moves running pods, to empty nodes, relieve overloaded ones and restore spread constraints.
+	// If unset, the scheduler decides only when a pod is created.
+	// +optional
+	Rebalancing *Rebalancing `json:"rebalancing,omitempty"`
 
 	// extenders are HTTP services that filter, score or bind after the plugins, in this order.
 	// +optional

@@ -47,9 +47,13 @@ type SchedulerProfileStatus struct {
 	// +kubebuilder:validation:MaxItems=32
 	Defaults []Default `json:"defaults,omitempty"`
 
-	// nodes says how much of the cluster is considered for each pod.
+	// nodes says how much of the cluster is in use, and how much is considered for each pod.
 	// +optional
 	Nodes *NodeCounts `json:"nodes,omitempty"`
+
+	// rebalancing says what rebalancing has done, and what it can still do. It is absent without spec.rebalancing.
+	// +optional
+	Rebalancing *RebalancingStatus `json:"rebalancing,omitempty"`
 
 	// activity says whether pods are waiting, and when one was last bound.
 	// The operator updates it at most every 30 seconds, so it can be that much out of date.
@@ -89,7 +93,7 @@ type Default struct {
 	Message string `json:"message"`
 }
 
-// NodeCounts says how much of the cluster is considered for each pod.
+// NodeCounts says how much of the cluster is in use, and how much is considered for each pod.
 type NodeCounts struct {
 	// total is the number of nodes in the cluster.
 	// +required
@@ -98,6 +102,11 @@ type NodeCounts struct {
 	// maxScored is the number of feasible nodes at which the search for a pod's node stops.
 	// +required
 	MaxScored int32 `json:"maxScored"`
+
+	// inUse is the number of nodes with a pod other than DaemonSet and static ones, whichever scheduler placed it.
+	// It is absent until a leading scheduler has counted them.
+	// +optional
+	InUse *int32 `json:"inUse,omitempty"`
 }
 
 // Activity describes the pods that name a profile as their scheduler.

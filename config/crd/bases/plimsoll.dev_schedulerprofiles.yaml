@@ -25,6 +25,9 @@ spec:
     - jsonPath: .status.summary.nodesScored
       name: Scored
       type: string
+    - jsonPath: .status.nodes.inUse
+      name: In Use
+      type: integer
     - jsonPath: .status.summary.warnings
       name: Warnings
       type: integer
@@ -2538,6 +2541,92 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                 type: object
+              rebalancing:
+                description: |-
+                  rebalancing moves running pods, to empty nodes, relieve overloaded ones and restore spread constraints.
+                  If unset, the scheduler decides only when a pod is created.
+                properties:
+                  dryRun:
+                    description: dryRun plans and reports in status.rebalancing, and
+                      evicts nothing.
+                    type: boolean
+                  evictLastReplica:
+                    description: evictLastReplica also moves a workload that has only
+                      one pod. That workload is down until the replacement is Ready.
+                    type: boolean
+                  goals:
+                    description: |-
+                      goals are the reasons to move a pod. Overloaded relieves a node that is 10 points above a load target.
+                      Skewed restores spread constraints. Underused empties a node whose pods fit on the other nodes in use.
+                      Defaults to the goals that the profile's plugins support.
+                    items:
+                      description: RebalancingGoal is a reason to move a pod.
+                      enum:
+                      - Overloaded
+                      - Skewed
+                      - Underused
+                      type: string
+                    maxItems: 3
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  maxEvictionsPerHour:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxEvictionsPerHour is a number, or a percentage of the pods that this profile would schedule,
+                      which is rounded down to at least 10. Defaults to 25%.
+                    maxLength: 1024
+                    x-kubernetes-int-or-string: true
+                  maxNodes:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: |-
+                      maxNodes is how many nodes are emptied at a time: a number, or a percentage of the nodes in use,
+                      which is rounded down to at least 1. Defaults to 10%.
+                    maxLength: 1024
+                    x-kubernetes-int-or-string: true
+                  stabilizationWindowSeconds:
+                    description: |-
+                      stabilizationWindowSeconds is how long a goal's condition must have held before a pod is moved.
+                      Pods and nodes that are younger than this are left alone. Defaults to 600.
+                    format: int32
+                    maximum: 86400
+                    minimum: 1
+                    type: integer
+                  windows:
+                    description: windows are the times at which pods are moved. The
+                      goal Overloaded ignores them. Defaults to any time.
+                    items:
+                      description: RebalancingWindow is a recurring time at which
+                        pods may be moved.
+                      properties:
+                        duration:
+                          description: duration is how long the window stays open,
+                            such as "4h".
+                          maxLength: 32
+                          type: string
+                        schedule:
+                          description: schedule is when the window opens, in the cron
+                            format of a CronJob, such as "0 2 * * 1-5".
+                          maxLength: 256
+                          type: string
+                        timeZone:
+                          description: timeZone is the schedule's time zone, such
+                            as "Europe/Paris". Defaults to UTC.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - duration
+                      - schedule
+                      type: object
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               topologySpread:
                 description: |-
                   topologySpread replaces the spread constraints of pods that have none of their own.
@@ -3279,9 +3368,15 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               nodes:
-                description: nodes says how much of the cluster is considered for
-                  each pod.
+                description: nodes says how much of the cluster is in use, and how
+                  much is considered for each pod.
                 properties:
+                  inUse:
+                    description: |-
+                      inUse is the number of nodes with a pod other than DaemonSet and static ones, whichever scheduler placed it.
+                      It is absent until a leading scheduler has counted them.
+                    format: int32
+                    type: integer
                   maxScored:
                     description: maxScored is the number of feasible nodes at which
                       the search for a pod's node stops.
@@ -3301,6 +3396,60 @@ spec:
                   the operator has seen the profile, so that GitOps tools wait for it.
                 format: int64
                 type: integer
+              rebalancing:
+                description: rebalancing says what rebalancing has done, and what
+                  it can still do. It is absent without spec.rebalancing.
+                properties:
+                  blockedNodes:
+                    description: |-
+                      blockedNodes counts the nodes in use that cannot be emptied, by the first reason that was found.
+                      A node that is needed to stay under the load targets is not counted.
+                    items:
+                      description: BlockedNodes counts the nodes that one reason keeps
+                        in use.
+                      properties:
+                        nodes:
+                          description: nodes is the number of nodes.
+                          format: int32
+                          type: integer
+                        reason:
+                          description: reason is Requests, DisruptionBudget, DoNotEvict,
+                            LastReplica, OtherScheduler, Pinned or Spread.
+                          maxLength: 64
+                          type: string
+                      required:
+                      - nodes
+                      - reason
+                      type: object
+                    maxItems: 16
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - reason
+                    x-kubernetes-list-type: map
+                  evictions:
+                    description: evictions is the number of pods that were evicted
+                      in the last 24 hours.
+                    format: int32
+                    type: integer
+                  freeableNodes:
+                    description: freeableNodes is the number of nodes that the latest
+                      plan would empty, with no regard to windows, ages or rates.
+                    format: int32
+                    type: integer
+                  lastEvictionTime:
+                    description: lastEvictionTime is when a pod was last evicted.
+                    format: date-time
+                    maxLength: 1024
+                    type: string
+                  message:
+                    description: message says why planned moves are not being made,
+                      if any are not.
+                    maxLength: 1024
+                    type: string
+                required:
+                - evictions
+                - freeableNodes
+                type: object
               revision:
                 description: |-
                   revision identifies the configuration that the lease holder runs.
