@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
@@ -11,7 +10,7 @@ import (
 // The pluginConfig entries that carry Plimsoll's own settings. An import reads them back from a rendered configuration.
 const (
 	SpreadEntry           = string(spread.Setting)
-	FastPathEntry         = string(fastpath.Setting)
+	FastPathEntry         = string(setting.FastPath)
 	RecordPlacementsEntry = string(recorder.Setting)
 )
 

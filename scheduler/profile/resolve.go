@@ -18,7 +18,6 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
-	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
@@ -97,7 +96,7 @@ func Resolve(name string, spec *v1alpha1.SchedulerProfileSpec, opts Options) (*R
 	doc.Profiles[0].Plugins = plugins.usable(current.Plugins)
 	doc.Profiles[0].PluginConfig = r.resolveArgs(current.PluginConfig, plugins, &found)
 	if !ptr.Deref(spec.Tuning.FastPath, true) {
-		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, fastpath.Setting.Render(setting.Toggle{Enabled: new(false)}))
+		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, setting.FastPath.Render(setting.Toggle{Enabled: new(false)}))
 	}
 	if record := spec.Tuning.RecordPlacements; record != nil {
 		doc.Profiles[0].PluginConfig = append(doc.Profiles[0].PluginConfig, recorder.Setting.Render(setting.Toggle{Enabled: record}))

@@ -90,7 +90,7 @@ type Outcome struct {
 func (c *Cluster) StartScheduler(ctx context.Context, cfg *config.KubeSchedulerConfiguration, registry *plugin.Registry, fast bool) *Scheduler {
 	c.t.Helper()
 	if cfg = cfg.DeepCopy(); !fast {
-		off := fastpath.Setting.Render(setting.Toggle{Enabled: new(false)})
+		off := setting.FastPath.Render(setting.Toggle{Enabled: new(false)})
 		cfg.Profiles[0].PluginConfig = append(cfg.Profiles[0].PluginConfig, config.PluginConfig{Name: off.Name, Args: &runtime.Unknown{Raw: off.Args.Raw}})
 	}
 	s := &Scheduler{t: c.t, batches: cfg.Parallelism == 1}

@@ -28,8 +28,9 @@ const (
 
 // Election is one replica's part in the leader election.
 type Election struct {
-	config leaderelection.LeaderElectionConfig
-	lock   *renewalLock
+	config      leaderelection.LeaderElectionConfig
+	lock        *renewalLock
+	annotations *annotations
 	// synced is closed once the scheduler could place a pod. Until then it does not try to acquire the Lease.
 	synced chan struct{}
 }

@@ -15,8 +15,8 @@ import (
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
-// newLock returns a lock on the configured Lease that tells the operator which pod holds it, and its notes.
-func newLock(config *serverconfig.CompletedConfig, podName string, notes *Notes) (resourcelock.Interface, error) {
+// New returns a replica's part in the configured election. podName tells the operator which pod holds the Lease; empty means the host's name.
+func New(config *serverconfig.CompletedConfig, podName string) (*Election, error) {
 	if podName == "" {
 		var err error
 		if podName, err = os.Hostname(); err != nil {
@@ -34,39 +34,42 @@ func newLock(config *serverconfig.CompletedConfig, podName string, notes *Notes)
 	if err != nil {
 		return nil, err
 	}
-	return &resourcelock.LeaseLock{
+	pending := &annotations{}
+	e := newElection(*config.LeaderElection, &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: settings.ResourceNamespace, Name: settings.ResourceName},
-		Client:     notingLeases{client.Leases(settings.ResourceNamespace), notes},
+		Client:     annotatingLeases{client.Leases(settings.ResourceNamespace), pending},
 		LockConfig: resourcelock.ResourceLockConfig{Identity: leaseannotation.NewIdentity(podName)},
-	}, nil
+	})
+	e.annotations = pending
+	return e, nil
 }
 
-// Notes holds what goes on the Lease with the next renewal.
-type Notes struct {
+// annotations go on the Lease with the next renewal.
+type annotations struct {
 	loadMetrics  atomic.Pointer[leaseannotation.LoadMetrics]
 	lastBindTime atomic.Pointer[metav1.Time]
 }
 
-// SetLoadMetrics sets the state of the load source.
-func (n *Notes) SetLoadMetrics(note leaseannotation.LoadMetrics) {
-	n.loadMetrics.Store(&note)
+// SetLoadMetrics sets the state of the load source that the Lease reports.
+func (e *Election) SetLoadMetrics(state leaseannotation.LoadMetrics) {
+	e.annotations.loadMetrics.Store(&state)
 }
 
-// notingLeases is a client for one namespace's Leases that adds the notes to each update.
-type notingLeases struct {
+// annotatingLeases is a client for one namespace's Leases that adds the annotations to each update.
+type annotatingLeases struct {
 	coordinationclient.LeaseInterface
-	notes *Notes
+	*annotations
 }
 
-func (c notingLeases) Leases(string) coordinationclient.LeaseInterface {
+func (c annotatingLeases) Leases(string) coordinationclient.LeaseInterface {
 	return c
 }
 
-func (c notingLeases) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	if err := leaseannotation.SetLoadMetrics(lease, c.notes.loadMetrics.Load()); err != nil {
+func (c annotatingLeases) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	if err := leaseannotation.SetLoadMetrics(lease, c.loadMetrics.Load()); err != nil {
 		return nil, err
 	}
-	leaseannotation.SetLastBindTime(lease, c.notes.lastBindTime.Load())
+	leaseannotation.SetLastBindTime(lease, c.lastBindTime.Load())
 	return c.LeaseInterface.Update(ctx, lease, opts)
 }
 

@@ -20,8 +20,8 @@ var seeds = flag.Uint64("seeds", 3, "how many random histories to run for each p
 
 const steps = 250
 
-// A setting is a profile and the size of its cluster.
-type setting struct {
+// A scenario is a profile and the size of its cluster.
+type scenario struct {
 	spec  string
 	nodes int
 	// steps, if set, replaces the usual number.
@@ -30,7 +30,7 @@ type setting struct {
 	stockSpread *config.PodTopologySpreadArgs
 }
 
-var settings = map[string]setting{
+var scenarios = map[string]scenario{
 	"default": {spec: `{}`, nodes: 14},
 	"sampled": {spec: `{tuning: {parallelism: 1}, percentageOfNodesToScore: 10}`, nodes: 150, steps: 60},
 	"spread defaults": {nodes: 14, spec: `
@@ -71,7 +71,7 @@ pluginConfig:
 
 // compare takes a stock scheduler and one on the fast path through one history. It returns
 // their first difference, if any, and adds the plugins that rejected a node to rejecters.
-func compare(t *testing.T, s setting, seed uint64, beforeCycle func(*differential.Scheduler, []fwk.NodeInfo), rejecters sets.Set[string]) string {
+func compare(t *testing.T, s scenario, seed uint64, beforeCycle func(*differential.Scheduler, []fwk.NodeInfo), rejecters sets.Set[string]) string {
 	t.Helper()
 	c := resolve(t, s.spec)
 	for i, entry := range c.Profiles[0].PluginConfig {
@@ -89,14 +89,14 @@ func TestDecisionsAreStocksWhenTheCachesOverflow(t *testing.T) {
 	shrink := func(s *differential.Scheduler, _ []fwk.NodeInfo) {
 		s.FastPath.Internals(profileName).LimitCaches(3 << 10)
 	}
-	if difference := compare(t, settings["default"], 0, shrink, nil); difference != "" {
+	if difference := compare(t, scenarios["default"], 0, shrink, nil); difference != "" {
 		t.Fatal(difference)
 	}
 }
 
 func TestDecisionsAreStocks(t *testing.T) {
 	rejecters := sets.New[string]()
-	for name, s := range settings {
+	for name, s := range scenarios {
 		for seed := range *seeds {
 			if difference := compare(t, s, seed, nil, rejecters); difference != "" {
 				t.Fatalf("%s, seed %d: %s", name, seed, difference)

@@ -13,7 +13,9 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -110,9 +112,9 @@ func TestWhatIsNotKnownTakesTheStockPathWithWholeObjects(t *testing.T) {
 
 func TestMisspeltSwitchIsAnError(t *testing.T) {
 	profile := config.KubeSchedulerProfile{SchedulerName: profileName, PluginConfig: []config.PluginConfig{
-		{Name: string(fastpath.Setting), Args: &runtime.Unknown{Raw: []byte(`{"enable":false}`)}},
+		{Name: string(setting.FastPath), Args: &runtime.Unknown{Raw: []byte(`{"enable":false}`)}},
 	}}
-	_, err := fastpath.Install(t.Context(), nil, nil, []config.KubeSchedulerProfile{profile}, nil)
+	_, err := new(fastpath.FastPath).Hooks(t.Context(), &hook.Scheduler{Config: &config.KubeSchedulerConfiguration{Profiles: []config.KubeSchedulerProfile{profile}}})
 	if want := `profile "ours": pluginConfig PlimsollFastPath: error unmarshaling JSON: while decoding JSON: json: unknown field "enable"`; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got error %v, want %q", err, want)
 	}

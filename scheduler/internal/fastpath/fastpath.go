@@ -5,7 +5,6 @@
 //     the pod signature, which covers only what that plugin reads of the pod (signature.go).
 //   - It calls a plugin for one node of each equivalence class (classes.go).
 //   - It shows PodTopologySpread and InterPodAffinity only the running pods that can match (podindex.go).
-//   - It drops the fields that no plugin reads from the informers' objects (informers.go).
 //
 // plugins.go says which method suits which plugin. What is not known to be safe takes the stock path (fallback.go).
 //
@@ -16,13 +15,11 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/client-go/informers"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/utils/ptr"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
 // FastPath is the fast path of one scheduler.
@@ -31,54 +28,42 @@ type FastPath struct {
 	profiles map[string]*profile
 }
 
-// Install puts sched on the fast path, except for the profiles that turn it off.
-// An out-of-tree plugin that is not among builtIn keeps its profile on the stock path.
-// Call it after spread.Install and before the informers start.
-func Install(ctx context.Context, sched *scheduler.Scheduler, informers informers.SharedInformerFactory,
-	configs []config.KubeSchedulerProfile, builtIn plugin.Instances,
-) (*FastPath, error) {
-	fastPath, nodes := &FastPath{profiles: map[string]*profile{}}, newNodeTable()
-	// Profiles share the informers, so one that may read anything keeps objects whole for all.
-	mayTrim := true
-	for i := range configs {
-		name := configs[i].SchedulerName
-		toggle, err := Setting.Read(&configs[i])
-		on := err == nil && (toggle.Enabled == nil || *toggle.Enabled)
-		if on {
-			fastPath.profiles[name], err = newProfile(ctx, sched.Profiles[name], &configs[i], builtIn[name], nodes)
+// Hooks put the scheduler on the fast path, except for the profiles that turn it off.
+func (fp *FastPath) Hooks(ctx context.Context, s *hook.Scheduler) (hook.Hooks, error) {
+	fp.profiles = map[string]*profile{}
+	nodes := newNodeTable()
+	for i := range s.Config.Profiles {
+		cfg := &s.Config.Profiles[i]
+		name := cfg.SchedulerName
+		toggle, err := setting.FastPath.Read(cfg)
+		if err == nil && ptr.Deref(toggle.Enabled, true) {
+			fp.profiles[name], err = newProfile(ctx, s.Profiles[name], cfg, s.BuiltIn[name], nodes)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("profile %q: %w", name, err)
+			return hook.Hooks{}, fmt.Errorf("profile %q: %w", name, err)
 		}
-		mayTrim = mayTrim && on && fastPath.profiles[name].disabled == ""
 	}
-	sched.SchedulePod = fastPath.around(sched.SchedulePod)
-	if !mayTrim {
-		return fastPath, nil
-	}
-	return fastPath, fastPath.trimInformers(informers, configs, builtIn)
+	return hook.Hooks{Choose: fp.choose}, nil
 }
 
-type schedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *framework.QueuedPodInfo) (scheduler.ScheduleResult, error)
+const bypassKey fwk.StateKey = "plimsoll.dev/bypass-fast-path"
 
-// around gives upstream's algorithm a cycle in place of the profile's framework.
-func (fp *FastPath) around(schedulePod schedulePodFunc) schedulePodFunc {
-	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
-		p := fp.profiles[f.ProfileName()]
-		if p == nil {
-			return schedulePod(ctx, f, state, queued)
-		}
-		if why := p.fallbackReason(ctx, f, state, queued.Pod); why != "" {
-			p.metrics.fellBack(why)
-			return schedulePod(ctx, f, state, queued)
-		}
-		nodes, err := f.SnapshotSharedLister().NodeInfos().List()
-		if err != nil {
-			return scheduler.ScheduleResult{}, fmt.Errorf("listing nodes: %w", err)
-		}
-		p.nodes.sync(nodes)
-		c := &cycle{Framework: f, profile: p, batchable: queued.PodSignature != nil}
-		defer c.finish(queued.Pod)
-		return schedulePod(ctx, c, state, queued)
+// Bypass keeps one cycle off the fast path. The decision is the same, and the ranking lists each plugin's score for each node.
+func Bypass(state fwk.CycleState) { state.Write(bypassKey, hook.Mark{}) }
+
+// choose gives upstream's algorithm a cycle in place of the profile's framework.
+func (fp *FastPath) choose(ctx context.Context, search hook.Cycle, next hook.ChooseFunc) (hook.Result, error) {
+	p := fp.profiles[search.ProfileName()]
+	if bypass, _ := search.State.Read(bypassKey); p == nil || bypass != nil {
+		return next(ctx, search)
 	}
+	if why := p.fallbackReason(ctx, search.Framework, search.State, search.Pod); why != "" {
+		p.metrics.fellBack(why)
+		return next(ctx, search)
+	}
+	p.nodes.sync(search.Nodes)
+	c := &cycle{Framework: search.Framework, profile: p, batchable: search.Batchable()}
+	defer c.finish(search.Pod)
+	search.Framework = c
+	return next(ctx, search)
 }

@@ -56,8 +56,8 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 	const load, loadPlugin = "load, batched", "TargetLoadPacking"
 	type internals = fastpath.Internals
 	for name, test := range map[string]struct {
-		setting string
-		fault   fault
+		scenario string
+		fault    fault
 	}{
 		"filter results outlive a change to pods":    {fault: staleResults(names.NodeResourcesFit, metrics.Filter)},
 		"scores outlive a change to pods":            {fault: staleResults(names.NodeResourcesFit, metrics.Score)},
@@ -94,7 +94,7 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(20) {
-				if compare(t, settings[cmp.Or(test.setting, "default")], seed, test.fault, nil) != "" {
+				if compare(t, scenarios[cmp.Or(test.scenario, "default")], seed, test.fault, nil) != "" {
 					t.Logf("noticed with seed %d", seed)
 					return
 				}

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -107,20 +107,6 @@ func traitsOf(name string, builtIn map[string]plugin.Instance) traits {
 	return traits{scope: scopeUnknown}
 }
 
-func unknownPlugins(listed *config.Plugins, builtIn map[string]plugin.Instance) []string {
-	all := sets.New(listed.Names()...)
-	for _, entry := range listed.PodGroupPostFilter.Enabled { // Names leaves this extension point out.
-		all.Insert(entry.Name)
-	}
-	var unknown []string
-	for _, name := range sets.List(all) {
-		if traitsOf(name, builtIn).scope == scopeUnknown {
-			unknown = append(unknown, name)
-		}
-	}
-	return unknown
-}
-
 // loadedPlugin is an instance that the fast path can call.
 type loadedPlugin struct {
 	instance fwk.Plugin
@@ -174,4 +160,13 @@ func (l pluginLoader) instance(ctx context.Context, name string) (fwk.Plugin, er
 	}
 	// The other in-tree plugins only score, and keep no state between cycles. A second instance is as good as the first.
 	return plugins.NewInTreeRegistry()[name](ctx, args, l.framework)
+}
+
+func argsOf(profile *config.KubeSchedulerProfile, name string) runtime.Object {
+	for _, entry := range profile.PluginConfig {
+		if entry.Name == name {
+			return entry.Args
+		}
+	}
+	return nil
 }

@@ -16,8 +16,8 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
-	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
 // profile is what the fast path keeps for one scheduler profile. Scheduling cycles run
@@ -32,8 +32,6 @@ type profile struct {
 	indexed framework.Framework
 	filters []filterPlugin
 	scorers []scorePlugin
-	// readsControllers is true if the profile watches ReplicaSets and StatefulSets, for its default spreading.
-	readsControllers bool
 
 	nodes   *nodeTable
 	results *lruCache[resultKey, *results]
@@ -60,7 +58,7 @@ type scorePlugin struct {
 func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSchedulerProfile, builtIn map[string]plugin.Instance, nodes *nodeTable) (*profile, error) {
 	p := &profile{metrics: newProfileMetrics(cfg.SchedulerName)}
 	listed := f.ListPlugins()
-	unknown := unknownPlugins(listed, builtIn)
+	unknown := slices.DeleteFunc(hook.PluginNames(f), func(name string) bool { return traitsOf(name, builtIn).scope != scopeUnknown })
 	switch {
 	case len(f.Extenders()) > 0:
 		p.disabled = reasonExtender
@@ -91,8 +89,6 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Score)
 		p.scorers = append(p.scorers, scorePlugin{l.instance.(fwk.ScorePlugin), &l.traits, calls, int64(entry.Weight)})
 	}
-	spreading, _ := spread.Setting.Read(cfg) // spread.Install has reported the error.
-	p.readsControllers = spreading.KeepReplicasApart || loaded[names.PodTopologySpread] != nil && len(defaultConstraints(argsOf(cfg, names.PodTopologySpread))) > 0
 	p.nodes, p.results = nodes, newLRUCache[resultKey, *results](maxResultBytes)
 	return p, nil
 }

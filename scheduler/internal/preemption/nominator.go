@@ -8,9 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/internal/nomination"
@@ -19,7 +17,6 @@ import (
 // nominator adds other schedulers' nominated pods to those of the scheduling queue.
 // Filters then treat them as they treat this scheduler's own.
 type nominator struct {
-	queue.SchedulingQueue
 	isForeign func(*corev1.Pod) bool
 	// anyNominated avoids taking the lock for each node when no foreign pod is nominated.
 	anyNominated atomic.Bool
@@ -37,21 +34,18 @@ type hold struct {
 	node string
 }
 
-func newNominator(own queue.SchedulingQueue, isForeign func(*corev1.Pod) bool) *nominator {
+func newNominator(isForeign func(*corev1.Pod) bool) *nominator {
 	return &nominator{
-		SchedulingQueue: own,
-		isForeign:       isForeign,
-		tracker:         nomination.NewTracker(),
-		nominated:       map[types.UID]fwk.PodInfo{},
-		honoured:        map[hold]*corev1.Pod{},
+		isForeign: isForeign,
+		tracker:   nomination.NewTracker(),
+		nominated: map[types.UID]fwk.PodInfo{},
+		honoured:  map[hold]*corev1.Pod{},
 	}
 }
 
-// NominatedPodsForNode implements fwk.PodNominator.
-func (n *nominator) NominatedPodsForNode(node string) []fwk.PodInfo {
-	pods := n.SchedulingQueue.NominatedPodsForNode(node)
+func (n *nominator) podsFor(node string) (pods []fwk.PodInfo) {
 	if !n.anyNominated.Load() {
-		return pods
+		return nil
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -85,13 +79,6 @@ func (n *nominator) remove(pod *corev1.Pod) {
 	n.tracker.Delete(nomination.PodOf(pod), time.Now())
 	delete(n.nominated, pod.UID)
 	n.anyNominated.Store(len(n.nominated) > 0)
-}
-
-// requeueForEndedHolds tells the queue of each hold that has ended, as if the nominated pod had left its node.
-func (n *nominator) requeueForEndedHolds(logger klog.Logger) {
-	for _, pod := range n.endedHolds() {
-		n.MoveAllToActiveOrBackoffQueue(logger, framework.EventAssignedPodDelete, pod, nil, nil)
-	}
 }
 
 func (n *nominator) endedHolds() []*corev1.Pod {

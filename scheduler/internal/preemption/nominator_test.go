@@ -6,26 +6,20 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 
 	"plimsoll.dev/plimsoll/internal/nomination"
 )
 
-type emptyQueue struct{ queue.SchedulingQueue }
-
-func (emptyQueue) NominatedPodsForNode(string) []fwk.PodInfo { return nil }
-
 func TestForeignNominationCountsUntilItsHoldEnds(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n, victim := newNominator(emptyQueue{}, isOther), preempted(podOf("own", "victim"))
+		n, victim := newNominator(isOther), preempted(podOf("own", "victim"))
 		for _, pod := range []*corev1.Pod{podOf("other", "foreign"), podOf("own", "queued")} {
 			pod.Spec.NodeName, pod.Spec.Priority, pod.Status.NominatedNodeName = "", new(int32(10)), "node"
 			n.update(pod)
 		}
 		n.update(victim)
 		n.remove(victim)
-		if got := n.NominatedPodsForNode("node"); len(got) != 1 || got[0].GetPod().Name != "foreign" {
+		if got := n.podsFor("node"); len(got) != 1 || got[0].GetPod().Name != "foreign" {
 			t.Errorf("got %v, want only the foreign pod; the queue reports this scheduler's own", got)
 		}
 		if ended := n.endedHolds(); len(ended) > 0 {
@@ -33,7 +27,7 @@ func TestForeignNominationCountsUntilItsHoldEnds(t *testing.T) {
 		}
 
 		time.Sleep(nomination.HoldPeriod)
-		if got := n.NominatedPodsForNode("node"); len(got) > 0 {
+		if got := n.podsFor("node"); len(got) > 0 {
 			t.Errorf("got %v after the hold", got)
 		}
 		if ended := n.endedHolds(); len(ended) != 1 || ended[0].Spec.NodeName != "node" {

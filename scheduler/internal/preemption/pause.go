@@ -1,7 +1,6 @@
 package preemption
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -25,72 +24,6 @@ const (
 
 	reasonPaused = "PreemptionPaused"
 )
-
-// pausingFramework skips the PostFilter plugins for a pod whose preemption is paused, and for its group.
-type pausingFramework struct {
-	framework.Framework
-	pauses *pauses
-}
-
-func (f pausingFramework) RunPostFilterPlugins(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, statuses fwk.NodeToStatusReader) (*fwk.PostFilterResult, *fwk.Status) {
-	if message := f.pauseMessage(ctx, pod); message != "" {
-		return framework.NewPostFilterResultWithNominatedNode(""), fwk.NewStatus(fwk.Unschedulable, message)
-	}
-	result, status := f.Framework.RunPostFilterPlugins(ctx, state, pod, statuses)
-	if status.IsSuccess() && result != nil {
-		f.recordNomination(pod, result.NominatingInfo)
-	}
-	return result, status
-}
-
-func (f pausingFramework) RunPodGroupPostFilterPlugins(ctx context.Context, state *framework.CycleState, group fwk.PodGroupInfo, schedule fwk.PodGroupSchedulingFunc) (*fwk.PodGroupPostFilterResult, *fwk.Status) {
-	var message string
-	for _, pod := range group.GetUnscheduledPods() {
-		message = cmp.Or(message, f.pauseMessage(ctx, pod))
-	}
-	if message != "" {
-		// Upstream applies a group's nominations only on success. The group stays unschedulable either way.
-		return withoutNominations(group), fwk.NewStatus(fwk.Success, message)
-	}
-	result, status := f.Framework.RunPodGroupPostFilterPlugins(ctx, state, group, schedule)
-	if status.IsSuccess() && result != nil {
-		for _, pod := range group.GetUnscheduledPods() {
-			f.recordNomination(pod, result.NominatingInfos[nameOf(pod)])
-		}
-	}
-	return result, status
-}
-
-// withoutNominations clears a group's nominations, which would otherwise reserve nodes while preemption is paused.
-func withoutNominations(group fwk.PodGroupInfo) *fwk.PodGroupPostFilterResult {
-	cleared := map[types.NamespacedName]*fwk.NominatingInfo{}
-	for _, pod := range group.GetUnscheduledPods() {
-		cleared[nameOf(pod)] = &fwk.NominatingInfo{NominatingMode: fwk.ModeOverride}
-	}
-	return &fwk.PodGroupPostFilterResult{NominatingInfos: cleared}
-}
-
-func nameOf(pod *corev1.Pod) types.NamespacedName {
-	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
-}
-
-// pauseMessage returns "" unless the pod's preemption is paused. The pod gets an event when the pause begins.
-func (f pausingFramework) pauseMessage(ctx context.Context, pod *corev1.Pod) string {
-	message, began := f.pauses.check(pod, f.SnapshotSharedLister().NodeInfos())
-	if began {
-		f.EventRecorder().WithLogger(klog.FromContext(ctx)).Eventf(pod, nil, corev1.EventTypeWarning, reasonPaused, "Preempting", "%s", message)
-	}
-	return message
-}
-
-func (f pausingFramework) recordNomination(pod *corev1.Pod, nomination *fwk.NominatingInfo) {
-	if nomination == nil {
-		return
-	}
-	if node, err := f.SnapshotSharedLister().NodeInfos().Get(nomination.NominatedNodeName); err == nil {
-		f.pauses.recordPreemption(pod, node)
-	}
-}
 
 // pauses counts, for each pending preemptor, how often its room has gone to another scheduler's pods.
 type pauses struct {
@@ -132,6 +65,15 @@ func (p *pauses) recordPreemption(pod *corev1.Pod, node fwk.NodeInfo) {
 	for _, other := range node.GetPods() {
 		state.podsBefore.Insert(other.GetPod().UID)
 	}
+}
+
+// forbid returns "" unless the pod's preemption is paused. The pod gets an event when the pause begins.
+func (p *pauses) forbid(ctx context.Context, f framework.Framework, pod *corev1.Pod) string {
+	message, began := p.check(pod, f.SnapshotSharedLister().NodeInfos())
+	if began {
+		f.EventRecorder().WithLogger(klog.FromContext(ctx)).Eventf(pod, nil, corev1.EventTypeWarning, reasonPaused, "Preempting", "%s", message)
+	}
+	return message
 }
 
 // check is for a pod that fits on no node. If its preemption is paused, check

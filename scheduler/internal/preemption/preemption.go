@@ -9,25 +9,20 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/informers"
 	"k8s.io/klog/v2"
-	"k8s.io/kubernetes/pkg/scheduler"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/internal/eventhandler"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
 
 // requeuePeriod is how soon a pod is tried again after a hold or a pause has ended.
 const requeuePeriod = time.Second
 
-// Install changes every profile of sched. Call it before the informers start.
-func Install(ctx context.Context, sched *scheduler.Scheduler, informers informers.SharedInformerFactory) error {
-	isForeign := func(pod *corev1.Pod) bool { return !sched.Profiles.HandlesSchedulerName(pod.Spec.SchedulerName) }
-	nominator, pauses := newNominator(sched.SchedulingQueue, isForeign), newPauses(isForeign)
-	for name, profile := range sched.Profiles {
-		profile.SetPodNominator(nominator)
-		sched.Profiles[name] = pausingFramework{profile, pauses}
-	}
-
+// Hooks count other schedulers' nominated pods, and pause preemption that keeps failing.
+func Hooks(ctx context.Context, s *hook.Scheduler) (hook.Hooks, error) {
+	isForeign := func(pod *corev1.Pod) bool { return !s.Profiles.HandlesSchedulerName(pod.Spec.SchedulerName) }
+	nominator, pauses, queue := newNominator(isForeign), newPauses(isForeign), s.SchedulingQueue
 	update := func(pod *corev1.Pod) {
 		nominator.update(pod)
 		if pod.Spec.NodeName != "" {
@@ -38,15 +33,18 @@ func Install(ctx context.Context, sched *scheduler.Scheduler, informers informer
 		nominator.remove(pod)
 		pauses.forget(pod)
 	}
-	if _, err := informers.Core().V1().Pods().TypedInformer().AddTypedEventHandler(eventhandler.ByUID(update, remove)); err != nil {
-		return err
+	if _, err := s.Informers.Core().V1().Pods().TypedInformer().AddTypedEventHandler(eventhandler.ByUID(update, remove)); err != nil {
+		return hook.Hooks{}, err
 	}
 	go wait.Until(func() {
 		logger := klog.FromContext(ctx)
-		nominator.requeueForEndedHolds(logger)
+		// The queue learns that a hold has ended as if the nominated pod had left its node.
+		for _, pod := range nominator.endedHolds() {
+			queue.MoveAllToActiveOrBackoffQueue(logger, framework.EventAssignedPodDelete, pod, nil, nil)
+		}
 		if resumed := pauses.expire(); len(resumed) > 0 {
-			sched.SchedulingQueue.Activate(logger, resumed)
+			queue.Activate(logger, resumed)
 		}
 	}, requeuePeriod, ctx.Done())
-	return nil
+	return hook.Hooks{Nominated: nominator.podsFor, ForbidPreemption: pauses.forbid, Preempted: pauses.recordPreemption}, nil
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/klog/v2"
+	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/internal/placement"
 )
@@ -16,14 +17,23 @@ import (
 // Client is a scheduler's API client. It adds a pod's record to the pod's Binding, and changes no other request.
 type Client struct {
 	kubernetes.Interface
+	revision string
 	// records has a *placement.Record for the UID of each pod that is being bound.
 	// A context could not carry it: with SchedulerAsyncAPICalls, another goroutine sends the Binding.
 	records sync.Map
 }
 
-// NewClient returns a Client that adds nothing until it is given to Install.
-func NewClient(client kubernetes.Interface) *Client {
-	return &Client{Interface: client}
+// NewClient returns a Client that adds nothing until its Hooks are installed. revision goes into each record.
+func NewClient(client kubernetes.Interface, revision string) *Client {
+	return &Client{Interface: client, revision: revision}
+}
+
+// attach hands a pod's record to the Client while the pod is being bound.
+func (c *Client) attach(state fwk.CycleState, pod *corev1.Pod) (detach func()) {
+	if record := recordFor(state, pod); record != nil {
+		c.records.Store(pod.UID, record)
+	}
+	return func() { c.records.Delete(pod.UID) }
 }
 
 // CoreV1 implements kubernetes.Interface.

@@ -19,8 +19,7 @@ type extenders struct {
 	dropped sets.Set[string]
 }
 
-// watchExtenders wraps each extender in built, in place, to count the nodes that it drops.
-func watchExtenders(built []fwk.Extender, configs []config.Extender) *extenders {
+func newExtenders(configs []config.Extender) *extenders {
 	e := &extenders{scorers: map[string][]string{}, dropped: sets.New[string]()}
 	for i, c := range configs {
 		indexes := e.scorers[c.URLPrefix]
@@ -29,10 +28,12 @@ func watchExtenders(built []fwk.Extender, configs []config.Extender) *extenders 
 		}
 		e.scorers[c.URLPrefix] = indexes
 	}
-	for i, extender := range built {
-		built[i] = countingExtender{extender, e.dropped}
-	}
 	return e
+}
+
+// watch wraps an extender to count the nodes that it drops.
+func (e *extenders) watch(extender fwk.Extender) fwk.Extender {
+	return countingExtender{extender, e.dropped}
 }
 
 // publicName returns the name under which a score is recorded, or "" for the zeros of an extender that does not score.

@@ -6,13 +6,15 @@
 package recorder
 
 import (
+	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/internal/placement"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
@@ -20,21 +22,32 @@ import (
 // With true records are full, with false there are none, and without the entry records are reduced.
 const Setting setting.Entry[setting.Toggle] = "PlimsollRecordPlacements"
 
-// Install makes sched record its decisions, except for the profiles that turn that off. sched must have been built with client.
-// Call Install before anything else that wraps SchedulePod, so that it sees what upstream's algorithm sees.
-func Install(sched *scheduler.Scheduler, client *Client, c *config.KubeSchedulerConfiguration, revision string) error {
-	r := &recorder{revision: revision, recordPlacements: map[string]*bool{}, extenders: watchExtenders(sched.Extenders, c.Extenders)}
-	for i := range c.Profiles {
-		name := c.Profiles[i].SchedulerName
-		toggle, err := Setting.Read(&c.Profiles[i])
+// recorder's fields for the choice of a node need no lock. Scheduling cycles run one at a time.
+type recorder struct {
+	client *Client
+	// recordPlacements has each profile's setting.
+	recordPlacements map[string]*bool
+	// hasCustomBinder is true for each profile in which a plugin may bind a pod before DefaultBinder is asked.
+	hasCustomBinder map[string]bool
+	extenders       *extenders
+	// lastScored is the pod whose ranking of the nodes upstream's batch holds, if it holds one.
+	lastScored types.NamespacedName
+}
+
+// Hooks record a scheduler's decisions, except for the profiles that turn that off. The scheduler must have been built with c.
+func (c *Client) Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, error) {
+	r := &recorder{client: c, recordPlacements: map[string]*bool{}, hasCustomBinder: map[string]bool{}, extenders: newExtenders(s.Config.Extenders)}
+	for i := range s.Config.Profiles {
+		name := s.Config.Profiles[i].SchedulerName
+		toggle, err := Setting.Read(&s.Config.Profiles[i])
 		if err != nil {
-			return fmt.Errorf("profile %q: %w", name, err)
+			return hook.Hooks{}, fmt.Errorf("profile %q: %w", name, err)
 		}
 		r.recordPlacements[name] = toggle.Enabled
-		sched.Profiles[name] = newBindingFramework(sched.Profiles[name], client)
+		// A framework has at least one bind plugin.
+		r.hasCustomBinder[name] = s.Profiles[name].ListPlugins().Bind.Enabled[0].Name != names.DefaultBinder
 	}
-	sched.SchedulePod = r.around(sched.SchedulePod)
-	return nil
+	return hook.Hooks{Choose: r.choose, Extender: r.extenders.watch, PreBind: r.removeOldRecord, Bind: c.attach}, nil
 }
 
 const recordKey fwk.StateKey = placement.Annotation

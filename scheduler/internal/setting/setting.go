@@ -24,6 +24,9 @@ type Toggle struct {
 	Enabled *bool `json:"enabled,omitempty"`
 }
 
+// FastPath is the entry for spec.tuning.fastPath. It turns off both the fast path and the trimming of cached objects.
+const FastPath Entry[Toggle] = "PlimsollFastPath"
+
 // IsEntry reports whether a pluginConfig entry with this name is a setting.
 func IsEntry(name string) bool {
 	return strings.HasPrefix(name, "Plimsoll")

@@ -148,7 +148,7 @@ func newCluster(t *testing.T, build newScheduler, profiles []config.KubeSchedule
 	if err != nil {
 		return nil, err
 	}
-	return &cluster{t: t, client: client, informers: sched.Informers, snapshot: sched.Snapshot, sched: sched.Scheduler}, nil
+	return &cluster{t: t, client: client, informers: sched.Informers, snapshot: sched.Snapshot, sched: sched.Upstream()}, nil
 }
 
 func startCluster(t *testing.T, profiles []config.KubeSchedulerProfile, objects ...runtime.Object) *cluster {

@@ -59,8 +59,8 @@ func (c *cycle) skewLimits(pod *corev1.Pod, constraints ...corev1.TopologySpread
 			}
 		}
 		fewest := math.MaxInt
-		for i := 0; i < len(c.nodes) && fewest > 0; i++ {
-			node := c.nodes[i].Node()
+		for i := 0; i < len(c.Nodes) && fewest > 0; i++ {
+			node := c.Nodes[i].Node()
 			if domain, ok := l.domainOf(node); ok && l.pods[domain] < fewest && included(node) {
 				fewest = l.pods[domain]
 			}
@@ -92,7 +92,7 @@ func (c *cycle) nodesOfPods(namespace string, labelSelector *metav1.LabelSelecto
 	if err != nil {
 		selector = labels.Nothing() // PodTopologySpread has failed the pod already.
 	}
-	pods := selectPods(c.nodes, namespace, selector)
+	pods := selectPods(c.Nodes, namespace, selector)
 	if fast, ok := c.Framework.(FastCycle); ok {
 		pods = fast.SelectPods(namespace, selector)
 	}

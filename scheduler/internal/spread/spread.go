@@ -11,65 +11,69 @@
 package spread
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/tools/cache"
-	"k8s.io/kubernetes/pkg/scheduler"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
 
-// Install makes sched apply the default constraints that its profiles carry.
-// Call it after scheduler.New and before the informers start. It leaves a
-// scheduler whose profiles carry none as it is.
-func Install(sched *scheduler.Scheduler, informers informers.SharedInformerFactory, profiles []config.KubeSchedulerProfile, builtIn plugin.Instances) error {
-	d := &defaulter{profiles: map[string]*profile{}, pods: informers.Core().V1().Pods().Lister()}
-	queue := &defaultingQueue{SchedulingQueue: sched.SchedulingQueue, defaulter: d}
-	for i := range profiles {
-		name := profiles[i].SchedulerName
-		p, err := newProfile(&profiles[i])
+// Hooks apply the default constraints that the scheduler's profiles carry.
+func Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, error) {
+	core := s.Informers.Core().V1()
+	d := &defaulter{profiles: map[string]*profile{}, pods: core.Pods().Lister()}
+	for i := range s.Config.Profiles {
+		name := s.Config.Profiles[i].SchedulerName
+		p, err := newProfile(&s.Config.Profiles[i])
 		if err != nil {
-			return fmt.Errorf("profile %q: %w", name, err)
+			return hook.Hooks{}, fmt.Errorf("profile %q: %w", name, err)
 		}
 		if p == nil {
 			continue
 		}
-		d.profiles[name], p.scorer = p, newScorer(sched.Profiles[name], builtIn[name])
+		d.profiles[name], p.scorer = p, newScorer(s.Profiles[name], s.BuiltIn[name])
 		if p.KeepReplicasApart {
-			d.controllers = newControllers(informers)
+			d.controllers = newControllers(s.Informers)
 		}
 		if slices.ContainsFunc(p.rules, rule.followsWorkload) && d.services == nil {
-			services := informers.Core().V1().Services()
-			d.services = services.Lister()
-			if _, err := services.Informer().AddEventHandler(queue.serviceHandler()); err != nil {
-				return fmt.Errorf("watching Services for default spread constraints: %w", err)
+			d.services = core.Services().Lister()
+			if _, err := core.Services().Informer().AddEventHandler(serviceHandler(s.SchedulingQueue)); err != nil {
+				return hook.Hooks{}, fmt.Errorf("watching Services for default spread constraints: %w", err)
 			}
 		}
 	}
 	if len(d.profiles) == 0 {
-		return nil
+		return hook.Hooks{}, nil
 	}
-	if transform := PodTransform(profiles); transform != nil {
-		if err := informers.Core().V1().Pods().Informer().SetTransform(transform); err != nil {
-			return fmt.Errorf("installing default spread constraints: %w", err)
-		}
-	}
-	sched.SchedulingQueue = queue
-	sched.SchedulePod = d.around(sched.SchedulePod)
-	return nil
+	// A pod gets its defaults in the queue, so that requeueing hints and batching signatures take them into account.
+	return hook.Hooks{Enqueue: d.apply, RetryPod: defaultsChanged, Choose: d.choose}, nil
 }
 
-// PodTransform returns the transform that Install gives the pod informer, or nil if no default
-// follows workloads. An informer has only one, so whatever replaces it must call it.
-func PodTransform(profiles []config.KubeSchedulerProfile) cache.TransformFunc {
+// defaultsChanged is needed because a pod's own constraints never change, so no hint of upstream's looks for this.
+func defaultsChanged(before, after *corev1.Pod) bool {
+	return !equality.Semantic.DeepEqual(before.Spec.TopologySpreadConstraints, after.Spec.TopologySpreadConstraints)
+}
+
+// PodTransform returns what the pod informer must do to each pod for these profiles' defaults.
+func PodTransform(profiles []config.KubeSchedulerProfile) func(*corev1.Pod) {
 	for i := range profiles {
-		p, _ := newProfile(&profiles[i]) // Install reports the error.
+		p, _ := newProfile(&profiles[i]) // Hooks reports the error.
 		if p != nil && (p.KeepReplicasApart || slices.ContainsFunc(p.rules, rule.followsWorkload)) {
 			return labelWithController
 		}
 	}
-	return nil
+	return func(*corev1.Pod) {}
+}
+
+// ReadsControllers reports whether a profile's default spreading, Plimsoll's or upstream's, watches ReplicaSets and StatefulSets.
+func ReadsControllers(p *config.KubeSchedulerProfile, f framework.Framework) bool {
+	args, _ := Setting.Read(p) // Hooks reports the error.
+	return args.KeepReplicasApart ||
+		slices.Contains(hook.PluginNames(f), names.PodTopologySpread) && !slices.ContainsFunc(p.PluginConfig, turnsUpstreamDefaultsOff)
 }

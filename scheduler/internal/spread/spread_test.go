@@ -119,16 +119,15 @@ func TestOnlyPodsWithoutDefaultsAreBatched(t *testing.T) {
 func TestTheInformerDropsManagedFieldsAndForgedLabels(t *testing.T) {
 	owned := pod("owned", web, ownedBy("Job", "sum"))
 	owned.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
-	_, err := spread.LabelWithController(owned)
-	must(t, err)
+	profiles := decode(t, profileWith(t, ours, hard(zone)))
+	owned = startCluster(t, profiles, owned).queued("owned").Pod.DeepCopy()
 	if owned.ManagedFields != nil {
 		t.Errorf("kept %v", owned.ManagedFields)
 	}
 
 	once, orphan := owned.DeepCopy(), pod("orphan", owned.Labels)
 	for _, p := range []*corev1.Pod{owned, orphan} {
-		_, err = spread.LabelWithController(p)
-		must(t, err)
+		spread.PodTransform(profiles)(p)
 	}
 	if diff := cmp.Diff(once, owned); diff != "" {
 		t.Errorf("a second pass changed the pod:\n%s", diff)

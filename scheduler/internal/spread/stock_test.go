@@ -32,7 +32,7 @@ func TestADefaultAdmitsWhatStockAdmitsForThePodsOwnConstraint(t *testing.T) {
 				written.Spec.TopologySpreadConstraints = append(written.Spec.TopologySpreadConstraints, asWrittenOn(pending, c)...)
 			}
 			stockObjects := append(slices.Clone(objects), written, plain)
-			stock, err := newCluster(t, assemble.NewStock, decode(t, configv1.KubeSchedulerProfile{SchedulerName: new(ours)}), stockObjects...)
+			stock, err := newCluster(t, assemble.NewUpstream, decode(t, configv1.KubeSchedulerProfile{SchedulerName: new(ours)}), stockObjects...)
 			must(t, err)
 			stock.start(stockObjects)
 			_, want := stock.try("new")

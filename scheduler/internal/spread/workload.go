@@ -19,22 +19,13 @@ import (
 // stored label is overwritten or taken for it, and no stored selector matches it.
 var controllerLabel = "plimsoll.dev/controller-" + rand.Text()
 
-// labelWithController is the pod informer's transform. It labels every pod, as
-// running pods and those of other schedulers are counted too.
-func labelWithController(obj any) (any, error) {
-	pod, ok := obj.(*corev1.Pod)
-	if !ok {
-		return obj, nil
-	}
-	// This transform takes the place of upstream's, which saves memory so.
-	pod.ManagedFields = nil
-
+// labelWithController labels every pod, as running pods and those of other schedulers are counted too.
+func labelWithController(pod *corev1.Pod) {
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil {
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, controllerLabel, controllerID(owner))
 	} else {
 		delete(pod.Labels, controllerLabel)
 	}
-	return pod, nil
 }
 
 // controllerID is a digest, because an owner reference may hold text that a label value may not.

@@ -146,7 +146,7 @@ func BenchmarkChoose(b *testing.B) {
 				run.scenario = func() scenario { return newStaticCluster(cluster{nodes: nodes, pods: nodes * podsPerNode}, w.pod) }
 			}
 			if !w.plimsollOnly {
-				run.benchmark(b, name+"stock", assemble.NewStock, stockConfig(b, w.stock))
+				run.benchmark(b, name+"stock", assemble.NewUpstream, stockConfig(b, w.stock))
 			}
 			run.benchmark(b, name+"plimsoll", assemble.New, resolve(b, w.plimsoll).Effective)
 		}

@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
-	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -72,8 +71,8 @@ type engine struct {
 	sched    *assemble.Scheduler
 	scenario scenario
 	meter    *meter
-	// admit is the transform that would label a new pod on its way in, if there is one.
-	admit cache.TransformFunc
+	// admit is the transform that would label a new pod on its way in.
+	admit func(*corev1.Pod)
 
 	clock       *clocktesting.FakeClock
 	nextRefresh time.Time
@@ -143,10 +142,7 @@ func (e *engine) place(b *testing.B, pods int, podInterval time.Duration) {
 	for range pods {
 		changes, pod := e.scenario.next()
 		e.apply(b, changes...)
-		if e.admit != nil {
-			_, err := e.admit(pod)
-			must(b, err)
-		}
+		e.admit(pod)
 		e.sched.SchedulingQueue.Add(e.ctx, pod)
 		next, err := e.sched.NextEntity(logger)
 		must(b, err)

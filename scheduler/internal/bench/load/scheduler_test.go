@@ -51,7 +51,7 @@ type placer struct {
 	scheduler *assemble.Scheduler
 	// The informers' stores are written directly, so that no step has to wait for a watch.
 	pods      toolscache.Store
-	transform toolscache.TransformFunc
+	transform func(*corev1.Pod)
 	ties      *rand.Rand
 
 	clock  *clocktesting.FakeClock
@@ -132,7 +132,7 @@ func (p *placer) addOwner(tb testing.TB, owner metav1.Object) {
 
 // add returns the pod as the scheduler's informer would have it.
 func (p *placer) add(ctx context.Context, tb testing.TB, pod *corev1.Pod) *corev1.Pod {
-	pod = p.transformed(tb, pod)
+	p.transform(pod)
 	must(tb, p.scheduler.Cache.AddPod(klog.FromContext(ctx), pod))
 	must(tb, p.pods.Add(pod))
 	return pod
@@ -148,19 +148,11 @@ func (p *placer) replace(ctx context.Context, tb testing.TB, old, updated *corev
 	return p.add(ctx, tb, updated)
 }
 
-func (p *placer) transformed(tb testing.TB, pod *corev1.Pod) *corev1.Pod {
-	if p.transform == nil {
-		return pod
-	}
-	object, err := p.transform(pod)
-	must(tb, err)
-	return object.(*corev1.Pod)
-}
-
 // choose returns the best node for the pod, or "".
 func (p *placer) choose(ctx context.Context, tb testing.TB, pod *corev1.Pod) string {
 	must(tb, p.scheduler.Cache.UpdateSnapshot(klog.FromContext(ctx), p.scheduler.Snapshot))
-	info, err := framework.NewPodInfo(p.transformed(tb, pod))
+	p.transform(pod)
+	info, err := framework.NewPodInfo(pod)
 	must(tb, err)
 	result, err := p.scheduler.SchedulePodWithoutFastPath(ctx, p.scheduler.Profiles[profileName], framework.NewCycleState(), &framework.QueuedPodInfo{PodInfo: info})
 	must(tb, err)

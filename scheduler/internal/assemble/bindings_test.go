@@ -1,4 +1,4 @@
-package scheduler
+package assemble
 
 import (
 	"net/http"

@@ -1,14 +1,10 @@
-package scheduler
+package assemble
 
 import (
-	"errors"
 	"net/http"
 	"strings"
 	"sync"
 	"time"
-
-	"k8s.io/client-go/kubernetes"
-	"k8s.io/client-go/rest"
 )
 
 const (
@@ -19,16 +15,7 @@ const (
 	maxBindingTime = 200 * time.Millisecond
 )
 
-// limitBindings makes a client's bindings wait for one another. kube-scheduler sends each as soon as it has chosen the node.
-func limitBindings(client kubernetes.Interface) error {
-	core, ok := client.CoreV1().RESTClient().(*rest.RESTClient)
-	if !ok {
-		return errors.New("cannot limit concurrent bindings: kube-scheduler's client is not a *rest.RESTClient")
-	}
-	core.Client.Transport = bindingLimiter{next: core.Client.Transport, inFlight: make(chan struct{}, maxBindingsInFlight)}
-	return nil
-}
-
+// bindingLimiter makes a client's bindings wait for one another. kube-scheduler sends each as soon as it has chosen the node.
 type bindingLimiter struct {
 	next     http.RoundTripper
 	inFlight chan struct{}

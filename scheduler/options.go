@@ -15,6 +15,20 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
+// Options are kube-scheduler's own, and what Plimsoll adds to them.
+type Options struct {
+	*options.Options
+
+	// SecretsDir has a folder for each Secret that plugins read.
+	SecretsDir string
+	// PodName names this process in the Lease. Empty means the host's name.
+	PodName string
+	// Kubeconfig is used where the configuration names none. Empty means the pod's service account.
+	Kubeconfig string
+	// Registry has the binary's plugins. Nil means profile.BuiltInRegistry.
+	Registry *profile.Registry
+}
+
 // loadConfig returns upstream's options with the configuration in ComponentConfig, and no ConfigFile.
 // When ConfigFile is set, upstream ignores --kubeconfig. Here every client that was not given
 // a kubeconfig of its own uses that flag, or else o.Kubeconfig.

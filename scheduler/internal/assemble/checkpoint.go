@@ -1,4 +1,4 @@
-package scheduler
+package assemble
 
 import (
 	"context"
@@ -7,18 +7,22 @@ import (
 	coordinationv1 "k8s.io/api/coordination/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	serverconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
 // startCheckpoints restores the scheduler's state, if it has any, and then saves the state until ctx ends.
-func startCheckpoints(ctx context.Context, config *serverconfig.CompletedConfig, sched *assemble.Scheduler, isLeader func() bool) error {
-	name := config.ComponentConfig.Profiles[0].SchedulerName // The operator's schedulers have one profile each.
-	states := sched.States(name)
+func (s *server) startCheckpoints(ctx context.Context) error {
+	name := s.Config.Profiles[0].SchedulerName // The operator's schedulers have one profile each.
+	states := map[string]checkpoint.State{}
+	for pluginName, instance := range s.BuiltIn[name] {
+		if stateful, ok := instance.Plugin.(plugin.Stateful); ok && stateful.State() != nil {
+			states[pluginName] = stateful.State()
+		}
+	}
 	if len(states) == 0 {
 		return nil
 	}
@@ -26,21 +30,21 @@ func startCheckpoints(ctx context.Context, config *serverconfig.CompletedConfig,
 	if err := errors.Join(coordinationv1.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	connection := rest.AddUserAgent(rest.CopyConfig(config.KubeConfig), "checkpoint")
+	connection := rest.AddUserAgent(rest.CopyConfig(s.upstream.KubeConfig), "checkpoint")
 	connection.ContentConfig = rest.ContentConfig{} // kube-scheduler asks for protobuf, in which custom resources are not served.
 	connection.Timeout = checkpoint.Timeout         // Discovery requests ignore the context.
 	c, err := client.New(connection, client.Options{Scheme: scheme})
 	if err != nil {
 		return err
 	}
-	lease := config.ComponentConfig.LeaderElection
+	lease := s.Config.LeaderElection
 	checkpointer := &checkpoint.Checkpointer{
 		Client:   c,
-		Recorder: config.EventBroadcaster.NewRecorder(name),
+		Recorder: s.upstream.EventBroadcaster.NewRecorder(name),
 		Lease:    client.ObjectKey{Namespace: lease.ResourceNamespace, Name: lease.ResourceName},
 		States:   states,
 	}
 	checkpointer.Restore(ctx)
-	go checkpointer.Run(ctx, isLeader)
+	go checkpointer.Run(ctx, s.isLeader)
 	return nil
 }

@@ -1,0 +1,75 @@
+package assemble
+
+import (
+	"errors"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/tools/cache"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/utils/ptr"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/setting"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
+	"plimsoll.dev/plimsoll/scheduler/internal/trim"
+)
+
+// prepareInformers sets what happens to each object before it is cached. An informer has one transform, so all are composed here.
+func (s *Scheduler) prepareInformers() error {
+	core, apps := s.Informers.Core().V1(), s.Informers.Apps().V1()
+	trimmer, label := s.trimmer(), spread.PodTransform(s.Config.Profiles)
+	err := core.Pods().Informer().SetTransform(transform(func(pod *corev1.Pod) {
+		pod.ManagedFields = nil // As upstream's own transform does.
+		if trimmer != nil && pod.Spec.NodeName != "" {
+			trimmer.Pod(pod)
+		}
+		label(pod)
+	}))
+	if trimmer == nil {
+		return err
+	}
+	err = errors.Join(err, core.Nodes().Informer().SetTransform(transform(trimmer.Node)))
+	// Asking for an informer starts a watch, so ask only for those that a profile has.
+	for _, p := range s.Config.Profiles {
+		if spread.ReadsControllers(&p, s.Profiles[p.SchedulerName]) {
+			err = errors.Join(err,
+				apps.ReplicaSets().Informer().SetTransform(transform(trim.ReplicaSet)),
+				apps.StatefulSets().Informer().SetTransform(transform(trim.StatefulSet)))
+		}
+	}
+	return err
+}
+
+// trimmer returns nil if objects must stay whole. Profiles share the informers, so one that may read anything decides for all.
+func (s *Scheduler) trimmer() *trim.Trimmer {
+	if len(s.Extenders) > 0 {
+		return nil
+	}
+	trimmer, inTree := &trim.Trimmer{}, plugins.NewInTreeRegistry()
+	delete(inTree, names.DeferredPodScheduling) // It schedules running pods, so it needs them whole.
+	for _, p := range s.Config.Profiles {
+		// To users, spec.tuning.fastPath stands for every saving. The fast path's hooks report a bad entry.
+		if toggle, _ := setting.FastPath.Read(&p); !ptr.Deref(toggle.Enabled, true) {
+			return nil
+		}
+		for _, name := range hook.PluginNames(s.Profiles[p.SchedulerName]) {
+			inputs := s.BuiltIn[p.SchedulerName][name].Inputs
+			if inTree[name] == nil && inputs.Scope == plugin.ScopeUnknown {
+				return nil
+			}
+			inputs.KeepAnnotations(trimmer)
+		}
+	}
+	return trimmer
+}
+
+func transform[T any](change func(*T)) cache.TransformFunc {
+	return func(obj any) (any, error) {
+		if typed, ok := obj.(*T); ok {
+			change(typed)
+		}
+		return obj, nil
+	}
+}

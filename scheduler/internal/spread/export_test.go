@@ -1,3 +1,0 @@
-package spread
-
-var LabelWithController = labelWithController
