@@ -40,8 +40,6 @@ type Options struct {
 // Scheduler is a scheduler whose informers have not been started.
 type Scheduler struct {
 	hook.Scheduler
-	// Snapshot is the view of the nodes that the plugins read.
-	Snapshot *cache.Snapshot
 	// FastPath is nil without the hooks.
 	FastPath *fastpath.FastPath
 	// SchedulePodWithoutFastPath makes the same decisions as SchedulePod, and computes each plugin's score for each node.
@@ -75,7 +73,7 @@ type connection struct {
 
 func build(ctx context.Context, api connection, c *config.KubeSchedulerConfiguration, opts Options, more ...scheduler.Option) (*Scheduler, error) {
 	factories, builtIn := opts.Registry.Factories(opts.Usage)
-	s := &Scheduler{Snapshot: cache.NewEmptySnapshot(), recorder: recorder.NewClient(api.client, opts.Revision)}
+	s, snapshot := &Scheduler{recorder: recorder.NewClient(api.client, opts.Revision)}, cache.NewEmptySnapshot()
 	sched, err := scheduler.New(ctx, s.recorder, api.informers, api.dynamicInformers, api.events, append(more,
 		scheduler.WithProfiles(c.Profiles...),
 		scheduler.WithExtenders(c.Extenders...),
@@ -84,11 +82,11 @@ func build(ctx context.Context, api connection, c *config.KubeSchedulerConfigura
 		scheduler.WithPodInitialBackoffSeconds(c.PodInitialBackoffSeconds),
 		scheduler.WithPodMaxBackoffSeconds(c.PodMaxBackoffSeconds),
 		scheduler.WithFrameworkOutOfTreeRegistry(factories),
-		scheduler.WithNodeInfoSnapshot(s.Snapshot))...)
+		scheduler.WithNodeInfoSnapshot(snapshot))...)
 	if err != nil {
 		return nil, err
 	}
-	s.Scheduler = hook.Scheduler{Scheduler: sched, Client: api.client, Informers: api.informers, Config: c, BuiltIn: builtIn}
+	s.Scheduler = hook.Scheduler{Scheduler: sched, Client: api.client, Informers: api.informers, Config: c, BuiltIn: builtIn, Snapshot: snapshot}
 	if opts.WrapSchedulePod != nil {
 		s.SchedulePod = opts.WrapSchedulePod(s.SchedulePod)
 	}

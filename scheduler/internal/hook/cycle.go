@@ -29,7 +29,17 @@ type Cycle struct {
 	// Rescorer may be nil.
 	Rescorer Rescorer
 
+	// Hypothetical is true if the pod does not exist, and the search only asks where it would go.
+	Hypothetical bool
+
 	queued *framework.QueuedPodInfo
+}
+
+// NewHypotheticalCycle returns a cycle for Scheduler.Choose, on the snapshot as it is.
+func NewHypotheticalCycle(f framework.Framework, pod *corev1.Pod) Cycle {
+	nodes, _ := f.SnapshotSharedLister().NodeInfos().List() // A snapshot's List never fails.
+	queued := &framework.QueuedPodInfo{PodInfo: &framework.PodInfo{Pod: pod}}
+	return Cycle{Framework: f, State: framework.NewCycleState(), Pod: pod, Nodes: nodes, Hypothetical: true, queued: queued}
 }
 
 // Rescorer corrects the work of the score plugins.
@@ -65,8 +75,8 @@ type ChooseFunc = func(context.Context, Cycle) (Result, error)
 // SchedulePodFunc is the type of kube-scheduler's SchedulePod.
 type SchedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *framework.QueuedPodInfo) (scheduler.ScheduleResult, error)
 
-// schedulePod puts the Choose hooks around upstream's algorithm.
-func schedulePod(upstream SchedulePodFunc, list []Hooks) SchedulePodFunc {
+// chain puts the Choose hooks around upstream's algorithm.
+func chain(upstream SchedulePodFunc, list []Hooks) ChooseFunc {
 	choose := func(ctx context.Context, c Cycle) (_ Result, err error) {
 		s, queued := &search{Cycle: c, list: list}, c.queued
 		if c.isCustom() {
@@ -82,6 +92,10 @@ func schedulePod(upstream SchedulePodFunc, list []Hooks) SchedulePodFunc {
 			choose = func(ctx context.Context, c Cycle) (Result, error) { return h.Choose(ctx, c, next) }
 		}
 	}
+	return choose
+}
+
+func schedulePod(choose ChooseFunc) SchedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, queued *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 		nodes, err := f.SnapshotSharedLister().NodeInfos().List()
 		if err != nil {

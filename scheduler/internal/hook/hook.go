@@ -15,6 +15,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
+	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
@@ -69,6 +70,10 @@ type Scheduler struct {
 	Informers informers.SharedInformerFactory
 	Config    *config.KubeSchedulerConfiguration
 	BuiltIn   plugin.Instances
+	// Snapshot is the view of the nodes that the plugins read.
+	Snapshot *cache.Snapshot
+	// Choose is the search that SchedulePod runs, with every feature's hook. Install sets it.
+	Choose ChooseFunc
 }
 
 // PluginNames returns the sorted names of the plugins that a framework runs.
@@ -97,7 +102,8 @@ func (s *Scheduler) Install(ctx context.Context, features ...Feature) error {
 		f.SetPodNominator(s.SchedulingQueue)
 		s.Profiles[name] = &hookedFramework{f, list}
 	}
-	s.SchedulePod = schedulePod(s.SchedulePod, list)
+	s.Choose = chain(s.SchedulePod, list)
+	s.SchedulePod = schedulePod(s.Choose)
 	for _, h := range slices.Backward(list) {
 		if h.Pop != nil {
 			s.NextEntity = h.Pop(s.NextEntity)

@@ -65,6 +65,11 @@ func (a Amounts) Plus(b Amounts) Amounts {
 	return Amounts{a[CPU] + b[CPU], a[Memory] + b[Memory]}
 }
 
+// Minus returns the differences.
+func (a Amounts) Minus(b Amounts) Amounts {
+	return Amounts{a[CPU] - b[CPU], a[Memory] - b[Memory]}
+}
+
 // Max returns the larger amount of each resource.
 func (a Amounts) Max(b Amounts) Amounts {
 	return Amounts{max(a[CPU], b[CPU]), max(a[Memory], b[Memory])}

@@ -5,6 +5,7 @@ package plugin
 
 import (
 	"context"
+	"math"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
@@ -84,6 +85,8 @@ type Config struct {
 
 	// Strategy says whether the plugin's scores pack or spread CPU and memory.
 	Strategy Strategy
+	// HasLoadTarget is true if the plugin implements LoadTarget. Rebalancing can then relieve overloaded nodes.
+	HasLoadTarget bool
 	// ResourceStrategies replaces Strategy for a plugin that has a strategy for each resource.
 	ResourceStrategies map[corev1.ResourceName]Strategy
 	// Resources are the resource names that the plugin scores by. One that no node offers gets a warning.
@@ -133,6 +136,31 @@ const (
 type LoadTarget interface {
 	// ExceedsTarget reports whether the node would be past a target with the pod.
 	ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) bool
+	// LoadOf returns a node's load with the pods that it has.
+	LoadOf(fwk.NodeInfo) NodeLoad
+	// UsageOf returns what a running pod was last measured to use, or else its prediction.
+	UsageOf(*corev1.Pod) load.Amounts
+}
+
+// NodeLoad is a node's load beside its targets.
+type NodeLoad struct {
+	// Measured is false if the node has no fresh sample.
+	Measured bool
+	// Expected is what the plugin schedules by. Sampled is the last sample, which may still include pods that have left.
+	Expected, Sampled load.Amounts
+	// Target is infinite for a resource that has none.
+	Target, Capacity load.Amounts
+}
+
+// Excess returns the resource that is furthest above its target, and by what share of the capacity. The share is negative under the targets.
+func (l NodeLoad) Excess() (worst load.Resource, share float64) {
+	share = math.Inf(-1)
+	for _, r := range load.Resources {
+		if excess := (min(l.Expected[r], l.Sampled[r]) - l.Target[r]) / l.Capacity[r]; excess > share {
+			worst, share = r, excess
+		}
+	}
+	return worst, share
 }
 
 // Stateful is a plugin that learns something which must outlive the scheduler's pods.

@@ -25,24 +25,33 @@ type FastCycle interface {
 // changed, or not yet synced, since it was queued. Preemption goes on from the
 // state that this cycle leaves, so it respects them too.
 func (d *defaulter) choose(ctx context.Context, search hook.Cycle, next hook.ChooseFunc) (hook.Result, error) {
-	p := d.profiles[search.ProfileName()]
-	if p == nil {
+	p, pod, replicas, keptApart := d.profiles[search.ProfileName()], search.Pod, 0, false
+	if p != nil {
+		pod = d.reapply(pod)
+		if p.KeepReplicasApart && len(pod.Spec.TopologySpreadConstraints) == 0 {
+			replicas, keptApart = d.controllers.replicasOf(pod)
+		}
+	}
+	skew := wantedSkew(&search)
+	if pod == search.Pod && !keptApart && skew == nil {
 		return next(ctx, search)
 	}
-	pod, replicas, keptApart := d.reapply(search.Pod), 0, false
-	if p.KeepReplicasApart && len(pod.Spec.TopologySpreadConstraints) == 0 {
-		replicas, keptApart = d.controllers.replicasOf(pod)
-	}
-	if pod == search.Pod && !keptApart {
-		return next(ctx, search)
-	}
-	c := &cycle{Cycle: search, scorer: p.scorer}
-	c.Pod, c.Rescorer = pod, c
-	if keptApart {
+
+	c := &cycle{Cycle: search}
+	switch constraints := pod.Spec.TopologySpreadConstraints; {
+	case keptApart:
 		c.limits = c.replicaLimits(pod, replicas)
-	} else if !p.UpstreamScoring {
-		c.limits = c.skewLimits(pod, pod.Spec.TopologySpreadConstraints...)
+	case skew != nil:
+		c.limits = c.skewLimits(pod, func(c corev1.TopologySpreadConstraint) bool { return countsOwnPod(c, pod) }, constraints...)
+	case !p.UpstreamScoring:
+		c.limits = c.skewLimits(pod, isSoft, constraints...)
 	}
+	if skew != nil {
+		skew.limits = c.limits
+		return hook.Result{}, nil
+	}
+
+	c.Pod, c.Rescorer, c.scorer = pod, c, p.scorer
 	result, err := next(ctx, c.Cycle)
 	// A sample of the nodes can miss a small domain altogether.
 	if err == nil && c.overLimit && result.EvaluatedNodes < len(c.Nodes) {

@@ -18,13 +18,17 @@ import (
 	"plimsoll.dev/plimsoll/internal/featuregates"
 )
 
-// limit is a soft default as it stands for one pod: the most pods that a domain should hold.
+// limit is a constraint as it stands for one pod: the most pods that a domain should hold.
 type limit struct {
 	// topologyKey is empty if each node is a domain.
 	topologyKey string
 	// pods counts the pods that each domain holds now.
 	pods    map[string]int
 	maxPods int
+	// emptiest is the domain with the fewest pods, unless several have that number.
+	emptiest *string
+	// anyCrowded is true if some domain holds more than maxPods.
+	anyCrowded bool
 }
 
 func (l *limit) domainOf(node *corev1.Node) (string, bool) {
@@ -45,28 +49,35 @@ func (l *limit) excess(node *corev1.Node) int {
 	return max(l.pods[domain]+1-l.maxPods, 0)
 }
 
-// skewLimits returns the limits that keep the soft constraints' maxSkew. It leaves out a constraint that has no domain.
-func (c *cycle) skewLimits(pod *corev1.Pod, constraints ...corev1.TopologySpreadConstraint) []limit {
+// skewLimits returns the limits that keep the wanted constraints' maxSkew. It leaves out a constraint that has no domain.
+func (c *cycle) skewLimits(pod *corev1.Pod, wanted func(corev1.TopologySpreadConstraint) bool, constraints ...corev1.TopologySpreadConstraint) []limit {
 	var limits []limit
 	for _, constraint := range constraints {
-		if !isSoft(constraint) {
+		if !wanted(constraint) {
 			continue
 		}
 		l, included := limit{topologyKey: constraint.TopologyKey, pods: map[string]int{}}, includedBy(constraint, pod)
+		most := 0
 		for node := range c.nodesOfPods(pod.Namespace, constraint.LabelSelector) {
 			if domain, ok := l.domainOf(node); ok && included(node) {
 				l.pods[domain]++
+				most = max(most, l.pods[domain])
 			}
 		}
 		fewest := math.MaxInt
-		for i := 0; i < len(c.Nodes) && fewest > 0; i++ {
+		for i := 0; i < len(c.Nodes) && (fewest > 0 || l.emptiest != nil); i++ {
 			node := c.Nodes[i].Node()
-			if domain, ok := l.domainOf(node); ok && l.pods[domain] < fewest && included(node) {
-				fewest = l.pods[domain]
+			switch domain, ok := l.domainOf(node); {
+			case !ok:
+			case l.pods[domain] < fewest && included(node):
+				fewest, l.emptiest = l.pods[domain], new(domain)
+			case l.emptiest != nil && domain != *l.emptiest && l.pods[domain] == fewest && included(node):
+				l.emptiest = nil
 			}
 		}
 		if fewest < math.MaxInt {
 			l.maxPods = fewest + int(constraint.MaxSkew)
+			l.anyCrowded = most > l.maxPods
 			limits = append(limits, l)
 		}
 	}

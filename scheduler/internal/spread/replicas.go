@@ -22,11 +22,14 @@ const minNodes = 4
 // Neither rule is written on the pod, because upstream's score would send every replica to a node of its own.
 func (c *cycle) replicaLimits(pod *corev1.Pod, replicas int) []limit {
 	selector := &metav1.LabelSelector{MatchLabels: labels.Set{controllerLabel: controllerID(metav1.GetControllerOfNoCopy(pod))}}
-	zones := c.skewLimits(pod, corev1.TopologySpreadConstraint{
+	zones := c.skewLimits(pod, isSoft, corev1.TopologySpreadConstraint{
 		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway,
 		NodeTaintsPolicy: new(corev1.NodeInclusionPolicyHonor), LabelSelector: selector,
 	})
-	nodes, pods := limit{pods: map[string]int{}}, 1
+	nodes, pods := limit{pods: map[string]int{}}, 0
+	if pod.Spec.NodeName == "" {
+		pods++
+	}
 	for node := range c.nodesOfPods(pod.Namespace, selector) {
 		nodes.pods[node.Name]++
 		pods++

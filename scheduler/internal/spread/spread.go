@@ -49,7 +49,7 @@ func Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, error) {
 		}
 	}
 	if len(d.profiles) == 0 {
-		return hook.Hooks{}, nil
+		return hook.Hooks{Choose: d.choose}, nil
 	}
 	// A pod gets its defaults in the queue, so that requeueing hints and batching signatures take them into account.
 	return hook.Hooks{Enqueue: d.apply, RetryPod: defaultsChanged, Choose: d.choose}, nil

@@ -65,12 +65,13 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 			}
 			return ""
 		},
-		Inputs:    inputs,
-		Strategy:  plugin.Packs,
-		Warnings:  args.Usage.Warnings(at),
-		Filters:   filters,
-		Addresses: []plugin.Setting{{Value: address, Path: addressPath}},
-		Secrets:   args.Usage.SecretRefs(),
-		Usage:     &args.Usage,
+		Inputs:        inputs,
+		Strategy:      plugin.Packs,
+		HasLoadTarget: true,
+		Warnings:      args.Usage.Warnings(at),
+		Filters:       filters,
+		Addresses:     []plugin.Setting{{Value: address, Path: addressPath}},
+		Secrets:       args.Usage.SecretRefs(),
+		Usage:         &args.Usage,
 	}, nil
 }

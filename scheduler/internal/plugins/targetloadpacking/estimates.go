@@ -33,8 +33,8 @@ type estimates struct {
 }
 
 type nodeLoad struct {
-	used, capacity, allocatable load.Amounts
-	inUse                       bool
+	used, sampled, capacity, allocatable load.Amounts
+	inUse                                bool
 	// measured is false for a resource of which the node has no fresh sample.
 	measured [len(load.Resources)]bool
 }
@@ -57,7 +57,8 @@ func (e *estimates) computeLoad(node fwk.NodeInfo) nodeLoad {
 	}
 	if sample, ok := e.snapshot.Samples[node.Node().Name]; ok {
 		for _, r := range load.Resources {
-			_, estimate.measured[r] = r.Percent(sample)
+			percent, measured := r.Percent(sample)
+			estimate.sampled[r], estimate.measured[r] = percent/100*estimate.capacity[r], measured
 		}
 	}
 	return estimate

@@ -45,12 +45,6 @@ func (p *packer) Score(_ context.Context, state fwk.CycleState, pod *corev1.Pod,
 	return int64(b)*stepsPerBand + int64(math.Round(place*(stepsPerBand-1))), nil
 }
 
-// ExceedsTarget implements plugin.LoadTarget.
-func (p *packer) ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) bool {
-	b, _ := p.rank(state, pod, node)
-	return b == overTarget
-}
-
 // rank returns the band that the node would be in with the pod, and its place in the band from 0 to 1. Higher is better.
 func (p *packer) rank(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) (band, float64) {
 	current := p.current.Load()

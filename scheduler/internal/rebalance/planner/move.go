@@ -1,0 +1,213 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/workload"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
+)
+
+// Move replaces a running pod with one on another node.
+type Move struct {
+	// Pod is the running pod. Replacement is what its controller would create, and names the destination.
+	Pod, Replacement *corev1.Pod
+}
+
+// From returns the name of the node that the pod leaves.
+func (m Move) From() string { return m.Pod.Spec.NodeName }
+
+// To returns the name of the destination.
+func (m Move) To() string { return m.Replacement.Spec.NodeName }
+
+// noDestination is the error of a pod that has nowhere to go. Its reason is empty if only the load targets stand in the way.
+type noDestination struct {
+	reason v1alpha1.BlockedReason
+}
+
+func (noDestination) Error() string { return "no other node can take the pod" }
+
+// move finds a destination for a pod, and makes the move in the view. If the preferred node will do, it is taken.
+func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running *corev1.Pod, preferred string) (Move, error) {
+	pod := replacement(running, p.Controllers[ControllerNameOf(running)], p.view.profile)
+	return Move{running, pod}, p.view.with(ctx, func() error {
+		from, mark := p.view.node(running.Spec.NodeName), len(p.view.changes)
+		if from == nil {
+			return noDestination{}
+		}
+		p.view.remove(running)
+		nominated := *pod
+		nominated.Status.NominatedNodeName = preferred
+		to, err := p.findDestination(ctx, goal, running, &nominated, from)
+		if err != nil {
+			p.view.rollBack(mark)
+			return err
+		}
+		pod.Spec.NodeName = to
+		p.view.add(pod)
+		return nil
+	})
+}
+
+// findDestination runs the profile's filters and scorers on the nodes that the goal allows.
+func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoal, running, pod *corev1.Pod, from fwk.NodeInfo) (string, error) {
+	skew, err := spread.SkewOf(ctx, p.view.scheduler, p.view.framework(), pod)
+	if err != nil {
+		return "", err
+	}
+	c := hook.NewHypotheticalCycle(p.view.framework(), pod)
+	isOpen, isUnderTargets, keys := p.openNodes(goal, from), p.underTargets(c, running), p.attractingKeys(running)
+	compare := skew.Comparison(from.Node())
+	var spreadRejected, affinityRejected atomic.Bool
+	withSpread := p.Ignore != v1alpha1.BlockedBySpread
+	c.Candidates = func(node fwk.NodeInfo) bool {
+		if !isOpen(node) || !isUnderTargets(node) {
+			return false
+		}
+		if slices.ContainsFunc(keys, func(key string) bool { return node.Node().Labels[key] != from.Node().Labels[key] }) {
+			affinityRejected.Store(true)
+			return false
+		}
+		if better, worse := compare(node.Node()); withSpread && (worse || goal == v1alpha1.GoalSkewed && !better) {
+			spreadRejected.Store(true)
+			return false
+		}
+		return true
+	}
+
+	to, rejection, err := p.search(ctx, c)
+	switch {
+	case err != nil:
+		return "", err
+	case to != "":
+		return to, p.keepsPreferences(ctx, c, from, p.view.node(to))
+	case goal != v1alpha1.GoalUnderused:
+		return "", noDestination{}
+	case spreadRejected.Load():
+		withSpread, c.State = false, framework.NewCycleState()
+		if to, rejection, err = p.search(ctx, c); to != "" || err != nil {
+			return "", cmp.Or[error](err, noDestination{v1alpha1.BlockedBySpread})
+		}
+	}
+	return "", noDestination{reasonFor(rejection, affinityRejected.Load())}
+}
+
+// search returns either a node, or the names of the plugins that rejected nodes.
+func (p *pass) search(ctx context.Context, c hook.Cycle) (node string, rejectedBy sets.Set[string], _ error) {
+	p.effort += len(c.Nodes)
+	result, err := p.view.scheduler.Choose(ctx, c)
+	if unfit, ok := errors.AsType[*framework.FitError](err); ok {
+		return "", unfit.Diagnosis.UnschedulablePlugins, nil
+	}
+	return result.SuggestedHost, nil, err
+}
+
+// reasonFor goes by the last filter that a node reached, because the node has passed the earlier ones.
+func reasonFor(rejectedBy sets.Set[string], byOthersAffinity bool) v1alpha1.BlockedReason {
+	switch {
+	case rejectedBy.HasAny(names.PodTopologySpread, names.InterPodAffinity):
+		return v1alpha1.BlockedBySpread
+	case rejectedBy.HasAny(names.VolumeBinding, names.VolumeZone, names.VolumeRestrictions, names.NodeVolumeLimits):
+		return v1alpha1.BlockedByPinned
+	case rejectedBy.Has(names.NodeResourcesFit):
+		return v1alpha1.BlockedByRequests
+	case byOthersAffinity || rejectedBy.HasAny(names.NodeAffinity, names.TaintToleration, names.NodePorts):
+		return v1alpha1.BlockedByPinned
+	}
+	return ""
+}
+
+// openNodes returns the test of whether a goal may move pods to a node.
+func (p *pass) openNodes(goal v1alpha1.RebalancingGoal, from fwk.NodeInfo) func(fwk.NodeInfo) bool {
+	return func(info fwk.NodeInfo) bool {
+		node := info.Node()
+		return info != from && (goal != v1alpha1.GoalUnderused || IsInUse(info)) && !p.emptied.Has(node.Name) && !isLeaving(node) && !p.Avoid(node)
+	}
+}
+
+// IsInUse reports whether a node has a pod that would have to move before the node could be removed.
+func IsInUse(node fwk.NodeInfo) bool {
+	return slices.ContainsFunc(node.GetPods(), func(info fwk.PodInfo) bool { return workload.KeepsNodeInUse(info.GetPod()) })
+}
+
+// underTargets returns the test of whether a node stays under the load targets, both with
+// the replacement's prediction and with what the running pod uses. A node without metrics fails it.
+func (p *pass) underTargets(c hook.Cycle, running *corev1.Pod) func(fwk.NodeInfo) bool {
+	target := p.view.Target
+	if target == nil {
+		return func(fwk.NodeInfo) bool { return true }
+	}
+	usage := target.UsageOf(running)
+	return func(node fwk.NodeInfo) bool {
+		l := target.LoadOf(node)
+		return l.Measured && isWithin(l.Expected.Plus(usage), l.Target) && !target.ExceedsTarget(c.State, c.Pod, node)
+	}
+}
+
+func isWithin(amounts, limits load.Amounts) bool {
+	return amounts.Min(limits) == amounts
+}
+
+// attractingKeys returns the topology keys of other pods' required affinity for a pod. No filter checks those when the pod is placed.
+func (p *pass) attractingKeys(pod *corev1.Pod) (keys []string) {
+	nodes, _ := p.view.scheduler.Snapshot.HavePodsWithAffinityList() // It never fails.
+	for _, node := range nodes {
+		for _, other := range node.GetPodsWithAffinity() {
+			for _, term := range other.GetRequiredAffinityTerms() {
+				if !slices.Contains(keys, term.TopologyKey) && term.Matches(pod, nil) {
+					keys = append(keys, term.TopologyKey)
+				}
+			}
+		}
+	}
+	return keys
+}
+
+// preferenceReasons has the plugins that score what a pod asks for.
+var preferenceReasons = map[string]v1alpha1.BlockedReason{
+	names.InterPodAffinity: v1alpha1.BlockedBySpread,
+	names.NodeAffinity:     v1alpha1.BlockedByPinned,
+	names.TaintToleration:  v1alpha1.BlockedByPinned,
+}
+
+// keepsPreferences refuses a destination that meets less of the pod's preferences than its present node does.
+func (p *pass) keepsPreferences(ctx context.Context, c hook.Cycle, from, to fwk.NodeInfo) error {
+	if !HasPreferences(c.Pod) && len(to.Node().Spec.Taints) == 0 {
+		return nil
+	}
+	p.effort += len(c.Nodes)
+	nodes := []fwk.NodeInfo{from, to}
+	if status := c.RunPreScorePlugins(ctx, c.State, c.Pod, nodes); !status.IsSuccess() {
+		return status.AsError()
+	}
+	scores, status := c.RunScorePlugins(ctx, c.State, c.Pod, nodes)
+	if !status.IsSuccess() {
+		return status.AsError()
+	}
+	for i, before := range scores[0].Scores {
+		if reason, ok := preferenceReasons[before.Name]; ok && reason != p.Ignore && scores[1].Scores[i].Score < before.Score {
+			return noDestination{reason}
+		}
+	}
+	return nil
+}
+
+// HasPreferences reports whether a pod has a preferred affinity or anti-affinity.
+func HasPreferences(pod *corev1.Pod) bool {
+	a := pod.Spec.Affinity
+	return a != nil && (a.NodeAffinity != nil && len(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
+		a.PodAffinity != nil && len(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
+		a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0)
+}

@@ -1,0 +1,186 @@
+// Package planner decides which running pods to move, and where to.
+//
+// It tries each move on the scheduler's own snapshot, with the profile's real filters and scorers.
+// It has no client and no clock, so the rebalancer and "plimsoll simulate" get the same plans.
+package planner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
+)
+
+// Input is what planning needs besides the scheduler's view of nodes and pods.
+type Input struct {
+	Goals            []v1alpha1.RebalancingGoal
+	EvictLastReplica bool
+
+	Controllers Controllers
+	Budgets     []*policyv1.PodDisruptionBudget
+	// Unschedulable are the pods for which some scheduler has found no node.
+	Unschedulable []*corev1.Pod
+	// WouldSchedule reports whether the profile would get a pod that a controller is about to create.
+	WouldSchedule func(*corev1.Pod) bool
+
+	// The fields below are optional.
+
+	// UnderWay are the rest of the plans that are being carried out. They are taken as done.
+	UnderWay []Plan
+	// Avoid reports whether a node must get no pod. It is called concurrently.
+	Avoid func(*corev1.Node) bool
+	// Urgent subjects are planned first, and so get the first pick of free resources. Skipped subjects are not planned.
+	Urgent, Skipped sets.Set[Subject]
+	// PeakRequests is how much all pods have recently requested. The nodes that stay in use must be able to hold that much again.
+	PeakRequests load.Amounts
+	// MaxEffort ends a pass once it has tried this many nodes, over all pods.
+	MaxEffort int
+	// Ignore plans as if this reason blocked nothing, where no filter enforces the reason. It is for estimates.
+	Ignore v1alpha1.BlockedReason
+}
+
+// Subject is what a plan is about: a node that is overloaded or underused, or a controller whose pods are skewed.
+type Subject struct {
+	Goal v1alpha1.RebalancingGoal
+	Name string
+}
+
+// Plan is the moves that meet a goal for one subject, in the order in which to make them.
+type Plan struct {
+	Subject
+	Moves []Move
+}
+
+// Blocker keeps a node from being emptied.
+type Blocker struct {
+	Reason v1alpha1.BlockedReason
+	// Pod is nil if the reason lies with the node.
+	Pod *corev1.Pod
+}
+
+// Result is the outcome of one pass.
+type Result struct {
+	// Plans are feasible together.
+	Plans []Plan
+	// Unplanned are the subjects for which no plan was found. A node that cannot be emptied has its blockers.
+	Unplanned map[Subject][]Blocker
+	// Complete is false if MaxEffort ended the pass.
+	Complete bool
+	// Pinned are the nodes with a pod that will never move.
+	Pinned sets.Set[string]
+	// NodesInUse, Pods and Requests describe the cluster before the plans. Pods counts those that the profile would schedule.
+	NodesInUse, Pods int
+	Requests         load.Amounts
+}
+
+// goal is one way to improve the cluster.
+type goal struct {
+	name v1alpha1.RebalancingGoal
+	// subjects returns the names of what may need a plan, the most promising first.
+	subjects func(*pass) []string
+	// plan makes a subject's moves in the view. Without moves, it leaves the view as it was.
+	plan func(p *pass, ctx context.Context, subject string) ([]Move, []Blocker, error)
+}
+
+// goals are in the order of their urgency.
+var goals = []goal{
+	{v1alpha1.GoalOverloaded, (*pass).overloadedNodes, (*pass).relieve},
+	{v1alpha1.GoalSkewed, (*pass).spreadControllers, (*pass).evenOut},
+	{v1alpha1.GoalUnderused, (*pass).emptiestNodes, (*pass).drain},
+}
+
+// Plan returns the moves that would improve the cluster now. It leaves the scheduler's snapshot as it was.
+func (v *View) Plan(ctx context.Context, in Input) (*Result, error) {
+	defer v.reset()
+	return v.plan(ctx, in)
+}
+
+func (v *View) plan(ctx context.Context, in Input) (*Result, error) {
+	p := newPass(v, in)
+	result, err := p.survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, urgent := range []bool{true, false} {
+		for _, g := range goals {
+			if !slices.Contains(in.Goals, g.name) {
+				continue
+			}
+			for _, name := range g.subjects(p) {
+				subject := Subject{g.name, name}
+				if in.Urgent.Has(subject) != urgent || in.Skipped.Has(subject) {
+					continue
+				}
+				if in.MaxEffort > 0 && p.effort >= in.MaxEffort {
+					return result, nil
+				}
+				moves, blockers, err := g.plan(p, ctx, name)
+				if err != nil {
+					return nil, err
+				}
+				if len(moves) == 0 {
+					result.Unplanned[subject] = blockers
+					continue
+				}
+				result.Plans = append(result.Plans, p.accept(Plan{subject, moves}))
+			}
+		}
+	}
+	result.Complete = true
+	return result, nil
+}
+
+// Converge plans until nothing more can move, and returns the last pass with the plans of all passes.
+// It leaves the moves in the scheduler's snapshot.
+func (v *View) Converge(ctx context.Context, in Input) (*Result, error) {
+	var plans []Plan
+	in.Skipped = sets.New[Subject]()
+	for {
+		result, err := v.plan(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		if len(result.Plans) == 0 {
+			result.Plans = plans
+			return result, nil
+		}
+		plans = append(plans, result.Plans...)
+		for _, plan := range result.Plans {
+			// The samples do not change here, so the node could look overloaded for ever.
+			if plan.Goal == v1alpha1.GoalOverloaded {
+				in.Skipped.Insert(plan.Subject)
+			}
+		}
+	}
+}
+
+// Recheck returns a move of a plan that is under way, as it can be made now. It keeps the destination if that still fits.
+// pods are all those of the moved pod's controller. reservation is the pod that holds the destination.
+func (v *View) Recheck(ctx context.Context, in Input, plan Plan, pods []*corev1.Pod, reservation *corev1.Pod) (Move, error) {
+	defer v.reset()
+	p, planned := newPass(v, in), plan.Moves[0]
+	p.pods[ControllerNameOf(planned.Pod)] = pods
+	clear(p.moving)
+	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.UID == planned.Pod.UID })
+	if i < 0 {
+		return Move{}, errors.New("the pod is gone")
+	}
+	if reasons := p.whyNotMovable(pods[i]); len(reasons) > 0 {
+		return Move{}, fmt.Errorf("the pod may no longer be moved: %s", reasons[0])
+	}
+	err := v.with(ctx, func() error {
+		v.remove(reservation)
+		return p.checkSource(plan)
+	})
+	if err != nil {
+		return Move{}, err
+	}
+	return p.move(ctx, plan.Goal, planned.Pod, planned.To())
+}

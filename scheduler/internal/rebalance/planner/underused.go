@@ -1,0 +1,143 @@
+package planner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"slices"
+
+	fwk "k8s.io/kube-scheduler/framework"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
+)
+
+// emptiestNodes returns first the nodes that cost the fewest evictions.
+func (p *pass) emptiestNodes() []string {
+	return p.sortedNodes(
+		func(node *nodeSummary) bool { return !isLeaving(node.Node) },
+		func(a, b *nodeSummary) int {
+			return cmp.Or(len(a.pods)-len(b.pods), slices.Compare(a.requests[:], b.requests[:]))
+		})
+}
+
+func (p *pass) sortedNodes(wanted func(*nodeSummary) bool, order func(a, b *nodeSummary) int) []string {
+	nodes := slices.DeleteFunc(slices.Collect(maps.Values(p.nodes)), func(node *nodeSummary) bool { return !wanted(node) })
+	slices.SortFunc(nodes, func(a, b *nodeSummary) int { return cmp.Or(order(a, b), cmp.Compare(a.Name, b.Name)) })
+	names := make([]string, len(nodes))
+	for i, node := range nodes {
+		names[i] = node.Name
+	}
+	return names
+}
+
+// drain moves all of a node's pods to nodes that stay in use, or none.
+func (p *pass) drain(ctx context.Context, name string) (moves []Move, blockers []Blocker, _ error) {
+	node := p.nodes[name]
+	if protects(node.Node, v1alpha1.GoalUnderused) && p.Ignore != v1alpha1.BlockedByDoNotEvict {
+		blockers = append(blockers, Blocker{Reason: v1alpha1.BlockedByDoNotEvict})
+	}
+	for _, info := range node.pods {
+		for _, reason := range p.whyNotMovable(info.GetPod()) {
+			blockers = append(blockers, Blocker{reason, info.GetPod()})
+		}
+	}
+	remaining := p.totals.without(node, p.usageOf(node))
+	switch {
+	case len(blockers) > 0:
+		return nil, blockers, nil
+	case !node.load.Measured || !isWithin(load.Amounts{}, remaining.underTargets):
+		return nil, nil, nil
+	case !isWithin(load.Amounts{}, remaining.unrequested):
+		return nil, []Blocker{{Reason: v1alpha1.BlockedByRequests}}, nil
+	case p.touched.Has(name):
+		return nil, nil, nil
+	}
+
+	// The largest pods are the hardest to place, so a node that cannot be emptied shows that soon.
+	slices.SortFunc(node.pods, func(a, b fwk.PodInfo) int {
+		first, second := requestsOf(a), requestsOf(b)
+		return cmp.Or(slices.Compare(second[:], first[:]), cmp.Compare(a.GetPod().Name, b.GetPod().Name))
+	})
+	mark := len(p.view.changes)
+	rollBack := func() error { return p.view.with(ctx, func() error { p.view.rollBack(mark); return nil }) }
+	for _, info := range node.pods {
+		move, err := p.move(ctx, v1alpha1.GoalUnderused, info.GetPod(), "")
+		if stuck, ok := errors.AsType[noDestination](err); ok {
+			if stuck.reason != "" {
+				blockers = []Blocker{{stuck.reason, info.GetPod()}}
+			}
+			return nil, blockers, rollBack()
+		} else if err != nil {
+			return nil, nil, err
+		}
+		moves = append(moves, move)
+	}
+	if wanted, err := p.isWanted(ctx, name); wanted || err != nil {
+		return nil, []Blocker{{Reason: v1alpha1.BlockedByRequests}}, cmp.Or(err, rollBack())
+	}
+	p.totals = remaining
+	return moves, nil, nil
+}
+
+// usageOf is what a node's pods would add to other nodes, at least.
+func (p *pass) usageOf(node *nodeSummary) (usage load.Amounts) {
+	for i := 0; i < len(node.pods) && p.view.Target != nil; i++ {
+		usage = usage.Plus(p.view.Target.UsageOf(node.pods[i].GetPod()))
+	}
+	return usage
+}
+
+// isWanted reports whether an unschedulable pod would fit on a node that has been emptied. Emptying it would then save nothing.
+func (p *pass) isWanted(ctx context.Context, name string) (wanted bool, err error) {
+	for i := 0; i < len(p.Unschedulable) && !wanted && err == nil; i++ {
+		err = p.view.with(ctx, func() error {
+			c := hook.NewHypotheticalCycle(p.view.framework(), replacement(p.Unschedulable[i], nil, p.view.profile))
+			c.Candidates = func(node fwk.NodeInfo) bool { return node.Node().Name == name }
+			found, _, err := p.search(ctx, c)
+			wanted = found != ""
+			return err
+		})
+	}
+	return wanted, err
+}
+
+// totals are the free resources of the nodes that can take pods. They rule out most drains without a search.
+type totals struct {
+	unrequested, underTargets load.Amounts
+	// used is the nodes' expected load.
+	used load.Amounts
+}
+
+func (t *totals) add(node *nodeSummary) {
+	if !isLeaving(node.Node) && node.load.Measured {
+		t.unrequested = t.unrequested.Plus(node.available.Minus(node.requests).Max(load.Amounts{}))
+		t.underTargets = t.underTargets.Plus(node.load.Target.Minus(node.load.Expected).Max(load.Amounts{}))
+		t.used = t.used.Plus(node.load.Expected)
+	}
+}
+
+// reserveForPeak keeps resources free for the pods that have recently been scaled in.
+// An oscillating HorizontalPodAutoscaler would otherwise have a node emptied and filled in turn.
+func (t *totals) reserveForPeak(now, peak load.Amounts) {
+	for _, r := range load.Resources {
+		if now[r] > 0 && peak[r] > now[r] {
+			t.unrequested[r] -= peak[r] - now[r]
+			t.underTargets[r] -= t.used[r] * (peak[r]/now[r] - 1)
+		}
+	}
+}
+
+// without returns the totals once a node's pods have moved to the other nodes.
+func (t totals) without(node *nodeSummary, moved load.Amounts) totals {
+	t.unrequested = t.unrequested.Minus(node.available.Max(node.requests))
+	for _, r := range load.Resources {
+		if !math.IsInf(node.load.Target[r], 1) {
+			t.underTargets[r] -= max(node.load.Target[r]-node.load.Expected[r], 0) + moved[r]
+		}
+	}
+	return t
+}
