@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/report"
@@ -105,22 +104,17 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if err != nil {
 		return err
 	}
-	workloads, err := files.DecodeWorkloads(in.Others, o.defaultNamespace())
-	if err != nil {
-		return err
-	}
 
-	toRun := simulate.Input{Profile: chosen.Resolved, Baseline: baseline, Objects: workloads.Objects, Seed: o.seed, Why: o.why}
+	toRun := simulate.Input{Profile: chosen.Resolved, Baseline: baseline, Objects: in.Others, Namespace: o.defaultNamespace(), Seed: o.seed, Why: o.why}
 	if o.repack {
 		toRun.Repack = &simulate.RepackOptions{Namespaces: o.namespaces}
 	}
 	result, err := o.simulate(cmd, toRun)
 	if err != nil {
-		return workloads.Locate(err)
+		return err
 	}
 	result.Warnings = slices.DeleteFunc(result.Warnings, func(w v1alpha1.Warning) bool { return o.ignore.has(string(w.Reason)) })
 	printer.New(cmd.ErrOrStderr()).Findings(chosen.Locate(result.Warnings...)...)
-	result.Notes = append(workloads.Notes(), result.Notes...)
 	if o.output.json {
 		return printer.WriteJSON(cmd.OutOrStdout(), result)
 	}
@@ -174,14 +168,14 @@ func (o *simulateOptions) simulate(cmd *cobra.Command, in simulate.Input) (*simu
 	in.Snapshot = snapshot.New(in.Profile.Registry())
 	var err error
 	if len(o.snapshots) > 0 {
-		err = files.ReadSnapshot(in.Snapshot, o.snapshots, cmd.InOrStdin(), progress)
+		err = in.Snapshot.ReadFiles(o.snapshots, cmd.InOrStdin(), progress)
 	} else {
 		err = o.readLive(cmd.Context(), &in)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if err := files.ReadNodeMetrics(in.Snapshot, o.nodeMetrics, cmd.InOrStdin()); err != nil {
+	if err := in.Snapshot.ReadMetrics(o.nodeMetrics, cmd.InOrStdin()); err != nil {
 		return nil, err
 	}
 

@@ -71,7 +71,7 @@ func (o *whyOptions) run(cmd *cobra.Command, args []string) error {
 	return p.Err()
 }
 
-func (o *whyOptions) connect() (_ *why.Cluster, namespace string, err error) {
+func (o *whyOptions) connect() (_ *why.Client, namespace string, err error) {
 	if namespace = o.namespace; namespace == "" {
 		namespace, _, _ = o.cluster.clientConfig().Namespace() // restConfig reports a bad kubeconfig.
 	} else if err := checkNamespaceFlag(namespace); err != nil {
@@ -81,7 +81,7 @@ func (o *whyOptions) connect() (_ *why.Cluster, namespace string, err error) {
 	if err != nil {
 		return nil, "", err
 	}
-	cluster, err := why.NewCluster(config)
+	cluster, err := why.NewClient(config)
 	return cluster, namespace, err
 }
 

@@ -9,6 +9,7 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 )
 
 // warningDuplicateName is for profiles of one name in different files. Only the commands can give it.
@@ -64,7 +65,7 @@ func (p Profile) Locate(warnings ...v1alpha1.Warning) []printer.Finding {
 // CheckAgainstSnapshot adds the warnings that the operator would give each valid profile on the
 // snapshot's nodes. If the nodes cannot be read, it adds errors.
 func (in *Input) CheckAgainstSnapshot(paths []string, stdin io.Reader) {
-	nodes, err := readNodes(paths, stdin)
+	nodes, err := snapshot.ReadNodes(paths, stdin)
 	if err != nil {
 		for _, one := range manifest.Split(err) {
 			finding := printer.Finding{Severity: printer.SeverityError, Message: one.Error()}

@@ -2,8 +2,10 @@ package simulate
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -14,12 +16,9 @@ import (
 
 // specChanges compares two specs as JSON, so it needs to know none of their fields.
 func specChanges(before, after *profile.Resolved) ([]Change, error) {
-	was, err := json.Marshal(before.Spec())
-	if err != nil {
-		return nil, err
-	}
-	is, err := json.Marshal(after.Spec())
-	if err != nil {
+	was, beforeErr := json.Marshal(before.Spec())
+	is, afterErr := json.Marshal(after.Spec())
+	if err := cmp.Or(beforeErr, afterErr); err != nil {
 		return nil, err
 	}
 	changes := append([]Change{}, compare(field.NewPath("spec"), was, is)...)
@@ -46,14 +45,13 @@ func compare(at *field.Path, before, after json.RawMessage) []Change {
 		for _, key := range sets.List(sets.KeySet(was).Union(sets.KeySet(is))) {
 			changes = append(changes, compare(childPath(at, key), was[key], is[key])...)
 		}
-		if len(changes) > 0 || before != nil && after != nil {
-			return changes
-		}
+	} else if was, is, ok := decodeBoth[[]json.RawMessage](before, after); ok {
+		changes = compareLists(at, was, is)
 	}
-	if was, is, ok := decodeBoth[[]json.RawMessage](before, after); ok && len(was)+len(is) > 0 {
-		return compareLists(at, was, is)
+	if len(changes) == 0 {
+		return []Change{{Field: at.String(), Before: before, After: after}}
 	}
-	return []Change{{Field: at.String(), Before: before, After: after}}
+	return changes
 }
 
 func decodeBoth[T any](before, after json.RawMessage) (was, is T, ok bool) {
@@ -69,57 +67,33 @@ func childPath(at *field.Path, key string) *field.Path {
 	return at.Child(key)
 }
 
-// compareLists pairs entries by name if all have one, so that one new plugin is one change.
+// compareLists shows an entry that was added or removed as a whole. It returns nothing if the entries are in another order.
 func compareLists(at *field.Path, before, after []json.RawMessage) (changes []Change) {
-	was, wasOrder, wasNamed := byName(before)
-	is, isOrder, isNamed := byName(after)
-	if !wasNamed || !isNamed {
-		for i := range max(len(before), len(after)) {
-			changes = append(changes, compareEntries(at.Index(i), entryAt(before, i), entryAt(after, i))...)
+	was, wasOrder := byKey(before)
+	is, isOrder := byKey(after)
+	inOne := func(key string) bool { return was[key] == nil || is[key] == nil }
+	if !slices.Equal(slices.DeleteFunc(wasOrder, inOne), slices.DeleteFunc(isOrder, inOne)) {
+		return nil
+	}
+	for _, key := range sets.List(sets.KeySet(was).Union(sets.KeySet(is))) {
+		if inOne(key) {
+			changes = append(changes, Change{Field: at.Key(key).String(), Before: was[key], After: is[key]})
+		} else {
+			changes = append(changes, compare(at.Key(key), was[key], is[key])...)
 		}
-		return changes
-	}
-	for _, name := range sets.List(sets.KeySet(was).Union(sets.KeySet(is))) {
-		changes = append(changes, compareEntries(at.Key(name), was[name], is[name])...)
-	}
-	inBoth := func(names []string) []string {
-		return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return was[name] == nil || is[name] == nil })
-	}
-	if !slices.Equal(inBoth(wasOrder), inBoth(isOrder)) {
-		changes = append(changes, Change{Field: at.String(), Before: quoted(wasOrder), After: quoted(isOrder)})
 	}
 	return changes
 }
 
-// compareEntries shows an entry that was added or removed as a whole.
-func compareEntries(at *field.Path, before, after json.RawMessage) []Change {
-	if before == nil || after == nil {
-		return []Change{{Field: at.String(), Before: before, After: after}}
-	}
-	return compare(at, before, after)
-}
-
-func entryAt(list []json.RawMessage, i int) json.RawMessage {
-	if i < len(list) {
-		return list[i]
-	}
-	return nil
-}
-
-// byName reports false unless each entry has a name of its own.
-func byName(list []json.RawMessage) (entries map[string]json.RawMessage, order []string, ok bool) {
+// byKey goes by an entry's name, so that one new plugin is one change. An entry without a name of its own goes by its index.
+func byKey(list []json.RawMessage) (entries map[string]json.RawMessage, order []string) {
 	entries = map[string]json.RawMessage{}
-	for _, raw := range list {
+	for i, raw := range list {
 		var entry struct{ Name string }
 		if json.Unmarshal(raw, &entry) != nil || entry.Name == "" || entries[entry.Name] != nil {
-			return nil, nil, false
+			entry.Name = strconv.Itoa(i)
 		}
 		entries[entry.Name], order = raw, append(order, entry.Name)
 	}
-	return entries, order, true
-}
-
-func quoted(names []string) json.RawMessage {
-	text, _ := json.Marshal(names) // Strings always encode.
-	return text
+	return entries, order
 }

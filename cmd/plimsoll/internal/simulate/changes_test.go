@@ -43,7 +43,7 @@ func TestSpecChanges(t *testing.T) {
 		},
 		"another order": {
 			"plugins: {filter: {enabled: [{name: NodeName}, {name: NodePorts}]}}", "plugins: {filter: {enabled: [{name: NodePorts}, {name: NodeName}]}}",
-			[]string{`spec.plugins.filter.enabled: ["NodeName","NodePorts"] -> ["NodePorts","NodeName"]`},
+			[]string{`spec.plugins.filter.enabled: [{"name":"NodeName"},{"name":"NodePorts"}] -> [{"name":"NodePorts"},{"name":"NodeName"}]`},
 		},
 		"a custom plugin's secret": {fmt.Sprintf(custom, "old"), fmt.Sprintf(custom, "new"), []string{"spec.pluginConfig[Custom].args.token:  -> "}},
 	} {

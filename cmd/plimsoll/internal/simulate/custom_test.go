@@ -1,9 +1,8 @@
-package simulate_test
+package simulate
 
 import (
 	"context"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -12,7 +11,6 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/queuesort"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 	"plimsoll.dev/plimsoll/test/fixture"
@@ -53,19 +51,11 @@ func TestCustomPluginsRunOnWholeObjects(t *testing.T) {
 		cluster.Add(obj)
 	}
 
-	large := fixture.Request(corev1.ResourceCPU, "3")
-	result, err := simulate.Run(t.Context(), simulate.Input{Profile: resolved, Snapshot: cluster, Objects: []snapshot.Object{
-		fixture.Pod("default", "first", "test", large), fixture.Pod("default", "last", "test", large),
-	}})
+	result, err := Run(t.Context(), Input{Profile: resolved, Snapshot: cluster, Objects: parse(t, []string{pod("name: first", "3", ""), pod("name: last", "3", "")})})
 	if err != nil {
 		t.Fatal(err)
 	}
 	if pods := result.Profile.Pods; pods[0].Pending == nil || pods[1].Node != "free" {
 		t.Errorf("got %+v, want the last pod on the free node and the first Pending", pods)
-	}
-
-	_, err = simulate.Run(t.Context(), simulate.Input{Profile: resolved, Snapshot: snapshot.New(profile.BuiltInRegistry())})
-	if err == nil || !strings.Contains(err.Error(), "create it with the profile's registry") {
-		t.Errorf("with a cluster that is trimmed for the built-in plugins alone, got %v", err)
 	}
 }

@@ -8,10 +8,10 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
@@ -49,7 +49,7 @@ func (s scenario) input(t *testing.T) Input {
 	for _, obj := range decode(t, s.cluster) {
 		cluster.Add(obj)
 	}
-	return Input{Profile: resolve(t, s.spec, nil), Snapshot: cluster, Repack: s.repack, Objects: decode(t, s.workloads), Why: s.why, Seed: s.seed}
+	return Input{Profile: resolve(t, s.spec, nil), Snapshot: cluster, Repack: s.repack, Objects: parse(t, s.workloads), Why: s.why, Seed: s.seed}
 }
 
 func (s scenario) run(t *testing.T) *Result {
@@ -61,19 +61,23 @@ func (s scenario) run(t *testing.T) *Result {
 	return result
 }
 
+func parse(t *testing.T, documents []string) (sources []*manifest.Object) {
+	t.Helper()
+	for source, err := range manifest.Parse("test.yaml", []byte("---\n"+strings.Join(documents, "\n---\n"))) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		sources = append(sources, source)
+	}
+	return sources
+}
+
 func decode(t *testing.T, documents []string) []snapshot.Object {
 	t.Helper()
 	var objects []snapshot.Object
-	for document := range strings.SplitSeq(strings.Join(documents, "\n---\n"), "\n---\n") {
-		var meta metav1.TypeMeta
-		if err := yaml.Unmarshal([]byte(document), &meta); err != nil {
-			t.Fatal(err)
-		}
-		if meta.Kind == "" {
-			continue
-		}
-		obj := snapshot.NewObject(meta.GroupVersionKind())
-		if err := yaml.UnmarshalStrict([]byte(document), obj); err != nil {
+	for _, source := range parse(t, documents) {
+		obj := snapshot.NewObject(source)
+		if err := source.DecodeStrict(obj).Err(); err != nil {
 			t.Fatal(err)
 		}
 		objects = append(objects, obj)

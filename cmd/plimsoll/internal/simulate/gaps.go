@@ -58,7 +58,7 @@ func (p *plan) podNamespaces() sets.Set[string] {
 	return namespaces
 }
 
-func (p *plan) noteWorkload(w *workload, schedulerName string) {
+func (p *plan) noteWorkload(w *podSource, schedulerName string) {
 	if w.replaced > 0 {
 		p.notes.aboutf(w, NoteReplacedPods, "Already in the cluster: the running pods were taken out, "+
 			"and every replica placed again. To add to them instead, use another name.")
@@ -89,7 +89,7 @@ func (p *plan) noteWorkload(w *workload, schedulerName string) {
 }
 
 // noteMissingSpreadKeys is about a pod's own constraints. PodTopologySpread scores only the nodes that have the keys of all its soft ones.
-func (p *plan) noteMissingSpreadKeys(w *workload, spec *corev1.PodSpec) {
+func (p *plan) noteMissingSpreadKeys(w *podSource, spec *corev1.PodSpec) {
 	for _, c := range spec.TopologySpreadConstraints {
 		if c.WhenUnsatisfiable != corev1.ScheduleAnyway || p.nodeLabels.Has(c.TopologyKey) {
 			continue
@@ -109,7 +109,7 @@ func lacksRequests(c corev1.Container) bool {
 
 // noteUnknownPeers covers the pods that default constraints spread only if a
 // Service or a controller outside the input selects them.
-func (p *plan) noteUnknownPeers(w *workload) {
+func (p *plan) noteUnknownPeers(w *podSource) {
 	switch w.controller.(type) {
 	case *appsv1.ReplicaSet, *appsv1.StatefulSet:
 		return
@@ -124,7 +124,7 @@ func (p *plan) noteUnknownPeers(w *workload) {
 	}
 	for name, service := range snapshot.Of[*corev1.Service](p.cluster) {
 		selector := labels.ValidatedSetSelector(service.(*corev1.Service).Spec.Selector)
-		if name.Namespace == w.namespace && !selector.Empty() && selector.Matches(labels.Set(w.template.Labels)) {
+		if name.Namespace == w.Namespace && !selector.Empty() && selector.Matches(labels.Set(w.template.Labels)) {
 			return
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/featuregates"
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
@@ -34,7 +35,7 @@ type eligibility struct {
 // movablePod is a running pod that a repack places again.
 type movablePod struct {
 	*corev1.Pod
-	workload      *workload
+	workload      *podSource
 	requests      fwk.Resource
 	eligibleNodes int
 }
@@ -47,7 +48,7 @@ func newMobility(cluster *snapshot.Snapshot, namespaces []string) *mobility {
 // A pod stays if the input cannot tell where it could go, so that a gap in the input never frees a node.
 func (m *mobility) of(pod *corev1.Pod) (movablePod, StayReason) {
 	switch {
-	case belongsToNode(pod):
+	case workload.BelongsToNode(pod):
 		return movablePod{}, StayDaemonSetOrStatic
 	case len(m.namespaces) > 0 && !slices.Contains(m.namespaces, pod.Namespace):
 		return movablePod{}, StayOtherNamespace

@@ -66,7 +66,7 @@ func (n *notes) addf(reason NoteReason, format string, args ...any) {
 	n.add(Note{Reason: reason, Message: fmt.Sprintf(format, args...)})
 }
 
-func (n *notes) aboutf(w *workload, reason NoteReason, format string, args ...any) {
+func (n *notes) aboutf(w *podSource, reason NoteReason, format string, args ...any) {
 	n.add(Note{Reason: reason, Workloads: []string{w.String()}, Message: fmt.Sprintf(format, args...)})
 }
 

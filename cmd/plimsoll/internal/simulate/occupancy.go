@@ -6,6 +6,7 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
@@ -29,7 +30,7 @@ func (p *plan) occupancyNow(measured *dryrun.Load) (nodes []NodeOccupancy, inUse
 		node, requests := &nodes[i], requestsOf(pod).Resource
 		node.MilliCPU.Requested += requests.GetMilliCPU()
 		node.MemoryBytes.Requested += requests.GetMemory()
-		if keepsNodeInUse(pod) {
+		if workload.KeepsNodeInUse(pod) {
 			node.Pods++
 			inUse.Insert(node.Name)
 		}
@@ -49,21 +50,21 @@ func (r *run) nodeAfterwards(pod *newPod) string {
 func (r *run) podsKeepingInUse() map[string]int {
 	counts := map[string]int{}
 	for _, obj := range snapshot.Of[*corev1.Pod](r.plan.cluster) {
-		if pod := obj.(*corev1.Pod); keepsNodeInUse(pod) {
+		if pod := obj.(*corev1.Pod); workload.KeepsNodeInUse(pod) {
 			counts[pod.Spec.NodeName]++
 		}
 	}
-	unfinished := sets.New[*workload]()
+	unfinished := sets.New[*podSource]()
 	for _, pod := range r.plan.pods {
 		if node := r.nodeAfterwards(pod); node == "" {
 			unfinished.Insert(pod.workload)
-		} else if keepsNodeInUse(pod.Pod) {
+		} else if workload.KeepsNodeInUse(pod.Pod) {
 			counts[node]++
 		}
 	}
 	// A workload from the input has no pairs of old and new pods, so any of its old pods may be the one that stays.
 	for _, old := range r.plan.replaced {
-		if unfinished.Has(old.workload) && keepsNodeInUse(old.Pod) {
+		if unfinished.Has(old.workload) && workload.KeepsNodeInUse(old.Pod) {
 			counts[old.Spec.NodeName]++
 		}
 	}

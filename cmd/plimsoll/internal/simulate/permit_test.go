@@ -52,7 +52,7 @@ func TestPermitPluginsHoldPodsBack(t *testing.T) {
 	for _, obj := range decode(t, []string{node("a", "za"), running("on-a", "a", "1")}) {
 		cluster.Add(obj)
 	}
-	workloads := decode(t, []string{pod("name: banned", "1", ""), deployment("w", 3, "1", "")})
+	workloads := parse(t, []string{pod("name: banned", "1", ""), deployment("w", 3, "1", "")})
 	result, err := Run(t.Context(), Input{Profile: resolved, Snapshot: cluster, Objects: workloads, Why: "w-2"})
 	if err != nil {
 		t.Fatal(err)

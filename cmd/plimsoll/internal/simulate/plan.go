@@ -1,10 +1,13 @@
 package simulate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
@@ -13,8 +16,10 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/apiserver"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
@@ -35,28 +40,36 @@ type plan struct {
 	nodeResources sets.Set[corev1.ResourceName]
 }
 
-// newPlan leaves in.Snapshot and in.Objects as they are.
+// newPlan leaves in.Snapshot as it is.
 func newPlan(ctx context.Context, in *Input) (*plan, error) {
 	p := &plan{cluster: in.Snapshot.Clone()}
+	objects, skipped, err := decodeObjects(in)
+	if err != nil {
+		return nil, err
+	}
+	if skipped != "" {
+		p.notes.addf(NoteSkippedObjects, "Skipped, with any pods that they would make: %s.", skipped)
+		skipped = "; skipped " + skipped
+	}
 	if len(snapshot.Of[*corev1.Node](p.cluster)) == 0 {
-		return nil, ErrNoNodes
+		return nil, errors.New(`the cluster has no nodes; a snapshot is the output of "kubectl get nodes,pods -A -o yaml"`)
 	}
 	p.surveyNodes()
 	p.noteIncompleteSnapshot()
 	p.noteKubeVersion()
-	if err := p.applySupporting(in.Objects); err != nil {
+	if err := p.applySupporting(objects); err != nil {
 		return nil, err
 	}
 	server, err := apiserver.New(ctx, p.cluster)
 	if err != nil {
 		return nil, err
 	}
-	workloads, err := p.createWorkloads(ctx, server, in.Objects)
+	workloads, err := p.createWorkloads(ctx, server, objects)
 	if err != nil {
 		return nil, err
 	}
 	if len(workloads) == 0 && in.Repack == nil {
-		return nil, ErrNoWorkload
+		return nil, fmt.Errorf("no workload to place: give a Pod, Deployment, ReplicaSet, StatefulSet or Job%s; to place the running pods again, add --repack", skipped)
 	}
 	workloads = p.withoutDependents(workloads)
 	if err := p.takeOutReplaced(in, workloads); err != nil {
@@ -77,21 +90,48 @@ func newPlan(ctx context.Context, in *Input) (*plan, error) {
 	return p, nil
 }
 
+// inputObject is one of Input.Objects.
+type inputObject struct {
+	object snapshot.Object
+	source *manifest.Object
+}
+
+// decodeObjects is strict: a misspelt field would change where pods land. It also counts the objects of other kinds, in words.
+func decodeObjects(in *Input) (objects []inputObject, skipped string, _ error) {
+	var errs []error
+	others := map[string]int{}
+	for _, source := range in.Objects {
+		obj := snapshot.NewObject(source)
+		if obj == nil {
+			errs = append(errs, snapshot.CheckKind(source))
+			others[fmt.Sprintf("%s (%s)", source.Kind, source.APIVersion)]++
+			continue
+		}
+		errs = append(errs, source.DecodeStrict(obj).Err())
+		obj.SetNamespace(cmp.Or(obj.GetNamespace(), in.Namespace))
+		objects = append(objects, inputObject{obj, source})
+	}
+	var counts []string
+	for _, kind := range slices.Sorted(maps.Keys(others)) {
+		counts = append(counts, fmt.Sprint(others[kind], " ", kind))
+	}
+	return objects, strings.Join(counts, ", "), errors.Join(errs...)
+}
+
 // applySupporting puts the Services, claims and classes that come with the
 // workloads into the cluster, as "kubectl apply" would.
-func (p *plan) applySupporting(objects []snapshot.Object) error {
+func (p *plan) applySupporting(objects []inputObject) error {
 	for _, class := range schedulinghelpers.SystemPriorityClasses() {
 		p.cluster.Put(class)
 	}
-	for i, obj := range objects {
+	for _, given := range objects {
+		obj := given.object
 		_, isPod := obj.(*corev1.Pod)
 		switch k := snapshot.KindOf(obj); {
-		case k == nil:
-			return fmt.Errorf("cannot simulate a %T", obj)
 		case k.Role == snapshot.Supporting:
 			p.apply(obj.DeepCopyObject().(snapshot.Object))
 		case k.Role != snapshot.Controlling && !isPod:
-			return invalid(i, field.Forbidden(field.NewPath("kind"),
+			return snapshot.Locate(given.source, field.Forbidden(field.NewPath("kind"),
 				fmt.Sprintf("a %s describes the cluster, not a workload; give it with the snapshot", k.GVK().Kind)))
 		}
 	}
@@ -99,33 +139,33 @@ func (p *plan) applySupporting(objects []snapshot.Object) error {
 }
 
 // createWorkloads takes all of objects through the API server, and returns those that make pods.
-func (p *plan) createWorkloads(ctx context.Context, server *apiserver.Server, objects []snapshot.Object) ([]*workload, error) {
-	var workloads []*workload
+func (p *plan) createWorkloads(ctx context.Context, server *apiserver.Server, objects []inputObject) ([]*podSource, error) {
+	var workloads []*podSource
 	var errs []error
-	seen := map[workloadKey]bool{}
-	for i, obj := range objects {
-		obj = obj.DeepCopyObject().(snapshot.Object)
+	seen := map[workload.Workload]bool{}
+	for _, given := range objects {
+		obj := given.object
 		snapshot.KindOf(obj).DefaultNamespace(obj)
 		if obj.GetName() == "" {
 			if obj.GetGenerateName() == "" {
-				errs = append(errs, invalid(i, field.Required(field.NewPath("metadata", "name"), "give a name or a generateName")))
+				errs = append(errs, snapshot.Locate(given.source, field.Required(field.NewPath("metadata", "name"), "give a name or a generateName")))
 				continue
 			}
 			obj.SetName(fmt.Sprint(obj.GetGenerateName(), len(workloads)))
 		}
 		if problems := p.create(ctx, server, obj); len(problems) > 0 {
-			errs = append(errs, invalid(i, problems...))
+			errs = append(errs, snapshot.Locate(given.source, problems...))
 			continue
 		}
 		if snapshot.KindOf(obj).Role == snapshot.Supporting {
 			continue
 		}
-		w := newWorkload(i, obj)
-		if seen[w.workloadKey] {
-			errs = append(errs, invalid(i, field.Invalid(field.NewPath("metadata", "name"), obj.GetName(),
+		w := newPodSource(given)
+		if seen[w.Workload] {
+			errs = append(errs, snapshot.Locate(given.source, field.Invalid(field.NewPath("metadata", "name"), obj.GetName(),
 				"an earlier object has the same kind, namespace and name; give it once")))
 		}
-		seen[w.workloadKey] = true
+		seen[w.Workload] = true
 		workloads = append(workloads, w)
 	}
 	return workloads, errors.Join(errs...)
@@ -147,9 +187,9 @@ func (p *plan) create(ctx context.Context, server *apiserver.Server, obj snapsho
 }
 
 // withoutDependents keeps the output of "kubectl get all" from making each pod two or three times.
-func (p *plan) withoutDependents(workloads []*workload) []*workload {
+func (p *plan) withoutDependents(workloads []*podSource) []*podSource {
 	index := indexOf(workloads)
-	return slices.DeleteFunc(slices.Clone(workloads), func(w *workload) bool {
+	return slices.DeleteFunc(slices.Clone(workloads), func(w *podSource) bool {
 		dependent := index.controllerOf(w.object) != nil
 		if dependent {
 			p.notes.aboutf(w, NoteSkippedObjects, "Skipped, as the controller is among the workloads too.")
@@ -159,7 +199,7 @@ func (p *plan) withoutDependents(workloads []*workload) []*workload {
 }
 
 // takeOutReplaced removes the pods that new ones replace, and their measured load.
-func (p *plan) takeOutReplaced(in *Input, workloads []*workload) error {
+func (p *plan) takeOutReplaced(in *Input, workloads []*podSource) error {
 	measured := measuredLoad(p.cluster)
 	if in.Repack != nil {
 		if err := p.checkNamespaces(in.Repack.Namespaces); err != nil {
@@ -177,7 +217,7 @@ func (p *plan) takeOutReplaced(in *Input, workloads []*workload) error {
 	return nil
 }
 
-// keepOccupants leaves in the cluster only the pods that take up room on its
+// keepOccupants leaves in the cluster only the pods that hold resources on its
 // nodes, and would still do so once the workloads had been rolled out.
 func (p *plan) keepOccupants(workloads workloadIndex) {
 	waiting, stranded := 0, 0
@@ -199,7 +239,7 @@ func (p *plan) keepOccupants(workloads workloadIndex) {
 		p.cluster.Remove(pod)
 	}
 	if waiting > 0 {
-		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take room first.", somePods(waiting))
+		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take resources first.", somePods(waiting))
 	}
 	if stranded > 0 {
 		p.notes.addf(NoteMissingObjects, "Left out, and not placed elsewhere: %s on nodes that the cluster does not have.", somePods(stranded))

@@ -51,7 +51,7 @@ func TestGangs(t *testing.T) {
 		notes      []string
 	}{
 		"that fits": {workloads: []string{gang(2, ""), deployment("w", 2, "3", inGang)}, want: "w-0=b w-1=c"},
-		"that does not fit leaves its room to others": {
+		"that does not fit leaves its nodes to others": {
 			workloads: []string{pod("name: first", "1", ""), gang(3, ""), deployment("w", 3, "3", inGang), deployment("later", 2, "3", "")},
 			want:      "first=a w-0=Unschedulable w-1=Unschedulable w-2=Unschedulable later-0=b later-1=c",
 		},

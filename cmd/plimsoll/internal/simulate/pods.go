@@ -21,7 +21,7 @@ const maxPods = 150_000
 // newPod is a pod to place, as the API server would have stored it.
 type newPod struct {
 	*corev1.Pod
-	workload *workload
+	workload *podSource
 	// replica is its place among the pods of a workload from the input.
 	replica int
 	// claims are created with the pod, unless they exist.
@@ -33,7 +33,7 @@ type newPod struct {
 }
 
 // expand adds the workloads' pods, with only their names so far.
-func (p *plan) expand(workloads []*workload) error {
+func (p *plan) expand(workloads []*podSource) error {
 	// taken has the name of every pod.
 	taken := snapshot.ByName{}
 	maps.Copy(taken, snapshot.Of[*corev1.Pod](p.cluster))
@@ -42,14 +42,14 @@ func (p *plan) expand(workloads []*workload) error {
 	}
 	for _, w := range workloads {
 		if len(p.pods)+w.replicas > maxPods {
-			return invalid(w.index, field.Invalid(field.NewPath("spec"), w.replicas,
+			return snapshot.Locate(w.source, field.Invalid(field.NewPath("spec"), w.replicas,
 				fmt.Sprintf("the workloads make more than %d pods, the most that a cluster holds; lower the count", maxPods)))
 		}
 		if w.controller != nil {
 			p.cluster.Put(w.controller)
 		}
 		for i := range w.replicas {
-			pod := &newPod{Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.namespace, Name: w.podName(i)}}, workload: w, replica: i}
+			pod := &newPod{Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: w.Namespace, Name: w.podName(i)}}, workload: w, replica: i}
 			if w.ordered && i > 0 {
 				pod.after = p.pods[len(p.pods)-1]
 			}
@@ -58,20 +58,20 @@ func (p *plan) expand(workloads []*workload) error {
 				continue
 			}
 			if taken[snapshot.NameOf(pod)] != nil {
-				return invalid(w.index, field.Invalid(field.NewPath("metadata", "name"), w.name,
+				return snapshot.Locate(w.source, field.Invalid(field.NewPath("metadata", "name"), w.Name,
 					fmt.Sprintf("another pod is already named %q; rename the workload", pod.Name)))
 			}
 			taken[snapshot.NameOf(pod)] = pod.Pod
 		}
 	}
 	// Numbers, unlike the API server's random suffixes, can be typed and are the same in every run.
-	next := map[*workload]int{}
+	next := map[*podSource]int{}
 	for _, pod := range p.pods {
 		if pod.Name != "" {
 			continue
 		}
 		for ; pod.Name == "" || taken[snapshot.NameOf(pod)] != nil; next[pod.workload]++ {
-			pod.Name = fmt.Sprintf("%s-%d", pod.workload.name, next[pod.workload])
+			pod.Name = fmt.Sprintf("%s-%d", pod.workload.Name, next[pod.workload])
 		}
 		taken[snapshot.NameOf(pod)] = pod.Pod
 	}
@@ -83,7 +83,7 @@ func (p *plan) expand(workloads []*workload) error {
 func (p *plan) createPods(ctx context.Context, server *apiserver.Server) error {
 	var errs []error
 	// firsts has no entry for a workload that was refused.
-	firsts := map[*workload]*corev1.Pod{}
+	firsts := map[*podSource]*corev1.Pod{}
 	for _, pod := range p.pods {
 		if pod.predecessor != nil || pod.replica > 0 {
 			continue
@@ -98,7 +98,7 @@ func (p *plan) createPods(ctx context.Context, server *apiserver.Server) error {
 		}
 		if err := p.cluster.CheckSize(); err != nil {
 			tooLarge := field.Forbidden(field.NewPath("spec"), fmt.Sprintf("with its %s, %v", somePods(pod.workload.replicas), err))
-			return errors.Join(append(errs, invalid(pod.workload.index, tooLarge))...)
+			return errors.Join(append(errs, snapshot.Locate(pod.workload.source, tooLarge))...)
 		}
 		p.prepare(pod)
 		firsts[pod.workload] = pod.Pod
@@ -140,7 +140,7 @@ func (p *plan) admit(ctx context.Context, server *apiserver.Server, pod *newPod)
 			problem.Field = "spec.template." + problem.Field
 		}
 	}
-	return invalid(w.index, problems...)
+	return snapshot.Locate(w.source, problems...)
 }
 
 // prepare removes from a pod what is not modelled, and notes it.

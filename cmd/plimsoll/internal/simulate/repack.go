@@ -14,6 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/suggest"
+	"plimsoll.dev/plimsoll/internal/workload"
 )
 
 // RepackOptions choose the running pods to place again.
@@ -54,10 +55,9 @@ func (p *plan) takeOutMovable(opts *RepackOptions, schedulerName string) {
 			staying[reason]++
 			continue
 		}
-		controllers := controllersOf(pod)
-		key := controllers[len(controllers)-1]
+		key := workload.Of(pod)
 		if workloads[key] == nil {
-			workloads[key] = &workload{workloadKey: key}
+			workloads[key] = &podSource{Workload: key}
 		}
 		movable.workload = workloads[key]
 		movable.workload.replicas++
@@ -106,21 +106,22 @@ var perPodLabels = sets.New(appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel
 // inferControllers adds the moved pods' ReplicaSets and StatefulSets, whose selectors and replicas default spreading reads.
 // Unless the snapshot has the controller, both are taken from its pods. The selector is the labels that they all have.
 func (p *plan) inferControllers() {
-	selectors, replicas := map[workloadKey]labels.Set{}, map[workloadKey]int32{}
+	selectors, replicas := map[workload.Workload]labels.Set{}, map[workload.Workload]int32{}
 	for _, pod := range p.pods {
-		key := controllersOf(pod.Pod)[0]
+		owner := metav1.GetControllerOfNoCopy(pod)
+		key := workload.Workload{Namespace: pod.Namespace, Kind: owner.Kind, Name: owner.Name}
 		if replicas[key]++; replicas[key] == 1 {
 			selectors[key] = maps.Clone(pod.Labels)
 		}
 		maps.DeleteFunc(selectors[key], func(name, value string) bool { return perPodLabels.Has(name) || pod.Labels[name] != value })
 	}
 	for key, shared := range selectors {
-		meta, selector := metav1.ObjectMeta{Namespace: key.namespace, Name: key.name}, &metav1.LabelSelector{MatchLabels: shared}
+		meta, selector := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, &metav1.LabelSelector{MatchLabels: shared}
 		var controller snapshot.Object
-		switch key.kind {
-		case replicaSetKind:
+		switch key.Kind {
+		case "ReplicaSet":
 			controller = &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(replicas[key]), Selector: selector}}
-		case statefulSetKind:
+		case "StatefulSet":
 			controller = &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(replicas[key]), Selector: selector}}
 		default:
 			continue

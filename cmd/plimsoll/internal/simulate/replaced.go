@@ -15,12 +15,12 @@ import (
 type replacedPod struct {
 	*corev1.Pod
 	// workload makes the pods that replace it. It is nil for a terminating pod that a repack leaves out.
-	workload *workload
+	workload *podSource
 }
 
-func (p *plan) takeOut(pod *corev1.Pod, w *workload) {
+func (p *plan) takeOut(pod *corev1.Pod, w *podSource) {
 	p.cluster.Remove(pod)
-	if w != nil && w.kind == statefulSetKind {
+	if w != nil && w.Kind == "StatefulSet" {
 		// A load plugin finds the history of the pod's replacement by this label, which a hand-written snapshot may lack.
 		pod.Labels = labels.Merge(pod.Labels, labels.Set{appsv1.StatefulSetPodNameLabel: pod.Name})
 	}
@@ -35,11 +35,11 @@ func (p *plan) replacedPods() []*corev1.Pod {
 	return pods
 }
 
-// maxMeasurements bounds the work for pods that find room only a few at a time.
+// maxMeasurements bounds the work for pods that find a node only a few at a time.
 const maxMeasurements = 20
 
 // measureAgain does what the next reading of the metrics does in a rollout: the pods that were placed stop counting
-// at a plugin's prediction, and count at what their predecessors used. It reports whether that may make room for a pod.
+// at a plugin's prediction, and count at what their predecessors used. It reports whether that may make a node fit a pod.
 //
 // A scheduler that reads pod metrics has predicted that usage from the start, so nothing would change for it.
 func (r *run) measureAgain(ctx context.Context) (bool, error) {

@@ -54,7 +54,7 @@ type Change struct {
 // ClusterSize counts what a simulation started from.
 type ClusterSize struct {
 	Nodes int `json:"nodes"`
-	// Pods are those that take up room on the nodes.
+	// Pods are those that hold resources on the nodes.
 	Pods int `json:"pods"`
 }
 

@@ -43,7 +43,7 @@ type podResult struct {
 	waited bool
 	// blocker is the pod that kept it from being created, if any.
 	blocker *newPod
-	// retryable is true if placing other pods may make room for this one.
+	// retryable is true if placing other pods may make a node fit this one.
 	retryable bool
 	// placedAtLastAttempt is how many pods had been placed when this pod was last tried.
 	placedAtLastAttempt int
@@ -91,7 +91,7 @@ func (r *run) execute(ctx context.Context) (*Outcome, error) {
 }
 
 func (r *run) start(ctx context.Context) (err error) {
-	p, registry := r.plan, r.plan.cluster.Registry()
+	p, registry := r.plan, r.setup.registry
 	opts := dryrun.Options{
 		Config: r.setup.config, Registry: registry, Objects: p.cluster.Objects(), Seed: r.seed, PreferredNodes: p.nodesInUse,
 		Explain: func(pod *corev1.Pod) bool { return r.explained != nil && pod == r.explained.Pod },
@@ -120,7 +120,7 @@ func (r *run) start(ctx context.Context) (err error) {
 	return r.scheduler.SetLoad(ctx, p.load.Remaining)
 }
 
-// retry tries Pending pods again for as long as other pods, or a new reading of the load, may have made room for them.
+// retry tries Pending pods again for as long as other pods, or a new reading of the load, may have made a node fit them.
 func (r *run) retry(ctx context.Context, queue [][]*newPod) (err error) {
 	for retried, measured := true, false; retried || measured; {
 		retried = false

@@ -14,7 +14,8 @@ import (
 // setup is what sets one scheduler apart.
 type setup struct {
 	// config has one profile.
-	config *config.KubeSchedulerConfiguration
+	config   *config.KubeSchedulerConfiguration
+	registry *profile.Registry
 	// label names the scheduler in notes.
 	label string
 
@@ -38,12 +39,12 @@ func (p *plan) setups(in *Input) ([]setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []setup{own, {config: defaults, label: defaults.Profiles[0].SchedulerName}}, nil
+	return []setup{own, {config: defaults, registry: own.registry, label: defaults.Profiles[0].SchedulerName}}, nil
 }
 
 func (p *plan) profileSetup(resolved *profile.Resolved, label, role string) setup {
 	sources := resolved.LoadSources()
-	s := setup{config: resolved.Effective, label: label, loadPlugins: slices.Sorted(maps.Keys(sources)), readsPodMetrics: resolved.UsesPodMetrics()}
+	s := setup{config: resolved.Effective, registry: resolved.Registry(), label: label, loadPlugins: slices.Sorted(maps.Keys(sources)), readsPodMetrics: resolved.UsesPodMetrics()}
 	if n := len(s.config.Extenders); n > 0 {
 		p.notes.addf(NoteExtenders, "No extender was called, and %s has %d: the running scheduler may refuse or prefer other nodes.", role, n)
 	}

@@ -7,7 +7,6 @@ package simulate
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -15,9 +14,9 @@ import (
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/klog/v2"
 
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
@@ -27,12 +26,14 @@ type Input struct {
 	Profile *profile.Resolved
 	// Baseline, if not nil, runs in place of the default scheduler.
 	Baseline *profile.Resolved
+	// Snapshot must have been created with the profile's registry.
 	Snapshot *snapshot.Snapshot
 	// Repack, if not nil, has running pods placed again too. Objects may then be empty.
 	Repack *RepackOptions
-	// Objects are the workloads, and whatever would be applied with them, such
-	// as Services and claims. Each is of a kind that snapshot.NewObject makes.
-	Objects []snapshot.Object
+	// Objects are the workloads, and whatever would be applied with them, such as Services and claims.
+	Objects []*manifest.Object
+	// Namespace is that of the objects that name none.
+	Namespace string
 	// Seed decides between nodes with the same score.
 	Seed uint64
 	// Why names a pod whose decision is to be explained, as NAME or
@@ -47,37 +48,11 @@ func (in *Input) schedulerName() string {
 	return in.Profile.Effective.Profiles[0].SchedulerName
 }
 
-// ErrNoWorkload is for Input.Objects without anything that makes pods.
-var ErrNoWorkload = errors.New("no workload to place: give a Pod, Deployment, ReplicaSet, StatefulSet or Job")
-
-// ErrNoNodes is for a snapshot without nodes.
-var ErrNoNodes = errors.New(`the cluster has no nodes; a snapshot is the output of "kubectl get nodes,pods -A -o yaml"`)
-
-// InvalidError is one of Input.Objects that a cluster would refuse.
-type InvalidError struct {
-	// Index is the object's place in Input.Objects.
-	Index  int
-	Errors field.ErrorList
-}
-
-func (e *InvalidError) Error() string {
-	return fmt.Sprintf("object %d: %v", e.Index, e.Errors.ToAggregate())
-}
-
-func invalid(index int, errs ...*field.Error) error {
-	return &InvalidError{Index: index, Errors: errs}
-}
-
 // Run simulates. The same input gives the same result, and is left as it was.
-// Objects that a cluster would refuse give an error that joins an
-// *InvalidError for each.
 func Run(ctx context.Context, in Input) (*Result, error) {
 	ctx, cancel := context.WithCancel(klog.NewContext(ctx, logr.Discard()))
 	defer cancel()
 
-	if in.Snapshot.Registry() != in.Profile.Registry() || in.Baseline != nil && in.Snapshot.Registry() != in.Baseline.Registry() {
-		return nil, errors.New("the snapshot may lack what the profile's plugins read; create it with the profile's registry")
-	}
 	p, err := newPlan(ctx, &in)
 	if err != nil {
 		return nil, err
@@ -145,9 +120,9 @@ func (p *plan) findPod(name string) (*newPod, error) {
 		return nil, nil
 	}
 	var named, firstOfWorkload []*newPod
-	seen := map[*workload]bool{}
+	seen := map[*podSource]bool{}
 	for _, pod := range p.pods {
-		switch workloadName := pod.workload.name; name {
+		switch workloadName := pod.workload.Name; name {
 		case pod.Name, pod.Namespace + "/" + pod.Name:
 			named = append(named, pod)
 		case workloadName, pod.Namespace + "/" + workloadName:

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -15,15 +16,14 @@ import (
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/workload"
 )
 
-// workload is an object from the input, seen as the pods that it would make.
-// For the controller of pods that a repack moves, only workloadKey and replicas are set.
-type workload struct {
-	workloadKey
-	// index is its place in Input.Objects.
-	index  int
-	object snapshot.Object
+// podSource is an object from the input, seen as the pods that it would make.
+// For the controller of pods that a repack moves, only Workload and replicas are set.
+type podSource struct {
+	workload.Workload
+	inputObject
 	// controller owns the pods. It is nil for a bare pod.
 	controller snapshot.Object
 	template   *corev1.PodTemplateSpec
@@ -40,10 +40,10 @@ type workload struct {
 	ordered bool
 }
 
-// newWorkload takes a pod, or a controller as the API server has stored it.
-func newWorkload(index int, obj snapshot.Object) *workload {
-	w := &workload{workloadKey: keyOf(obj), index: index, object: obj, controller: obj, idle: "spec.replicas is 0"}
-	switch obj := obj.(type) {
+// newPodSource takes a pod, or a controller as the API server has stored it.
+func newPodSource(given inputObject) *podSource {
+	w := &podSource{Workload: keyOf(given.object), inputObject: given, controller: given.object, idle: "spec.replicas is 0"}
+	switch obj := given.object.(type) {
 	case *corev1.Pod:
 		w.controller, w.replicas = nil, 1
 		w.template = &corev1.PodTemplateSpec{ObjectMeta: obj.ObjectMeta, Spec: obj.Spec}
@@ -73,12 +73,12 @@ func newWorkload(index int, obj snapshot.Object) *workload {
 }
 
 // String gives the kind and name, such as "Deployment/web".
-func (w *workload) String() string {
-	return w.kind.Kind + "/" + w.name
+func (w *podSource) String() string {
+	return w.Kind + "/" + w.Name
 }
 
 // podName returns "" for a pod that the API server would name.
-func (w *workload) podName(i int) string {
+func (w *podSource) podName(i int) string {
 	switch obj := w.object.(type) {
 	case *corev1.Pod:
 		return obj.Name
@@ -93,15 +93,15 @@ func firstOrdinal(set *appsv1.StatefulSet) int {
 }
 
 // hasIdenticalPods reports whether the pods differ only in their names, and so can share one spec.
-func (w *workload) hasIdenticalPods() bool {
+func (w *podSource) hasIdenticalPods() bool {
 	return w.identify == nil && !slices.ContainsFunc(w.template.Spec.Volumes, func(v corev1.Volume) bool { return v.Ephemeral != nil })
 }
 
 // pod returns the i-th pod as its controller would send it, and the claims that would be created for it.
-func (w *workload) pod(i int, name string) (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
+func (w *podSource) pod(i int, name string) (*corev1.Pod, []*corev1.PersistentVolumeClaim) {
 	template := w.template.DeepCopy()
 	pod := &corev1.Pod{Spec: template.Spec}
-	pod.Namespace, pod.Name, pod.Labels, pod.Annotations = w.namespace, name, template.Labels, template.Annotations
+	pod.Namespace, pod.Name, pod.Labels, pod.Annotations = w.Namespace, name, template.Labels, template.Annotations
 	if w.controller == nil {
 		pod.OwnerReferences = template.OwnerReferences
 		return pod, nil
@@ -153,5 +153,50 @@ func statefulIdentity(set *appsv1.StatefulSet) func(*corev1.Pod, int) []*corev1.
 func jobIndex(pod *corev1.Pod, i int) []*corev1.PersistentVolumeClaim {
 	// The label has the annotation's name.
 	metav1.SetMetaDataLabel(&pod.ObjectMeta, batchv1.JobCompletionIndexAnnotation, strconv.Itoa(i))
+	return nil
+}
+
+func keyOf(obj snapshot.Object) workload.Workload {
+	return workload.Workload{Namespace: obj.GetNamespace(), Kind: snapshot.KindOf(obj).GVK().Kind, Name: obj.GetName()}
+}
+
+// workloadIndex has the workloads of the input.
+type workloadIndex map[workload.Workload]*podSource
+
+func indexOf(workloads []*podSource) workloadIndex {
+	index := make(workloadIndex, len(workloads))
+	for _, w := range workloads {
+		index[w.Workload] = w
+	}
+	return index
+}
+
+// controllerOf returns the workload that a pod or a ReplicaSet comes from, or nil.
+func (index workloadIndex) controllerOf(obj snapshot.Object) *podSource {
+	owner := metav1.GetControllerOfNoCopy(obj)
+	// A custom resource may have the name of a built-in kind.
+	if owner == nil || strings.Contains(owner.APIVersion, ".") {
+		return nil
+	}
+	keys := []workload.Workload{{Namespace: obj.GetNamespace(), Kind: owner.Kind, Name: owner.Name}}
+	if pod, ok := obj.(*corev1.Pod); ok {
+		keys = append(keys, workload.Of(pod))
+	}
+	for _, key := range keys {
+		if w := index[key]; w != nil && w.controller != nil && key != keyOf(obj) {
+			return w
+		}
+	}
+	return nil
+}
+
+// replacing returns the workload whose new pods take the place of a pod in the cluster, or nil.
+func (index workloadIndex) replacing(pod *corev1.Pod) *podSource {
+	if w := index[keyOf(pod)]; w != nil {
+		return w
+	}
+	if w := index.controllerOf(pod); w != nil && !w.paused {
+		return w
+	}
 	return nil
 }

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -10,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 )
 
 func plannedPods(t *testing.T, cluster []string, workloads ...string) []*newPod {
@@ -136,9 +139,10 @@ func TestRefusedObjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, err := Run(t.Context(), scenario{cluster: threeNodes(urgentClass, vmClass), workloads: test.workloads}.input(t))
-			refused, ok := errors.AsType[*InvalidError](err)
-			if !ok || refused.Index != len(test.workloads)-1 || strings.Count(err.Error(), test.want) != 1 {
+			in := scenario{cluster: threeNodes(urgentClass, vmClass), workloads: test.workloads}.input(t)
+			_, err := Run(t.Context(), in)
+			refused, ok := errors.AsType[*manifest.Problem](err)
+			if !ok || refused.Position.Line < in.Objects[len(in.Objects)-1].Position("").Line || strings.Count(err.Error(), test.want) != 1 {
 				t.Errorf("got %v, want the last object refused once with %q", err, test.want)
 			}
 		})
@@ -147,7 +151,7 @@ func TestRefusedObjects(t *testing.T) {
 
 func TestNothingToSimulate(t *testing.T) {
 	t.Parallel()
-	if _, err := Run(t.Context(), scenario{cluster: threeNodes(), workloads: []string{urgentClass}}.input(t)); !errors.Is(err, ErrNoWorkload) {
+	if _, err := Run(t.Context(), scenario{cluster: threeNodes(), workloads: []string{urgentClass}}.input(t)); !strings.Contains(fmt.Sprint(err), "no workload to place") {
 		t.Errorf("without a workload, got %v", err)
 	}
 	_, err := Run(t.Context(), scenario{workloads: []string{deployment("web", 1, "1", "")}}.input(t))

@@ -199,7 +199,7 @@ func (r *report) histogram(pods map[string]pair) {
 	r.Table(rows)
 }
 
-// busiest returns every name in order if there is room, or else each side's
+// busiest returns every name in order if the table can hold them, or else each side's
 // share of those with the most pods.
 func (r *report) busiest(pods map[string]pair) []string {
 	names := slices.Sorted(maps.Keys(pods))

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 )
 
-// CheckSaved finds the values in a snapshot's object that no cluster stores, and that a scheduler would pass
+// checkSaved finds the values in a snapshot's object that no cluster stores, and that a scheduler would pass
 // over in silence. The API server's whole validation would refuse a snapshot that was cut down or is of another version.
-func CheckSaved(obj Object) field.ErrorList {
+func checkSaved(obj Object) field.ErrorList {
 	var errs field.ErrorList
 	spec, status := field.NewPath("spec"), field.NewPath("status")
 	switch obj := obj.(type) {

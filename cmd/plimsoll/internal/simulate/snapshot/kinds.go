@@ -1,7 +1,9 @@
 package snapshot
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -13,6 +15,7 @@ import (
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/kubernetes/scheme"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	// These register the API server's defaults and conversions.
@@ -22,6 +25,8 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/node/install"
 	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
 	_ "k8s.io/kubernetes/pkg/apis/storage/install"
+
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 )
 
 // Kind is a kind of object that bears on where pods land.
@@ -76,7 +81,8 @@ var kinds = []Kind{
 
 // NewObject returns an empty object to decode a manifest into, or nil if
 // objects of that kind and version do not affect a simulation.
-func NewObject(gvk schema.GroupVersionKind) Object {
+func NewObject(source *manifest.Object) Object {
+	gvk := schema.FromAPIVersionAndKind(source.APIVersion, source.Kind)
 	if gvk.Group == metricsv1beta1.GroupName {
 		gvk.Version = metricsv1beta1.SchemeGroupVersion.Version // Its versions are alike.
 	}
@@ -88,18 +94,25 @@ func NewObject(gvk schema.GroupVersionKind) Object {
 	return nil
 }
 
-// Intended returns the kind and version that gvk is a misspelling or an old name of.
-// It reports false for a custom resource, whose kind may have any name.
-func Intended(gvk schema.GroupVersionKind) (schema.GroupVersionKind, bool) {
+// CheckKind tells a typo, which would lose a workload or a node, from a kind that NewObject merely does not make.
+func CheckKind(o *manifest.Object) error {
+	gvk := schema.FromAPIVersionAndKind(o.APIVersion, o.Kind)
 	group := strings.ToLower(gvk.Group)
-	for i := range kinds {
-		// Other schedulers have PodGroups of their own, in API groups with similar names.
-		if right := kinds[i].GVK(); strings.EqualFold(right.Kind, gvk.Kind) && kinds[i].Resource != podGroups {
-			// A custom resource's group has a dot in it.
-			return right, !strings.Contains(group, ".") || strings.Contains(group, ".k8s.") || levenshtein.ComputeDistance(group, right.Group) <= 1
+	// Other schedulers have PodGroups of their own, in API groups with similar names.
+	if i := slices.IndexFunc(kinds, func(k Kind) bool { return strings.EqualFold(k.GVK().Kind, o.Kind) && k.Resource != podGroups }); i >= 0 {
+		switch right := kinds[i].GVK(); {
+		case strings.Contains(group, ".") && !strings.Contains(group, ".k8s.") && levenshtein.ComputeDistance(group, right.Group) > 1:
+			return nil // A custom resource's kind may have any name.
+		case right.GroupVersion() != gvk.GroupVersion():
+			return o.Problem("apiVersion", fmt.Sprintf("Kubernetes serves no %s in %q; write %s", right.Kind, o.APIVersion, right.GroupVersion()))
+		default:
+			return o.Problem("kind", fmt.Sprintf("%s has no kind %q; write %s", o.APIVersion, o.Kind, right.Kind))
 		}
 	}
-	return gvk, false
+	if !slices.Contains([]string{"v1", "apps/v1", "batch/v1"}, o.APIVersion) || scheme.Scheme.Recognizes(gvk) {
+		return nil
+	}
+	return o.Problem("kind", fmt.Sprintf("%s has no kind %q; check its spelling and case, and the apiVersion", o.APIVersion, o.Kind))
 }
 
 // KindOf returns nil for an object that does not affect a simulation.

@@ -49,9 +49,6 @@ func New(registry *profile.Registry) *Snapshot {
 	return &Snapshot{registry: registry, objects: map[reflect.Type]ByName{}, listed: sets.New[reflect.Type](), refused: sets.New[reflect.Type]()}
 }
 
-// Registry returns the registry that was given to New.
-func (s *Snapshot) Registry() *profile.Registry { return s.registry }
-
 // Add puts in an object from a snapshot, which it keeps and may change. A later
 // object replaces an earlier one of the same name. One object of a kind is
 // taken to mean that the snapshot has them all.

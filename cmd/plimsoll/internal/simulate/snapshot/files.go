@@ -1,4 +1,4 @@
-package files
+package snapshot
 
 import (
 	"errors"
@@ -9,20 +9,20 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
-// maxSnapshotProblems keeps a fault that every object of a snapshot has from filling the screen.
-const maxSnapshotProblems = 10
+// maxProblems keeps a fault that every object of a snapshot has from filling the screen.
+const maxProblems = 10
 
-// ReadSnapshot is lenient: the cluster may be of a version with other fields.
-func ReadSnapshot(into *snapshot.Snapshot, paths []string, stdin io.Reader, progress *printer.Progress) error {
+// ReadFiles is lenient: the cluster may be of a version with other fields.
+func (s *Snapshot) ReadFiles(paths []string, stdin io.Reader, progress *printer.Progress) error {
 	read := 0
-	return readObjects(into, paths, stdin, func(*manifest.Object) error {
+	return s.readObjects(paths, stdin, func(*manifest.Object) error {
 		if read++; read%1000 == 0 {
 			progress.Set("Reading the cluster: %d objects", read)
 		}
@@ -30,12 +30,12 @@ func ReadSnapshot(into *snapshot.Snapshot, paths []string, stdin io.Reader, prog
 	})
 }
 
-// ReadNodeMetrics adds saved NodeMetrics and PodMetrics to a cluster, and refuses any other kind.
-func ReadNodeMetrics(into *snapshot.Snapshot, paths []string, stdin io.Reader) error {
+// ReadMetrics adds saved NodeMetrics and PodMetrics, and refuses any other kind.
+func (s *Snapshot) ReadMetrics(paths []string, stdin io.Reader) error {
 	const hint = `--node-metrics takes the output of "kubectl get nodes.metrics.k8s.io,pods.metrics.k8s.io -A -o yaml"`
 	found := false
-	err := readObjects(into, paths, stdin, func(source *manifest.Object) error {
-		if source.Kind != "NodeMetrics" && source.Kind != "PodMetrics" || newSimulationObject(source) == nil {
+	err := s.readObjects(paths, stdin, func(source *manifest.Object) error {
+		if source.Kind != "NodeMetrics" && source.Kind != "PodMetrics" || NewObject(source) == nil {
 			return source.Problem("kind", fmt.Sprintf("this is a %s (%s); %s", source.Kind, source.APIVersion, hint))
 		}
 		found = found || source.Kind == "NodeMetrics"
@@ -50,11 +50,11 @@ func ReadNodeMetrics(into *snapshot.Snapshot, paths []string, stdin io.Reader) e
 // errSkip is what a check returns for an object that is of no interest.
 var errSkip = errors.New("skip this object")
 
-// readNodes decodes only a snapshot's nodes.
-func readNodes(paths []string, stdin io.Reader) ([]*corev1.Node, error) {
-	cluster := snapshot.New(profile.BuiltInRegistry())
-	err := readObjects(cluster, paths, stdin, func(source *manifest.Object) error {
-		if source.Kind != "Node" && newSimulationObject(source) != nil {
+// ReadNodes decodes only a snapshot's nodes.
+func ReadNodes(paths []string, stdin io.Reader) ([]*corev1.Node, error) {
+	cluster := New(profile.BuiltInRegistry())
+	err := cluster.readObjects(paths, stdin, func(source *manifest.Object) error {
+		if source.Kind != "Node" && NewObject(source) != nil {
 			return errSkip
 		}
 		return nil
@@ -67,24 +67,24 @@ func readNodes(paths []string, stdin io.Reader) ([]*corev1.Node, error) {
 }
 
 // readObjects adds the objects that pass check. Those of a later path replace those of an earlier one.
-func readObjects(into *snapshot.Snapshot, paths []string, stdin io.Reader, check func(*manifest.Object) error) error {
+func (s *Snapshot) readObjects(paths []string, stdin io.Reader, check func(*manifest.Object) error) error {
 	var errs []error
 	for _, path := range paths {
-		file := snapshotFile{cluster: into, seen: sets.New[objectKey]()}
+		seen := sets.New[objectKey]()
 		for source, err := range readAhead(manifest.Read([]string{path}, stdin)) {
 			if err == nil {
 				err = check(source)
 			}
 			if err == nil {
-				err = file.add(source)
+				err = s.addSaved(source, seen)
 			}
 			if err != nil && !errors.Is(err, errSkip) {
 				errs = append(errs, err)
 			}
-			if err := into.CheckSize(); err != nil {
+			if err := s.CheckSize(); err != nil {
 				return errors.Join(append(errs, fmt.Errorf("%s: %w", path, err))...)
 			}
-			if len(errs) == maxSnapshotProblems {
+			if len(errs) == maxProblems {
 				return errors.Join(append(errs, errors.New("stopped reading here; there may be more"))...)
 			}
 		}
@@ -119,18 +119,13 @@ func readAhead(objects iter.Seq2[*manifest.Object, error]) iter.Seq2[*manifest.O
 	}
 }
 
-// snapshotFile fills a cluster from one file or folder.
-type snapshotFile struct {
-	cluster *snapshot.Snapshot
-	seen    sets.Set[objectKey]
-}
-
 type objectKey struct{ kind, namespace, name string }
 
-func (f snapshotFile) add(source *manifest.Object) error {
-	obj := newSimulationObject(source)
+// addSaved refuses an object that is among those seen in the same file or folder.
+func (s *Snapshot) addSaved(source *manifest.Object, seen sets.Set[objectKey]) error {
+	obj := NewObject(source)
 	if obj == nil {
-		return impossibleKind(source)
+		return CheckKind(source)
 	}
 	if err := source.Decode(obj); err != nil {
 		return err
@@ -138,15 +133,25 @@ func (f snapshotFile) add(source *manifest.Object) error {
 	if obj.GetName() == "" {
 		return source.Problem("metadata.name", "this "+source.Kind+" has no name; give it one")
 	}
-	if errs := snapshot.CheckSaved(obj); len(errs) > 0 {
-		return locateIn(source, errs)
+	if errs := checkSaved(obj); len(errs) > 0 {
+		return Locate(source, errs...)
 	}
-	f.cluster.Add(obj)
+	s.Add(obj)
 	// A node that was copied to make another would take the first one's place.
 	key := objectKey{source.Kind, obj.GetNamespace(), obj.GetName()}
-	if f.seen.Has(key) {
+	if seen.Has(key) {
 		return source.Problem("metadata.name", fmt.Sprintf("an earlier %s is also named %q; rename or remove one", key.kind, key.name))
 	}
-	f.seen.Insert(key)
+	seen.Insert(key)
 	return nil
+}
+
+// Locate gives errors about an object their file and lines.
+func Locate(source *manifest.Object, errs ...*field.Error) error {
+	var problems manifest.Problems
+	for _, e := range errs {
+		problems = append(problems, source.Problem(e.Field, e.ErrorBody()))
+	}
+	problems.Sort()
+	return problems.Err()
 }

@@ -18,14 +18,14 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 )
 
-// Cluster reads what an Answer is made from.
-type Cluster struct {
+// Client reads what an Answer is made from.
+type Client struct {
 	core     typedcorev1.CoreV1Interface
 	profiles dynamic.ResourceInterface
 }
 
-// NewCluster builds the clients without contacting the API server.
-func NewCluster(config *rest.Config) (*Cluster, error) {
+// NewClient builds the clients without contacting the API server.
+func NewClient(config *rest.Config) (*Client, error) {
 	core, err := typedcorev1.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -34,11 +34,11 @@ func NewCluster(config *rest.Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{core, client.Resource(v1alpha1.GroupVersion.WithResource("schedulerprofiles"))}, nil
+	return &Client{core, client.Resource(v1alpha1.GroupVersion.WithResource("schedulerprofiles"))}, nil
 }
 
 // Explain fails only if it cannot read the pod.
-func (c *Cluster) Explain(ctx context.Context, namespace, name string) (*Answer, error) {
+func (c *Client) Explain(ctx context.Context, namespace, name string) (*Answer, error) {
 	pod, err := c.core.Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("no pod %q in the namespace %q; check the name, or choose another namespace with -n", name, namespace)
@@ -59,7 +59,7 @@ func (c *Cluster) Explain(ctx context.Context, namespace, name string) (*Answer,
 }
 
 // profile returns nil and no error if there is no such profile, or no such API.
-func (c *Cluster) profile(ctx context.Context, name string) (*v1alpha1.SchedulerProfile, error) {
+func (c *Client) profile(ctx context.Context, name string) (*v1alpha1.SchedulerProfile, error) {
 	// The API server takes any text as a scheduler name, even text that cannot be part of a URL.
 	if len(rest.IsValidPathSegmentName(name)) > 0 {
 		return nil, nil
@@ -78,7 +78,7 @@ func (c *Cluster) profile(ctx context.Context, name string) (*v1alpha1.Scheduler
 }
 
 // profileNames returns none if they cannot be listed. They serve only to suggest a name.
-func (c *Cluster) profileNames(ctx context.Context) (names []string) {
+func (c *Client) profileNames(ctx context.Context) (names []string) {
 	if list, err := c.profiles.List(ctx, metav1.ListOptions{}); err == nil {
 		for _, p := range list.Items {
 			names = append(names, p.GetName())
@@ -87,7 +87,7 @@ func (c *Cluster) profileNames(ctx context.Context) (names []string) {
 	return names
 }
 
-func (c *Cluster) events(ctx context.Context, pod *corev1.Pod) ([]Event, error) {
+func (c *Client) events(ctx context.Context, pod *corev1.Pod) ([]Event, error) {
 	ofPod := fields.OneTermEqualSelector("involvedObject.uid", string(pod.UID))
 	list, err := c.core.Events(pod.Namespace).List(ctx, metav1.ListOptions{FieldSelector: ofPod.String()})
 	if err != nil {
@@ -107,7 +107,7 @@ func (c *Cluster) events(ctx context.Context, pod *corev1.Pod) ([]Event, error) 
 }
 
 // PodNames returns the names of a namespace's pods for shell completion, or none if they cannot be listed.
-func (c *Cluster) PodNames(ctx context.Context, namespace string) (names []string) {
+func (c *Client) PodNames(ctx context.Context, namespace string) (names []string) {
 	if list, err := c.core.Pods(namespace).List(ctx, metav1.ListOptions{}); err == nil {
 		for i := range list.Items {
 			names = append(names, list.Items[i].Name)
