@@ -14,6 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
 // +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
@@ -91,7 +92,7 @@ func trimCachedNode(obj any) (any, error) {
 	if !ok {
 		return obj, nil
 	}
-	trimmed := profile.TrimNode(node)
+	trimmed := nodepool.TrimNode(node)
 	trimmed.ResourceVersion = node.ResourceVersion
 	return trimmed, nil
 }

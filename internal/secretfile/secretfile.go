@@ -17,8 +17,11 @@ const MountDir = "/etc/plimsoll/secrets"
 
 const namePrefix = "scheduler-"
 
-// Path returns the file under dir that holds the referenced key.
-func Path(dir string, ref v1alpha1.SecretKeyReference) string {
+// Path returns the file under dir that holds the referenced key, or "" without a reference.
+func Path(dir string, ref *v1alpha1.SecretKeyReference) string {
+	if ref == nil {
+		return ""
+	}
 	return path.Join(dir, ref.Name, ref.Key)
 }
 
@@ -40,4 +43,14 @@ func Validate(ref *v1alpha1.SecretKeyReference, at *field.Path) field.ErrorList 
 		errs = append(errs, field.Invalid(at.Child("key"), ref.Key, problems[0]))
 	}
 	return errs
+}
+
+// List returns the references that are set.
+func List(refs ...*v1alpha1.SecretKeyReference) (set []v1alpha1.SecretKeyReference) {
+	for _, ref := range refs {
+		if ref != nil {
+			set = append(set, *ref)
+		}
+	}
+	return set
 }

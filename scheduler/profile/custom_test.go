@@ -39,10 +39,7 @@ func wantOneError(t *testing.T, errs field.ErrorList, at, says string) {
 }
 
 func TestAvailablePlugins(t *testing.T) {
-	builtIn, err := AvailablePlugins()
-	if err != nil {
-		t.Fatal(err)
-	}
+	builtIn := mustCatalog(t).available()
 	for name, want := range map[string]bool{"NodeResourcesFit": true, "TargetLoadPacking": true, "NodeLabel": false, "Sorter": false} {
 		if slices.Contains(builtIn, name) != want {
 			t.Errorf("got %v; want %s listed: %v", builtIn, name, want)
@@ -51,7 +48,7 @@ func TestAvailablePlugins(t *testing.T) {
 
 	opts := withSorter(t, BuiltInRegistry(), func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return &sorter{}, nil })
 	want := slices.Sorted(slices.Values(append(builtIn, "Sorter")))
-	if got, err := opts.AvailablePlugins(); err != nil || !slices.Equal(got, want) {
+	if got, err := NewCatalog(opts.Registry); err != nil || !slices.Equal(got.available(), want) {
 		t.Errorf("with a custom plugin, got %v and error %v, want %v", got, err, want)
 	}
 }

@@ -20,7 +20,7 @@ import (
 // TestInTreeDependencies turns off every combination of each in-tree plugin's extension points. The table must refuse
 // exactly the combinations with which the real scheduler fails a trial pod.
 func TestInTreeDependencies(t *testing.T) {
-	plugins, err := newCatalog(plugin.NewRegistry())
+	plugins, err := NewCatalog(plugin.NewRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,20 +49,18 @@ func TestInTreeDependencies(t *testing.T) {
 
 func compareTableWithTrial(ctx context.Context, plugin string, off []string) error {
 	r := &Resolved{registry: BuiltInRegistry(), spec: new(v1alpha1.SchedulerProfileSpec)}
-	for point, set := range pluginSets(&r.spec.Plugins) {
+	for point, set := range PluginSets(&r.spec.Plugins) {
 		if slices.Contains(off, point) {
 			set.Disabled = []v1alpha1.Plugin{{Name: plugin}}
 		} else if point == multiPoint {
 			set.Enabled = []v1alpha1.Plugin{{Name: plugin}}
 		}
 	}
-	doc := newDocument("test", DefaultNamespace)
-	doc.Profiles[0].Plugins = r.spec.Plugins
-	if err := r.build(doc); err != nil {
+	if err := r.build(render("test", DefaultNamespace, &draft{SchedulerProfileSpec: *r.spec})); err != nil {
 		return err
 	}
-	var found findings
-	r.checkDependencies(&found)
+	found := resolver{Resolved: r}
+	found.checkDependencies()
 
 	switch failure := scheduleTrialPods(ctx, r); {
 	case failure != nil && len(found.errors) == 0:

@@ -23,9 +23,9 @@ func setGates(t *testing.T, gates featuregates.Gates) {
 	})
 }
 
-func mustCatalog(t *testing.T) *catalog {
+func mustCatalog(t *testing.T) *Catalog {
 	t.Helper()
-	plugins, err := newCatalog(BuiltInRegistry())
+	plugins, err := NewCatalog(BuiltInRegistry())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -55,7 +55,7 @@ func TestEveryGatedPluginNamesItsGate(t *testing.T) {
 func TestNoPluginOfPlimsollsIsListedAsThirdParty(t *testing.T) {
 	for name := range mustCatalog(t).registered {
 		if _, listed := LookupThirdParty(name); listed {
-			t.Errorf("remove %s from package thirdparty", name)
+			t.Errorf("remove %s from thirdPartyPlugins", name)
 		}
 	}
 }

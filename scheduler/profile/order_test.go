@@ -80,7 +80,7 @@ func TestEveryUpstreamPointIsKnown(t *testing.T) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		upstream = append(upstream, name)
 	}
-	for name := range pluginSets(new(v1alpha1.Plugins)) {
+	for name := range PluginSets(new(v1alpha1.Plugins)) {
 		ours = append(ours, name)
 	}
 	slices.Sort(upstream)

@@ -22,7 +22,7 @@ const dominantWeightRatio = 20
 // strategyScorer is a score plugin that packs or spreads.
 type strategyScorer struct {
 	name       string
-	strategies map[corev1.ResourceName]plugin.Strategy
+	strategies plugin.Strategies
 	// perResource is true if the plugin's arguments choose a strategy for each resource.
 	perResource bool
 }
@@ -47,13 +47,8 @@ func (s strategyScorer) spreadAgainst(packer strategyScorer) []string {
 func (r *Resolved) strategyScorers() []strategyScorer {
 	var scorers []strategyScorer
 	for name, config := range r.runningBuiltIn() {
-		switch {
-		case !r.runsAt(score, name):
-		case len(config.ResourceStrategies) > 0:
-			scorers = append(scorers, strategyScorer{name: name, strategies: config.ResourceStrategies, perResource: true})
-		default:
-			strategies := map[corev1.ResourceName]plugin.Strategy{corev1.ResourceCPU: config.Strategy, corev1.ResourceMemory: config.Strategy}
-			scorers = append(scorers, strategyScorer{name: name, strategies: strategies})
+		if r.runsAt(score, name) {
+			scorers = append(scorers, strategyScorer{name: name, strategies: config.Strategies, perResource: len(config.Resources) > 0})
 		}
 	}
 	if r.runsAt(score, resourcesFit) {
@@ -61,7 +56,7 @@ func (r *Resolved) strategyScorers() []strategyScorer {
 		if prefersFullNodes(scoring) {
 			strategy = plugin.Packs
 		}
-		fit := strategyScorer{name: resourcesFit, strategies: map[corev1.ResourceName]plugin.Strategy{}}
+		fit := strategyScorer{name: resourcesFit, strategies: plugin.Strategies{}}
 		for _, resource := range scoring.Resources {
 			fit.strategies[corev1.ResourceName(resource.Name)] = strategy
 		}
@@ -81,13 +76,13 @@ func (r *Resolved) packer() string {
 }
 
 // warnOfWeakPacking finds what the spec says against a scorer that is meant to fill nodes up.
-func (r *Resolved) warnOfWeakPacking(found *findings) {
+func (r *resolver) warnOfWeakPacking() {
 	scorers := r.strategyScorers()
 	for _, scorer := range scorers {
-		r.warnOfOpposingScorer(scorer, scorers, found)
+		r.warnOfOpposingScorer(scorer, scorers)
 	}
 	if packer := r.packer(); packer != "" && *r.Effective.PercentageOfNodesToScore < 100 {
-		found.warn(v1alpha1.WarningSamplingDefeatsPacking, percentagePath,
+		r.warn(v1alpha1.WarningSamplingDefeatsPacking, percentagePath,
 			"in a cluster of more than %d nodes, only a sample of the nodes is scored for each pod, so %s can choose an empty node while others have free resources; "+
 				"remove this field to score every node", minNodesScored, packer)
 	}
@@ -107,7 +102,7 @@ func (r *Resolved) canOverride(spreader, packer string) string {
 }
 
 // warnOfOpposingScorer warns once if spreader spreads a resource that one of the scorers packs.
-func (r *Resolved) warnOfOpposingScorer(spreader strategyScorer, scorers []strategyScorer, found *findings) {
+func (r *resolver) warnOfOpposingScorer(spreader strategyScorer, scorers []strategyScorer) {
 	for _, packer := range scorers {
 		resources, override := strings.Join(spreader.spreadAgainst(packer), ", "), r.canOverride(spreader.name, packer.name)
 		if resources == "" || override == "" {
@@ -121,7 +116,7 @@ func (r *Resolved) warnOfOpposingScorer(spreader strategyScorer, scorers []strat
 		} else if spreader.perResource {
 			fix = fmt.Sprintf("remove %s from the arguments of %s, or %s", resources, spreader.name, fix)
 		}
-		found.warn(v1alpha1.WarningOpposingScorers, at, "%s prefers busy nodes and %s prefers empty ones; %s; %s", packer.name, spreader.name, override, fix)
+		r.warn(v1alpha1.WarningOpposingScorers, at, "%s prefers busy nodes and %s prefers empty ones; %s; %s", packer.name, spreader.name, override, fix)
 		return
 	}
 }

@@ -1,9 +1,12 @@
 package profile
 
 import (
+	"bytes"
+	"encoding/json"
 	"iter"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
@@ -75,8 +78,8 @@ func align(spec *v1alpha1.Plugins, framework *config.Plugins, status *v1alpha1.E
 	}
 }
 
-// pluginSets yields a spec's lists by point name, multiPoint first.
-func pluginSets(plugins *v1alpha1.Plugins) iter.Seq2[string, *v1alpha1.PluginSet] {
+// PluginSets yields a spec's lists by point name, multiPoint first.
+func PluginSets(plugins *v1alpha1.Plugins) iter.Seq2[string, *v1alpha1.PluginSet] {
 	return func(yield func(string, *v1alpha1.PluginSet) bool) {
 		if !yield(multiPoint, &plugins.MultiPoint) {
 			return
@@ -100,7 +103,7 @@ type entry struct {
 // entries lists every item of a spec's plugin lists, multiPoint's first.
 func entries(plugins *v1alpha1.Plugins) []entry {
 	var all []entry
-	for point, set := range pluginSets(plugins) {
+	for point, set := range PluginSets(plugins) {
 		for i, plugin := range set.Enabled {
 			all = append(all, entry{plugin, point, true, pluginsPath.Child(point, "enabled").Index(i)})
 		}
@@ -145,21 +148,30 @@ func pointsOf(order *v1alpha1.EffectivePlugins, plugin string) []string {
 	return points
 }
 
-func (r *Resolved) runs(plugin string) bool {
-	return len(pointsOf(&r.Plugins, plugin)) > 0
+func indexOfPlugin(plugins []v1alpha1.Plugin, name string) int {
+	return slices.IndexFunc(plugins, func(p v1alpha1.Plugin) bool { return p.Name == name })
 }
 
-func (r *Resolved) runsAt(point, plugin string) bool {
-	return slices.Contains(pointsOf(&r.Plugins, plugin), point)
+func indexOfConfig(configs []v1alpha1.PluginConfig, plugin string) int {
+	return slices.IndexFunc(configs, func(c v1alpha1.PluginConfig) bool { return c.Name == plugin })
 }
 
-// disabledBy returns the place in the spec that keeps a plugin from running at a point:
-// the narrowest entry that disables it, or else the list that lacks it.
-func (r *Resolved) disabledBy(point, plugin string) *field.Path {
-	for _, e := range slices.Backward(entries(&r.spec.Plugins)) {
-		if !e.enabled && e.covers(point) && (e.Name == plugin || e.Name == everyPlugin) {
-			return e.path
-		}
+// rawArgs returns a plugin's arguments as JSON, or nil if it has none.
+func rawArgs(configs []v1alpha1.PluginConfig, plugin string) []byte {
+	if i := indexOfConfig(configs, plugin); i >= 0 && hasArgs(configs[i].Args) {
+		return configs[i].Args.Raw
 	}
-	return pluginsPath.Child(point, "enabled")
+	return nil
+}
+
+func hasArgs(args runtime.RawExtension) bool {
+	return !slices.Contains([]string{"", "null", "{}"}, string(bytes.TrimSpace(args.Raw)))
+}
+
+func hasField(object json.RawMessage, path []string) bool {
+	if len(path) == 0 {
+		return object != nil
+	}
+	var fields map[string]json.RawMessage
+	return json.Unmarshal(object, &fields) == nil && hasField(fields[path[0]], path[1:])
 }

@@ -84,7 +84,7 @@ func (g specGenerator) spec() *v1alpha1.SchedulerProfileSpec {
 		PercentageOfNodesToScore: pick(g, nil, new(pick[int32](g, 0, 0, 1, 50, 100, 1<<31-1, -1))),
 		Tuning:                   v1alpha1.Tuning{Parallelism: g.number(), PodMaxBackoffSeconds: g.number()},
 	}
-	lists := maps.Collect(pluginSets(&spec.Plugins))
+	lists := maps.Collect(PluginSets(&spec.Plugins))
 	points := append(slices.Sorted(maps.Keys(lists)), multiPoint, multiPoint, multiPoint, score, score, score, filter)
 	for range g.IntN(5) {
 		set := lists[pick(g, points...)]

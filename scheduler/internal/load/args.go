@@ -83,25 +83,16 @@ func (a *Args) Address(at *field.Path) (string, *field.Path) {
 
 // SecretRefs returns the Secrets that the source needs.
 func (a *Args) SecretRefs() []v1alpha1.SecretKeyReference {
-	var refs []v1alpha1.SecretKeyReference
-	for _, ref := range []*v1alpha1.SecretKeyReference{a.MetricProvider.TokenSecretRef, a.MetricProvider.CASecretRef} {
-		if ref != nil {
-			refs = append(refs, *ref)
-		}
-	}
-	return refs
+	return secretfile.List(a.MetricProvider.TokenSecretRef, a.MetricProvider.CASecretRef)
 }
 
 // Source returns the source that the arguments name, without contacting it. Only the
 // metrics.k8s.io API uses kubeConfig; the others look for their Secrets under secretsDir.
 func (a *Args) Source(kubeConfig *rest.Config, secretsDir string) Source {
 	provider := a.MetricProvider
-	endpoint := Endpoint{Address: provider.Address, InsecureSkipVerify: provider.InsecureSkipVerify, Tenant: provider.Tenant}
-	if ref := provider.TokenSecretRef; ref != nil {
-		endpoint.TokenFile = secretfile.Path(secretsDir, *ref)
-	}
-	if ref := provider.CASecretRef; ref != nil {
-		endpoint.CAFile = secretfile.Path(secretsDir, *ref)
+	endpoint := Endpoint{
+		Address: provider.Address, InsecureSkipVerify: provider.InsecureSkipVerify, Tenant: provider.Tenant,
+		TokenFile: secretfile.Path(secretsDir, provider.TokenSecretRef), CAFile: secretfile.Path(secretsDir, provider.CASecretRef),
 	}
 	switch {
 	case a.WatcherAddress != "":

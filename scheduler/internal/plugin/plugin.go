@@ -27,14 +27,9 @@ const (
 type Declaration struct {
 	// Name is the plugin's name in a profile.
 	Name string
-	// ReservedName makes it an error to register a custom plugin with this name. Leave it false in a new
-	// plugin: a custom plugin with the same name then replaces this one, so existing custom binaries keep working.
-	ReservedName bool
 	// ExtensionPoints are those that the plugin implements, in the order in which a pod passes them.
+	// Each must work without the others, because a profile can disable any of them.
 	ExtensionPoints []string
-	// Dependencies lists the extension points that need another of the plugin's extension points,
-	// such as a Filter that reads the state that PreFilter writes.
-	Dependencies []Dependency
 	// ArgumentPoints lists the arguments that only one extension point reads.
 	ArgumentPoints []ArgumentPoint
 	// Inputs says what the plugin reads of pods and nodes.
@@ -52,12 +47,6 @@ type Declaration struct {
 	OriginalDefaults RawArgs
 }
 
-// Dependency says that a plugin's ExtensionPoints work only if those in Requires run too.
-// The framework does not check this: it starts, reports ready, and then fails pods.
-type Dependency struct {
-	ExtensionPoints, Requires []string
-}
-
 // ArgumentPoint names the only extension point that reads an argument.
 // A profile that sets the argument and disables the extension point gets a warning.
 type ArgumentPoint struct {
@@ -72,43 +61,29 @@ type Config struct {
 	// New builds the plugin. It is also called to validate a profile, with informers that never start.
 	New func(ctx context.Context, handle Handle) (fwk.Plugin, error)
 
-	// Validate returns the errors that depend on the extension points at which the plugin runs.
-	Validate func(runsAt RunsAt) field.ErrorList
-	// NoEffect says why the plugin does nothing at the extension points at which it runs, or returns "".
-	NoEffect func(runsAt RunsAt) string
+	// WithoutScore is the warning for a profile that enables the plugin, but not at score. It is empty if the plugin is of use anyway.
+	WithoutScore string
 	// Warnings are about the arguments alone.
 	Warnings []v1alpha1.Warning
 
 	// Inputs replace the declaration's, if these arguments make the plugin read less. The fast path then shares results among more pods.
 	Inputs *Inputs
 
-	// Strategy says whether the plugin's scores pack or spread CPU and memory.
-	Strategy Strategy
-	// ResourceStrategies replaces Strategy for a plugin that has a strategy for each resource.
-	ResourceStrategies map[corev1.ResourceName]Strategy
+	// Strategies say which resources the plugin's scores pack or spread.
+	Strategies Strategies
 	// Resources are the resource names that the plugin scores by. One that no node offers gets a warning.
 	Resources []Setting
-	// Filters are the paths of the arguments that make the plugin reject nodes. Autoscalers do not know of them, so each can get a warning.
-	Filters []*field.Path
-	// Addresses are the URLs of the servers that the plugin calls.
-	Addresses []Setting
-	// Secrets are mounted in the scheduler's pod.
-	Secrets []v1alpha1.SecretKeyReference
-	// Usage is set if the plugin subscribes to load metrics. The profile then has the LoadMetricsAvailable condition.
+	// Maximums are the paths of the arguments above which the plugin's filter rejects a node.
+	// They are an error unless the plugin runs at filter. Autoscalers do not know of them, so each can get a warning.
+	Maximums []*field.Path
+	// Usage is set if the plugin subscribes to load metrics. The profile then has the LoadMetricsAvailable
+	// condition, and the scheduler's pod mounts the source's Secrets.
 	Usage *load.Subscription
 }
 
-// RunsAt reports whether the profile runs the plugin at an extension point.
-type RunsAt func(extensionPoint string) bool
-
-// NoEffectWithoutScore returns the Config.NoEffect of a plugin whose other extension points only prepare for Score.
-func NoEffectWithoutScore(name string) func(RunsAt) string {
-	return func(runsAt RunsAt) string {
-		if runsAt(Score) {
-			return ""
-		}
-		return name + " does nothing unless it runs at score; list it under spec.plugins.score.enabled, or remove this entry"
-	}
+// OnlyScores returns the Config.WithoutScore of a plugin whose other extension points only prepare for Score.
+func OnlyScores(name string) string {
+	return name + " does nothing unless it runs at score; list it under spec.plugins.score.enabled, or remove this entry"
 }
 
 // Setting is a value in a plugin's arguments, with its place for use in warnings.
@@ -120,11 +95,12 @@ type Setting struct {
 // Strategy is the effect of a plugin's scores on the number of nodes in use.
 type Strategy int
 
+// Strategies are by resource. The scores do not depend on how full a node is of any other resource.
+type Strategies map[corev1.ResourceName]Strategy
+
 const (
-	// Neutral scores do not depend on how full a node is.
-	Neutral Strategy = iota
 	// Spreads prefers emptier nodes, and so works against a plugin that packs the same resource.
-	Spreads
+	Spreads Strategy = iota + 1
 	// Packs prefers fuller nodes. A profile that scores with such a plugin gets the defaults for packing.
 	Packs
 )

@@ -29,17 +29,17 @@ func NewRegistry(builtIn ...*Declaration) *Registry {
 	return &Registry{builtIn: builtIn}
 }
 
-// WithCustom returns a copy of r that also has a custom plugin.
+// WithCustom returns a copy of r that also has a custom plugin. It replaces a built-in plugin
+// of that name, so that a custom binary keeps working when a release adds one.
 func (r *Registry) WithCustom(name string, factory frameworkruntime.PluginFactory) (*Registry, error) {
 	if name == "" || factory == nil {
 		return nil, fmt.Errorf("plugin %q is incomplete; set both Name and New", name)
 	}
-	builtIn := r.Lookup(name)
-	if intree.NewInTreeRegistry()[name] != nil || r.IsCustom(name) || builtIn != nil && builtIn.ReservedName {
+	if intree.NewInTreeRegistry()[name] != nil || r.IsCustom(name) {
 		return nil, fmt.Errorf("there is a plugin named %q already; choose another name", name)
 	}
 	extended := &Registry{
-		builtIn: slices.DeleteFunc(slices.Clone(r.builtIn), func(d *Declaration) bool { return d == builtIn }),
+		builtIn: slices.DeleteFunc(slices.Clone(r.builtIn), func(d *Declaration) bool { return d.Name == name }),
 		custom:  frameworkruntime.Registry{name: withNameCheck(name, factory)},
 	}
 	maps.Copy(extended.custom, r.custom)

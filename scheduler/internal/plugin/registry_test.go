@@ -11,18 +11,18 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
-func withMine(t *testing.T, builtIn ...*Declaration) *Registry {
+func withMine(t *testing.T) *Registry {
 	t.Helper()
-	registry, err := NewRegistry(builtIn...).WithCustom("Mine", imagelocality.New)
+	registry, err := NewRegistry().WithCustom("Mine", imagelocality.New)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return registry
 }
 
-func TestACustomPluginCannotTakeAReservedName(t *testing.T) {
-	registry := withMine(t, &Declaration{Name: "Reserved", ReservedName: true})
-	for _, name := range []string{"Mine", imagelocality.Name, "Reserved"} {
+func TestACustomPluginCannotTakeANameThatIsInUse(t *testing.T) {
+	registry := withMine(t)
+	for _, name := range []string{"Mine", imagelocality.Name} {
 		if _, err := registry.WithCustom(name, imagelocality.New); err == nil || !strings.Contains(err.Error(), "choose another name") {
 			t.Errorf("WithCustom(%q) = %v, want a refusal", name, err)
 		}

@@ -69,10 +69,9 @@ func checkExtensionPoints(_ *testing.T, s subject) error {
 	return nil
 }
 
-// checkDependencies disables every combination of extension points. Dependencies must refuse exactly those that fail a pod.
+// checkDependencies disables every combination of extension points. None may fail a pod.
 func checkDependencies(t *testing.T, s subject) error {
-	declared := s.withConfig(func(c *plugin.Config) { c.Validate = nil })
-	unchecked := declared.with(func(d *plugin.Declaration) { d.Dependencies = nil })
+	unchecked := s.withConfig(func(c *plugin.Config) { c.Maximums = nil })
 	for combination := 1; combination < 1<<len(s.ExtensionPoints); combination++ {
 		spec := s.spec()
 		var disabled []string
@@ -89,10 +88,8 @@ func checkDependencies(t *testing.T, s subject) error {
 		fails := anyAttempt(s.schedule(t, resolved.Effective, resolved.UsesLoadMetrics()), func(a dryrun.Attempt) bool {
 			return a.Reason == corev1.PodReasonSchedulerError
 		})
-		if _, refusal := declared.resolve(spec); fails && refusal == nil {
-			return fmt.Errorf("without %v the plugin fails pods; add that to Dependencies", disabled)
-		} else if !fails && refusal != nil {
-			return fmt.Errorf("without %v the plugin works, but Dependencies refuse that: %w", disabled, refusal)
+		if fails {
+			return fmt.Errorf("without %v the plugin fails pods; make each extension point work without the others", disabled)
 		}
 	}
 	return nil

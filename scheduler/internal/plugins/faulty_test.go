@@ -18,7 +18,7 @@ const tierKey, teamKey = "example.com/tier", "example.com/team"
 
 // metadataScorer is the hardest kind of plugin for the fast path: it only scores, it normalizes, and it reads labels and annotations.
 // It prefers the nodes that are annotated with the pod's tier, and those that run a pod of the pod's team or namespace.
-type metadataScorer struct{}
+type metadataScorer struct{ needsPreScore bool }
 
 type podTraits struct{ Tier, Team, Namespace string }
 
@@ -35,10 +35,12 @@ func (s metadataScorer) PreScore(_ context.Context, state fwk.CycleState, pod *c
 	return nil
 }
 
-func (s metadataScorer) Score(_ context.Context, state fwk.CycleState, _ *corev1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
+func (s metadataScorer) Score(_ context.Context, state fwk.CycleState, scheduled *corev1.Pod, node fwk.NodeInfo) (int64, *fwk.Status) {
 	saved, err := state.Read(fwk.StateKey(s.Name()))
-	if err != nil {
+	if err != nil && s.needsPreScore {
 		return 0, fwk.AsStatus(err)
+	} else if err != nil {
+		saved = traitsOf(scheduled)
 	}
 	pod, score := saved.(podTraits), int64(0)
 	if pod.Tier != "" && pod.Tier == node.Node().Annotations[tierKey] {
@@ -79,7 +81,6 @@ func metadataSubject(t *testing.T) subject {
 	return subject{example: readExample(t, "testdata/metadata-scorer.yaml"), Declaration: &plugin.Declaration{
 		Name:            metadataScorer{}.Name(),
 		ExtensionPoints: []string{plugin.PreScore, plugin.Score},
-		Dependencies:    []plugin.Dependency{{ExtensionPoints: []string{plugin.Score}, Requires: []string{plugin.PreScore}}},
 		Inputs: plugin.Inputs{
 			Scope: plugin.ScopeNode, Workload: true, PodLabels: []string{tierKey}, PodAnnotations: []string{teamKey}, NodeAnnotations: []string{tierKey},
 		},
@@ -111,10 +112,9 @@ func TestFaultyPluginsFail(t *testing.T) {
 		"a node's annotation":     {func(d *declaration) { d.Inputs.NodeAnnotations = nil }, "fast path", "Inputs lacks something"},
 		"trimmed in a simulation": {func(d *declaration) { d.Inputs.NodeAnnotations = nil }, "simulate", "placed the example's pods otherwise"},
 		"an extension point":      {func(d *declaration) { d.ExtensionPoints = d.ExtensionPoints[1:] }, "extension points", "implements [preScore score]"},
-		"a missing dependency":    {func(d *declaration) { d.Dependencies = nil }, "dependencies", "without [preScore] the plugin fails pods"},
-		"a needless dependency": {func(d *declaration) {
-			d.Dependencies = []plugin.Dependency{{ExtensionPoints: d.ExtensionPoints, Requires: d.ExtensionPoints}}
-		}, "dependencies", "without [score] the plugin works"},
+		"a dependency": {func(d *declaration) {
+			d.Configure = configureAs(metadataScorer{needsPreScore: true})
+		}, "dependencies", "without [preScore] the plugin fails pods"},
 		"no SignPod": {func(d *declaration) { d.Configure = configureAs(metadataScorer{}) }, "pod signature", "implement SignPod"},
 		"a partial signature": {func(d *declaration) {
 			d.Configure = configureAs(signing{sign: func(*corev1.Pod) podTraits { return podTraits{} }})

@@ -10,6 +10,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
 const leastAllocated = "NodeResourcesLeastAllocated"
@@ -116,7 +117,7 @@ func (c *conversion) convertSelectorSpread() {
 		return
 	}
 	// Where it stood in for PodTopologySpread, dropping it would leave nothing to spread pods.
-	for point, set := range pluginSets(plugins) {
+	for point, set := range profile.PluginSets(plugins) {
 		i := slices.IndexFunc(set.Enabled, func(p v1alpha1.Plugin) bool { return slices.Contains(selectorSpreaders, p.Name) })
 		if i >= 0 && has(set.Disabled, names.PodTopologySpread, everyPlugin) && !has(set.Enabled, names.PodTopologySpread) {
 			c.note(c.pluginOrigin(point, "enabled", set.Enabled, i, ".name"), "replaced by %s, whose built-in default constraints spread pods now", names.PodTopologySpread)

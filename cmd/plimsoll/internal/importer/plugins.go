@@ -2,14 +2,8 @@ package importer
 
 import (
 	"fmt"
-	"iter"
 	"maps"
-	"reflect"
 	"slices"
-	"strings"
-	"sync"
-
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -17,21 +11,9 @@ import (
 
 const everyPlugin = "*"
 
-// pluginSets yields each extension point's lists under the point's field name.
-func pluginSets(all *v1alpha1.Plugins) iter.Seq2[string, *v1alpha1.PluginSet] {
-	return func(yield func(string, *v1alpha1.PluginSet) bool) {
-		for field, value := range reflect.ValueOf(all).Elem().Fields() {
-			point, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			if set, ok := reflect.TypeAssert[*v1alpha1.PluginSet](value.Addr()); ok && !yield(point, set) {
-				return
-			}
-		}
-	}
-}
-
 // pluginList returns the "enabled" or "disabled" list of a point.
 func pluginList(all *v1alpha1.Plugins, point, list string) []v1alpha1.Plugin {
-	set := maps.Collect(pluginSets(all))[point]
+	set := maps.Collect(profile.PluginSets(all))[point]
 	switch {
 	case set == nil:
 		return nil
@@ -50,7 +32,7 @@ func has(list []v1alpha1.Plugin, names ...string) bool {
 }
 
 func (c *conversion) enables(names ...string) bool {
-	for _, set := range pluginSets(&c.spec.Plugins) {
+	for _, set := range profile.PluginSets(&c.spec.Plugins) {
 		if has(set.Enabled, names...) {
 			return true
 		}
@@ -73,7 +55,7 @@ func (c *conversion) noteDropped(path string, reason dropReason) {
 
 // dropDisabled removes from every disabled list the entries for which why has a reason.
 func (c *conversion) dropDisabled(why func(point, name string) dropReason) {
-	for point, set := range pluginSets(&c.spec.Plugins) {
+	for point, set := range profile.PluginSets(&c.spec.Plugins) {
 		var kept []v1alpha1.Plugin
 		for i, entry := range set.Disabled {
 			if reason := why(point, entry.Name); reason.text != "" {
@@ -102,7 +84,7 @@ func (c *conversion) dropConfigs(why func(entry v1alpha1.PluginConfig) dropReaso
 // dropZeroWeights handles what kube-scheduler --write-config-to prints for "no weight".
 func (c *conversion) dropZeroWeights() {
 	dropped := false
-	for _, set := range pluginSets(&c.spec.Plugins) {
+	for _, set := range profile.PluginSets(&c.spec.Plugins) {
 		for _, list := range [][]v1alpha1.Plugin{set.Enabled, set.Disabled} {
 			for i := range list {
 				if list[i].Weight != nil && *list[i].Weight == 0 {
@@ -118,20 +100,21 @@ func (c *conversion) dropZeroWeights() {
 
 // checkPluginNames deals with plugins that Plimsoll does not have. Only one that is enabled did anything.
 func (c *conversion) checkPluginNames() {
-	known := slices.AppendSeq(c.registry.Names(), maps.Keys(plugins.NewInTreeRegistry()))
-	listAvailable := sync.OnceValues(profile.Options{Registry: c.registry}.AvailablePlugins)
+	catalog, err := profile.NewCatalog(c.registry)
+	if c.result.failed(err) {
+		return
+	}
 	written := &v1alpha1.SchedulerProfileSpec{Plugins: c.source.Plugins.Plugins, PluginConfig: c.source.PluginConfig}
 	didYouMean := func(name string) string {
-		available, _ := listAvailable() // Without them there is only no suggestion.
-		if closest, ok := profile.SuggestPlugin(name, written, available); ok {
+		if closest, ok := catalog.Suggest(name, written); ok {
 			return fmt.Sprintf("; did you mean %q?", closest)
 		}
 		return ""
 	}
 	reported := map[string]bool{}
-	for point, set := range pluginSets(&c.spec.Plugins) {
+	for point, set := range profile.PluginSets(&c.spec.Plugins) {
 		for i, entry := range set.Enabled {
-			if slices.Contains(known, entry.Name) || reported[entry.Name] {
+			if catalog.Has(entry.Name) || reported[entry.Name] {
 				continue
 			}
 			reported[entry.Name] = true
@@ -145,7 +128,7 @@ func (c *conversion) checkPluginNames() {
 		}
 	}
 	ignored := func(name string) dropReason {
-		if slices.Contains(known, name) || name == everyPlugin {
+		if catalog.Has(name) || name == everyPlugin {
 			return dropReason{}
 		}
 		return dropReason{text: fmt.Sprintf("Plimsoll has no plugin %q, so this entry has no effect%s", name, didYouMean(name))}

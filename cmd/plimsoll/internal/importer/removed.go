@@ -16,15 +16,7 @@ import (
 // This file handles the entries that name a removed plugin, and that kube-scheduler ignored.
 // The profile keeps the scheduler's behaviour, and a note shows how to get what the author meant.
 
-var (
-	// strategies has the scoring strategy of NodeResourcesFit that replaced each of the resourceScorers.
-	strategies = map[string]configv1.ScoringStrategyType{
-		leastAllocated:               configv1.LeastAllocated,
-		"NodeResourcesMostAllocated": configv1.MostAllocated,
-		"RequestedToCapacityRatio":   configv1.RequestedToCapacityRatio,
-	}
-	volumeLimits = []string{"AzureDiskLimits", "CinderLimits", "EBSLimits", "GCEPDLimits"}
-)
+var volumeLimits = []string{"AzureDiskLimits", "CinderLimits", "EBSLimits", "GCEPDLimits"}
 
 const (
 	disableResourceScoring = `plugins:
@@ -48,23 +40,24 @@ func (c *conversion) dropIgnoredResourceScorers() {
 		return fmt.Sprintf("this version has no plugin %s, so the scheduler ignored this entry", name)
 	}
 	c.dropDisabled(func(_, name string) dropReason {
+		strategy := profile.StrategyOf(name)
 		switch {
-		case strategies[name] == "":
+		case strategy == "":
 			return dropReason{}
-		case strategies[name] != c.scoringStrategy() || !c.runsAt("score", names.NodeResourcesFit):
-			return dropReason{text: fmt.Sprintf("%s; the profile does not score with the %s strategy, so there is nothing to disable", ignored(name), strategies[name])}
+		case strategy != c.scoringStrategy() || !c.runsAt("score", names.NodeResourcesFit):
+			return dropReason{text: fmt.Sprintf("%s; the profile does not score with the %s strategy, so there is nothing to disable", ignored(name), strategy)}
 		}
 		fix := "add these lines to the profile's spec"
 		if has(c.spec.Plugins.Score.Enabled, names.NodeResourcesFit) {
 			fix = "remove NodeResourcesFit from spec.plugins.score.enabled and " + fix
 		}
 		return dropReason{
-			text:    fmt.Sprintf("%s; NodeResourcesFit still scores with the %s strategy; to turn that scoring off, %s:", ignored(name), strategies[name], fix),
+			text:    fmt.Sprintf("%s; NodeResourcesFit still scores with the %s strategy; to turn that scoring off, %s:", ignored(name), strategy, fix),
 			example: disableResourceScoring,
 		}
 	})
 	c.dropConfigs(func(entry v1alpha1.PluginConfig) dropReason {
-		if strategies[entry.Name] == "" {
+		if profile.StrategyOf(entry.Name) == "" {
 			return dropReason{}
 		}
 		example := asScoringStrategy(entry)

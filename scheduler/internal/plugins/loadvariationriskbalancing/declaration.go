@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -62,18 +63,14 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 		return nil, errs
 	}
 	subscription := a.subscription()
-	address, addressPath := a.Address(at)
 	return &plugin.Config{
 		New: func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) {
 			b := newBalancer(a)
 			handle.Usage.Subscribe(ctx, handle, subscription, b.refresh)
 			return b, nil
 		},
-		Warnings:  subscription.Warnings(at),
-		Strategy:  plugin.Spreads,
-		Addresses: []plugin.Setting{{Value: address, Path: addressPath}},
-		Secrets:   a.SecretRefs(),
-		Usage:     subscription,
+		Strategies: plugin.Strategies{corev1.ResourceCPU: plugin.Spreads, corev1.ResourceMemory: plugin.Spreads},
+		Usage:      subscription,
 	}, nil
 }
 

@@ -76,15 +76,15 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 		return nil, errs
 	}
 	c := &plugin.Config{
-		New:                func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) { return newFitPlus(ctx, a, handle) },
-		NoEffect:           plugin.NoEffectWithoutScore(Name),
-		ResourceStrategies: map[corev1.ResourceName]plugin.Strategy{},
+		New:          func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) { return newFitPlus(ctx, a, handle) },
+		WithoutScore: plugin.OnlyScores(Name),
+		Strategies:   plugin.Strategies{},
 	}
 	for _, name := range a.resourceNames() {
 		c.Resources = append(c.Resources, plugin.Setting{Value: string(name), Path: at.Child("resources", string(name))})
-		c.ResourceStrategies[name] = plugin.Spreads
+		c.Strategies[name] = plugin.Spreads
 		if a.Resources[name].Type == config.MostAllocated {
-			c.ResourceStrategies[name] = plugin.Packs
+			c.Strategies[name] = plugin.Packs
 		}
 	}
 	return c, nil

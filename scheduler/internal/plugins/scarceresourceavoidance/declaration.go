@@ -64,8 +64,8 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 	}
 	p := &avoidance{}
 	c := &plugin.Config{
-		New:      func(context.Context, plugin.Handle) (fwk.Plugin, error) { return p, nil },
-		NoEffect: plugin.NoEffectWithoutScore(Name),
+		New:          func(context.Context, plugin.Handle) (fwk.Plugin, error) { return p, nil },
+		WithoutScore: plugin.OnlyScores(Name),
 	}
 	for i, name := range a.Resources {
 		path := at.Child("resources").Index(i)

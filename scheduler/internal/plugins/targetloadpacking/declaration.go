@@ -6,6 +6,7 @@ import (
 	"context"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
 
@@ -19,7 +20,6 @@ const Name = "TargetLoadPacking"
 // Declaration describes the plugin. Its two extension points work independently.
 var Declaration = &plugin.Declaration{
 	Name:            Name,
-	ReservedName:    true,
 	ExtensionPoints: []string{plugin.Filter, plugin.Score},
 	ArgumentPoints: []plugin.ArgumentPoint{
 		{Path: []string{targetArgument[load.CPU]}, ExtensionPoint: plugin.Score},
@@ -36,41 +36,23 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 	if len(errs) > 0 {
 		return nil, errs
 	}
-	var filters []*field.Path
-	for _, r := range load.Resources {
-		if args.maxUtilization[r] > 0 {
-			filters = append(filters, at.Child(maxArgument[r]))
-		}
-	}
-	var inputs *plugin.Inputs
-	if !args.observed() {
-		inputs = &plugin.Inputs{Scope: plugin.ScopeNodeUsage}
-	}
-	address, addressPath := args.Usage.Address(at)
-	return &plugin.Config{
+	config := &plugin.Config{
 		New: func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) {
 			return newPacker(ctx, args, handle), nil
 		},
-		Validate: func(runsAt plugin.RunsAt) (errs field.ErrorList) {
-			for _, path := range filters {
-				if !runsAt(plugin.Filter) {
-					errs = append(errs, field.Forbidden(path, "this maximum would have no effect, because "+Name+" does not run at filter; enable the plugin under spec.plugins.multiPoint"))
-				}
-			}
-			return errs
-		},
-		NoEffect: func(runsAt plugin.RunsAt) string {
-			if !args.Filters() && !runsAt(plugin.Score) {
-				return Name + " does not score, and filters only with maxUtilization or maxMemoryUtilization; set one of those arguments, or enable the plugin at score"
-			}
-			return ""
-		},
-		Inputs:    inputs,
-		Strategy:  plugin.Packs,
-		Warnings:  args.Usage.Warnings(at),
-		Filters:   filters,
-		Addresses: []plugin.Setting{{Value: address, Path: addressPath}},
-		Secrets:   args.Usage.SecretRefs(),
-		Usage:     &args.Usage,
-	}, nil
+		Strategies: plugin.Strategies{corev1.ResourceCPU: plugin.Packs, corev1.ResourceMemory: plugin.Packs},
+		Usage:      &args.Usage,
+	}
+	for _, r := range load.Resources {
+		if args.maxUtilization[r] > 0 {
+			config.Maximums = append(config.Maximums, at.Child(maxArgument[r]))
+		}
+	}
+	if !args.Filters() {
+		config.WithoutScore = Name + " does not score, and filters only with maxUtilization or maxMemoryUtilization; set one of those arguments, or enable the plugin at score"
+	}
+	if !args.observed() {
+		config.Inputs = &plugin.Inputs{Scope: plugin.ScopeNodeUsage}
+	}
+	return config, nil
 }

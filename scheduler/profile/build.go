@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -15,9 +16,9 @@ import (
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+	configvalidation "k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
 	"k8s.io/kubernetes/pkg/scheduler/backend/cache"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
+	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
@@ -28,13 +29,13 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
-// build renders doc and takes it through the steps that the scheduler will: decode, validate, build the framework.
+// build takes doc through the steps that the scheduler will: decode, validate, build the framework.
 func (r *Resolved) build(doc *document) error {
-	var err error
-	if r.Config, err = yaml.Marshal(doc); err != nil {
+	text, err := yaml.Marshal(doc)
+	if err != nil || bytes.Equal(text, r.Config) { // r.Config has been built already.
 		return err
 	}
-	decoded, gvk, err := scheme.Codecs.UniversalDecoder().Decode(r.Config, nil, nil)
+	decoded, gvk, err := scheme.Codecs.UniversalDecoder().Decode(text, nil, nil)
 	if err != nil {
 		return err
 	}
@@ -43,11 +44,13 @@ func (r *Resolved) build(doc *document) error {
 		return fmt.Errorf("the configuration was read as a %s", gvk.Kind)
 	}
 	effective.APIVersion = gvk.GroupVersion().String() // Decoding clears it, and validation reads it.
-	if err := validation.ValidateKubeSchedulerConfiguration(effective); err != nil {
+	if err := configvalidation.ValidateKubeSchedulerConfiguration(effective); err != nil {
 		return err
 	}
-	r.Effective = effective
-	r.Plugins, err = pluginOrder(r.registry, effective.Profiles[0].DeepCopy())
+	order, err := pluginOrder(r.registry, effective.Profiles[0].DeepCopy())
+	if err == nil {
+		r.Config, r.Effective, r.Plugins = text, effective, order
+	}
 	return err
 }
 
@@ -61,7 +64,7 @@ func pluginOrder(registry *Registry, profile *config.KubeSchedulerProfile) (v1al
 	profile.SchedulerName = "trial"
 
 	factories, _ := registry.Factories(load.Options{})
-	maps.Copy(factories, plugins.NewInTreeRegistry())
+	maps.Copy(factories, intree.NewInTreeRegistry())
 	client, snapshot := fake.NewSimpleClientset(), cache.NewEmptySnapshot()
 	var podGroups fwk.PodGroupManager
 	if featuregates.Enabled(features.GenericWorkload) {
@@ -89,7 +92,7 @@ func pluginOrder(registry *Registry, profile *config.KubeSchedulerProfile) (v1al
 }
 
 // explainBuildError adds the place and the fix, which the framework's plain errors lack.
-func (r *Resolved) explainBuildError(err error) *field.Error {
+func (r *resolver) explainBuildError(err error) *field.Error {
 	if strings.Contains(err.Error(), "queue sort plugin required") && !strings.HasSuffix(err.Error(), "got 0") {
 		return field.Forbidden(pluginsPath.Child(queueSort), "only one plugin can sort the queue; list the other plugins, including PrioritySort, under spec.plugins.queueSort.disabled")
 	}

@@ -1,84 +1,56 @@
 package profile
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	resourcev1 "k8s.io/api/resource/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/internal/suggest"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
-// TrimNode returns only what NodeWarnings reads of a node: its name, its labels, the taints
-// that keep pods off it or show an autoscaler, and which resources it offers. Heartbeats change none
-// of these, and the result has no resourceVersion, so equal results mean equal warnings.
-func TrimNode(node *corev1.Node) *corev1.Node {
-	trimmed := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: node.Name, Labels: node.Labels}}
-	trimmed.Spec.Taints = hardTaints(node)
-	if hasTaint(node, deletionCandidateTaint) {
-		trimmed.Spec.Taints = append(trimmed.Spec.Taints, corev1.Taint{Key: deletionCandidateTaint, Effect: corev1.TaintEffectPreferNoSchedule})
-	}
-	trimmed.Status.Allocatable = corev1.ResourceList{}
-	for name := range node.Status.Allocatable {
-		// Amounts are left out: they change as devices fail, and are 0 while a device plugin restarts.
-		trimmed.Status.Allocatable[name] = resource.Quantity{}
-	}
-	return trimmed
-}
-
 // NodeWarnings returns the warnings that follow from the cluster's nodes, whole or
-// trimmed. The order of the nodes does not matter.
+// trimmed by nodepool.TrimNode. The order of the nodes does not matter.
 func (r *Resolved) NodeWarnings(nodes []*corev1.Node) []v1alpha1.Warning {
 	if len(nodes) == 0 {
 		return nil
 	}
-	var found findings
-	pool := r.poolOf(nodes, &found)
-	if len(pool) == 0 {
-		return found.warnings
+	pool := nodepool.New(nodes)
+	if pool.Require(r.addedAffinity(filter)); pool.Len() == 0 {
+		return pool.Warnings
 	}
-	r.warnOfUnmatchedPreferences(pool, &found)
-	if r.spread != nil {
-		cluster := newTopology(nodes, pool)
-		for i, constraint := range r.spread.constraints {
-			cluster.warnOf(constraint, r.spread.path.Index(i), &found)
+	pool.CheckPreferences(r.addedAffinity(score))
+	for i, constraint := range r.spread.constraints {
+		pool.CheckConstraint(constraint, r.spread.path.Index(i))
+	}
+	pool.CheckResources(r.scoredResources())
+	for _, config := range r.runningBuiltIn() {
+		for _, at := range config.Maximums {
+			pool.CheckAutoscaler(at, "remove the setting and rely on the plugin's score")
 		}
 	}
-	r.warnOfUnknownResources(pool, &found)
-	r.warnOfAutoscaler(pool, &found)
-	r.warnOfUnusedPercentage(len(nodes), len(pool), &found)
+	for i, constraint := range r.spread.constraints {
+		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
+			pool.CheckAutoscaler(r.spread.path.Index(i).Child("whenUnsatisfiable"), "use ScheduleAnyway, or put the constraint on the pods")
+		}
+	}
+	found := findings{warnings: pool.Warnings}
+	r.warnOfUnusedPercentage(len(nodes), pool.Len(), &found)
 	return found.warnings
 }
 
-func (r *Resolved) warnOfUnknownResources(pool []*corev1.Node, found *findings) {
-	offered := sets.New(string(corev1.ResourceCPU), string(corev1.ResourceMemory))
-	for _, node := range pool {
-		for name := range node.Status.Allocatable {
-			offered.Insert(string(name))
-		}
+// addedAffinity returns NodeAffinity's argument and its place. It is empty if the plugin does not run at the point.
+func (r *Resolved) addedAffinity(point string) (corev1.NodeAffinity, *field.Path) {
+	at := r.configPath(names.NodeAffinity).Child("args", "addedAffinity")
+	if !r.runsAt(point, names.NodeAffinity) {
+		return corev1.NodeAffinity{}, at
 	}
-	for _, scored := range r.scoredResources() {
-		// A DeviceClass's resource is offered through ResourceSlices, not by nodes.
-		if offered.Has(scored.Value) || strings.HasPrefix(scored.Value, resourcev1.ResourceDeviceClassPrefix) {
-			continue
-		}
-		fix := "correct the name, install the resource's device plugin, or remove this entry"
-		if closest, ok := suggest.Closest(scored.Value, sets.List(offered)); ok {
-			fix = fmt.Sprintf("did you mean %q?", closest)
-		}
-		found.warn(v1alpha1.WarningUnknownResource, scored.Path,
-			"none of this scheduler's nodes advertises %q, so this resource does not affect scores; %s", scored.Value, fix)
-	}
+	return ptr.Deref(argsOf[config.NodeAffinityArgs](r).AddedAffinity, corev1.NodeAffinity{}), at
 }
 
 // scoredResources lists the resource names that the profile's score plugins are configured with.
@@ -117,7 +89,7 @@ func (r *Resolved) scoredResourcesPath(strategy config.ScoringStrategyType) *fie
 
 func (r *Resolved) warnOfUnusedPercentage(total, inPool int, found *findings) {
 	percentage := int(ptr.Deref(r.spec.PercentageOfNodesToScore, 0))
-	if percentage == 0 || percentage >= 100 || r.takesFirstFit() {
+	if percentage == 0 || percentage >= 100 || r.Sampling().FirstFit {
 		return
 	}
 	switch scored := r.Sampling().MaxScored(total); {
@@ -132,4 +104,41 @@ func (r *Resolved) warnOfUnusedPercentage(total, inPool int, found *findings) {
 			"%d%% of %d nodes is below the minimum of %d nodes, so the minimum applies; set this field to %d or more",
 			percentage, total, minNodesScored, (minNodesScored*100+total-1)/total)
 	}
+}
+
+// Upstream keeps these figures private. An end-to-end test checks them against the running scheduler.
+const (
+	minNodesScored        = 100
+	adaptiveStartPercent  = 50
+	adaptiveMinPercent    = 5
+	adaptiveNodesPerPoint = 125
+)
+
+// Sampling is when a scheduler ends the search for a pod's node.
+type Sampling struct {
+	// Percentage is of the nodes that must have been found to fit. 0 adapts to the cluster's size.
+	Percentage int `json:"percentage,omitempty"`
+	// FirstFit is true if one node is enough.
+	FirstFit bool `json:"firstFit,omitempty"`
+}
+
+// Sampling returns when the profile's scheduler ends the search.
+func (r *Resolved) Sampling() Sampling {
+	// Without scores and extenders, nothing could prefer one feasible node to another.
+	firstFit := len(r.Plugins.Score) == 0 && !slices.ContainsFunc(r.Effective.Extenders, func(e config.Extender) bool {
+		return e.FilterVerb != "" || e.PrioritizeVerb != ""
+	})
+	return Sampling{Percentage: int(*r.Effective.PercentageOfNodesToScore), FirstFit: firstFit}
+}
+
+// MaxScored returns how many feasible nodes end the search, in a cluster of the given size.
+func (s Sampling) MaxScored(totalNodes int) int {
+	if s.FirstFit {
+		return min(totalNodes, 1)
+	}
+	percentage := s.Percentage
+	if percentage == 0 {
+		percentage = max(adaptiveStartPercent-totalNodes/adaptiveNodesPerPoint, adaptiveMinPercent)
+	}
+	return min(totalNodes, max(totalNodes*percentage/100, minNodesScored))
 }

@@ -1,5 +1,47 @@
 package profile
 
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/suggest"
+)
+
+// unknown reports a name in spec that no plugin has.
+func (c *Catalog) unknown(at *field.Path, name string, spec *v1alpha1.SchedulerProfileSpec) *field.Error {
+	if plugin, ok := LookupThirdParty(name); ok {
+		return field.Invalid(at, name, "Plimsoll does not include this plugin from "+plugin.Project+"; "+plugin.Instead)
+	}
+	if closest, ok := c.Suggest(name, spec); ok {
+		return field.Invalid(at, name, fmt.Sprintf("no such plugin; did you mean %q?", closest))
+	}
+	return field.Invalid(at, name, "no such plugin; use one of "+strings.Join(c.available(), ", "))
+}
+
+// Suggest returns the plugin that an unknown name in spec was probably meant to be.
+// The candidates are the available plugins and the removed ones, which old guides still name.
+func (c *Catalog) Suggest(name string, spec *v1alpha1.SchedulerProfileSpec) (string, bool) {
+	if _, isThirdParty := LookupThirdParty(name); isThirdParty {
+		return "", false
+	}
+	closest, ok := suggest.Closest(name, slices.Concat(c.available(), slices.Sorted(maps.Keys(strategyPlugins)), slices.Sorted(maps.Keys(droppedPlugins))))
+	if !ok || suggest.IsTypo(name, closest) {
+		return closest, ok
+	}
+	// Out-of-tree plugins are often named after the plugin that they replace. A spec that
+	// enables one also gives it arguments, or disables the original.
+	disablesClosest := slices.ContainsFunc(entries(&spec.Plugins), func(e entry) bool { return !e.enabled && e.Name == closest })
+	if whereEnabled(&spec.Plugins, name) != nil && (disablesClosest || indexOfConfig(spec.PluginConfig, name) >= 0) {
+		return "", false
+	}
+	return closest, true
+}
+
 // ThirdPartyPlugin is a plugin of another scheduler that Plimsoll does not have.
 type ThirdPartyPlugin struct {
 	// Project is where it comes from.

@@ -7,12 +7,11 @@ import (
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+	configvalidation "k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -26,6 +25,11 @@ var strategyPlugins = map[string]configv1.ScoringStrategyType{
 	"NodeResourcesLeastAllocated": configv1.LeastAllocated,
 	"NodeResourcesMostAllocated":  configv1.MostAllocated,
 	"RequestedToCapacityRatio":    configv1.RequestedToCapacityRatio,
+}
+
+// StrategyOf returns the scoring strategy of NodeResourcesFit that replaced a removed plugin, or "".
+func StrategyOf(plugin string) configv1.ScoringStrategyType {
+	return strategyPlugins[plugin]
 }
 
 // strategyPluginArgs are the arguments that those plugins took.
@@ -79,7 +83,11 @@ func translateStrategies(spec *v1alpha1.SchedulerProfileSpec, found *findings) {
 	if t.changed && readable && len(found.errors) == errorsBefore {
 		t.strategy.Type = t.chosen()
 		fit.ScoringStrategy = &t.strategy
-		t.store(&fit, fitIndex)
+		raw, _ := json.Marshal(fit) // Every field has a JSON form.
+		if fitIndex < 0 {
+			fitIndex, spec.PluginConfig = len(spec.PluginConfig), append(spec.PluginConfig, v1alpha1.PluginConfig{Name: resourcesFit})
+		}
+		spec.PluginConfig[fitIndex].Args.Raw = raw
 	}
 }
 
@@ -87,8 +95,9 @@ func (t *strategyTranslation) chosen() configv1.ScoringStrategyType {
 	return cmp.Or(t.strategy.Type, configv1.LeastAllocated)
 }
 
-func (t *strategyTranslation) noEffect() string {
-	return "dropped; it changes nothing, because NodeResourcesFit's strategy is " + string(t.chosen())
+func (t *strategyTranslation) ignore(at *field.Path, name string) {
+	t.found.rewrote(at, "dropped; it changes nothing, because NodeResourcesFit's strategy is "+string(t.chosen()),
+		"Kubernetes removed %s, and this entry changes nothing, because NodeResourcesFit's strategy is %s; remove this entry", name, t.chosen())
 }
 
 func (t *strategyTranslation) enable(e entry) {
@@ -127,8 +136,7 @@ func (t *strategyTranslation) enable(e entry) {
 func (t *strategyTranslation) disable(e entry, replaced bool) {
 	at, scoring := e.path.Child("name"), &t.spec.Plugins.Score
 	if !e.covers(score) || replaced || strategyPlugins[e.Name] != t.chosen() || indexOfPlugin(scoring.Enabled, resourcesFit) >= 0 {
-		t.found.rewrote(at, t.noEffect(),
-			"Kubernetes removed %s, and this entry changes nothing, because NodeResourcesFit's strategy is %s; remove this entry", e.Name, t.chosen())
+		t.ignore(at, e.Name)
 		return
 	}
 	t.found.rewrote(at, "replaced by NodeResourcesFit under score.disabled, which keeps its filter",
@@ -140,8 +148,7 @@ func (t *strategyTranslation) disable(e entry, replaced bool) {
 
 func (t *strategyTranslation) configure(entry v1alpha1.PluginConfig, at *field.Path) {
 	if strategyPlugins[entry.Name] != t.chosen() || !hasArgs(entry.Args) {
-		t.found.rewrote(at.Child("name"), t.noEffect(),
-			"Kubernetes removed %s, and this entry changes nothing, because NodeResourcesFit's strategy is %s; remove this entry", entry.Name, t.chosen())
+		t.ignore(at.Child("name"), entry.Name)
 		return
 	}
 	var args strategyPluginArgs
@@ -174,27 +181,9 @@ func checkOldArgs(strategy configv1.ScoringStrategy, at *field.Path) field.Error
 	if err := scheme.Scheme.Convert(versioned, &args, nil); err != nil {
 		return fieldErrors(err, at)
 	}
-	errs := fieldErrors(validation.ValidateNodeResourcesFitArgs(at, &args), at)
+	errs := fieldErrors(configvalidation.ValidateNodeResourcesFitArgs(at, &args), at)
 	for _, err := range errs {
 		err.Field = strings.NewReplacer(".scoringStrategy", "", ".requestedToCapacityRatio.shape", ".shape", ".requestedToCapacityRatio", ".shape").Replace(err.Field)
 	}
 	return errs
-}
-
-func (t *strategyTranslation) store(fit *configv1.NodeResourcesFitArgs, index int) {
-	raw, err := json.Marshal(fit)
-	if err != nil {
-		t.found.fail(field.InternalError(pluginConfigPath, err))
-		return
-	}
-	entry := v1alpha1.PluginConfig{Name: resourcesFit, Args: runtime.RawExtension{Raw: raw}}
-	if index < 0 {
-		t.spec.PluginConfig = append(t.spec.PluginConfig, entry)
-	} else {
-		t.spec.PluginConfig[index] = entry
-	}
-}
-
-func indexOfPlugin(plugins []v1alpha1.Plugin, name string) int {
-	return slices.IndexFunc(plugins, func(p v1alpha1.Plugin) bool { return p.Name == name })
 }

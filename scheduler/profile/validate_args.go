@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"bytes"
 	"encoding/json"
 	"slices"
 
@@ -13,26 +12,27 @@ import (
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
+	configvalidation "k8s.io/kubernetes/pkg/scheduler/apis/config/validation"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/feature"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/strictjson"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
-// resolveArgs checks each plugin's arguments and returns the entries that the scheduler gets.
-func (r *Resolved) resolveArgs(configs []v1alpha1.PluginConfig, plugins *catalog, found *findings) []configv1.PluginConfig {
-	checkConfigNames(r.spec, plugins, found)
-	checkResourceWeights(r.spec.PluginConfig, found)
+// validateArgs validates spec.pluginConfig and spec.topologySpread.
+func (r *resolver) validateArgs(d *draft) {
+	r.validateConfigNames()
+	r.validateResourceWeights()
 
 	var (
-		resolved   []configv1.PluginConfig
+		valid      []v1alpha1.PluginConfig
 		spreadArgs *config.PodTopologySpreadArgs
 		seen       = sets.New[string]()
 	)
-	for _, entry := range configs {
-		if seen.Has(entry.Name) || !plugins.registered.Has(entry.Name) || !hasArgs(entry.Args) {
+	for _, entry := range d.PluginConfig {
+		if seen.Has(entry.Name) || !r.catalog.Has(entry.Name) || !hasArgs(entry.Args) {
 			continue
 		}
 		seen.Insert(entry.Name)
@@ -43,12 +43,12 @@ func (r *Resolved) resolveArgs(configs []v1alpha1.PluginConfig, plugins *catalog
 		case entry.Name == names.PodTopologySpread:
 			// These are rendered like spec.topologySpread, so that every field of a constraint works.
 			args, decodeErrs := decodeInTreeArgs(entry, at)
-			found.fail(decodeErrs...)
+			r.fail(decodeErrs...)
 			if len(decodeErrs) == 0 {
 				spreadArgs, _ = args.(*config.PodTopologySpreadArgs)
 			}
 			continue
-		case plugins.unusable.Has(entry.Name):
+		case r.unusable.Has(entry.Name):
 			continue // Its errors are reported already.
 		case r.registry.Lookup(entry.Name) != nil:
 			// configureBuiltIn has validated them.
@@ -56,37 +56,37 @@ func (r *Resolved) resolveArgs(configs []v1alpha1.PluginConfig, plugins *catalog
 			// A custom plugin validates its own arguments when the framework is built.
 			errs = strictjson.Decode(entry.Args.Raw, new(map[string]json.RawMessage), at)
 		default:
-			errs = r.checkInTreeArgs(entry, at)
+			errs = r.validateInTreeArgs(entry, at)
 		}
-		found.fail(errs...)
+		r.fail(errs...)
 		if len(errs) == 0 {
-			resolved = append(resolved, configv1.PluginConfig(entry))
+			valid = append(valid, entry)
 		}
 	}
-	return append(resolved, r.resolveSpread(spreadArgs, found)...)
+	d.PluginConfig, d.spread = valid, r.validateSpread(spreadArgs)
 }
 
-func checkConfigNames(spec *v1alpha1.SchedulerProfileSpec, plugins *catalog, found *findings) {
+func (r *resolver) validateConfigNames() {
 	seen := sets.New[string]()
-	for i, entry := range spec.PluginConfig {
+	for i, entry := range r.spec.PluginConfig {
 		switch at := pluginConfigPath.Index(i).Child("name"); {
 		case seen.Has(entry.Name):
-			found.invalid(at, entry.Name, "this plugin is configured twice; merge the entries")
-		case !plugins.registered.Has(entry.Name) && !isRemoved(entry.Name):
-			found.fail(plugins.unknown(at, entry.Name, spec))
+			r.invalid(at, entry.Name, "this plugin is configured twice; merge the entries")
+		case !r.catalog.Has(entry.Name) && !isRemoved(entry.Name):
+			r.fail(r.catalog.unknown(at, entry.Name, r.spec))
 		}
 		seen.Insert(entry.Name)
 	}
 }
 
-// checkResourceWeights reads the arguments as written, because upstream's types cannot tell a weight of 0 from none.
-func checkResourceWeights(configs []v1alpha1.PluginConfig, found *findings) {
+// validateResourceWeights reads the arguments as written, because upstream's types cannot tell a weight of 0 from none.
+func (r *resolver) validateResourceWeights() {
 	type scoring struct {
 		Resources []struct {
 			Weight *int64 `json:"weight"`
 		} `json:"resources"`
 	}
-	for i, entry := range configs {
+	for i, entry := range r.spec.PluginConfig {
 		var args struct {
 			scoring
 			Strategy scoring `json:"scoringStrategy"`
@@ -100,34 +100,10 @@ func checkResourceWeights(configs []v1alpha1.PluginConfig, found *findings) {
 		}
 		for j, resource := range args.Resources {
 			if resource.Weight != nil && *resource.Weight == 0 {
-				found.invalid(at.Child("resources").Index(j).Child("weight"), 0, "the scheduler treats a weight of 0 as 1; to stop scoring the resource, remove it from the list")
+				r.invalid(at.Child("resources").Index(j).Child("weight"), 0, "the scheduler treats a weight of 0 as 1; to stop scoring the resource, remove it from the list")
 			}
 		}
 	}
-}
-
-// configPath returns the pluginConfig entry that a plugin's arguments come from.
-func (r *Resolved) configPath(plugin string) *field.Path {
-	if i := indexOfConfig(r.spec.PluginConfig, plugin); i >= 0 {
-		return pluginConfigPath.Index(i)
-	}
-	return pluginConfigPath
-}
-
-func indexOfConfig(configs []v1alpha1.PluginConfig, plugin string) int {
-	return slices.IndexFunc(configs, func(c v1alpha1.PluginConfig) bool { return c.Name == plugin })
-}
-
-// rawArgs returns a plugin's arguments as JSON, or nil if it has none.
-func rawArgs(configs []v1alpha1.PluginConfig, plugin string) []byte {
-	if i := indexOfConfig(configs, plugin); i >= 0 && hasArgs(configs[i].Args) {
-		return configs[i].Args.Raw
-	}
-	return nil
-}
-
-func hasArgs(args runtime.RawExtension) bool {
-	return !slices.Contains([]string{"", "null", "{}"}, string(bytes.TrimSpace(args.Raw)))
 }
 
 // decodeInTreeArgs returns an entry's arguments as its plugin gets them: defaulted, and of the internal type.
@@ -150,37 +126,37 @@ func decodeInTreeArgs(entry v1alpha1.PluginConfig, at *field.Path) (runtime.Obje
 	return internal, append(errs, fieldErrors(err, at)...)
 }
 
-func (r *Resolved) checkInTreeArgs(entry v1alpha1.PluginConfig, at *field.Path) field.ErrorList {
+func (r *resolver) validateInTreeArgs(entry v1alpha1.PluginConfig, at *field.Path) field.ErrorList {
 	decoded, unread := decodeInTreeArgs(entry, at)
 	var errs field.ErrorList
 	var err error
 	switch args := decoded.(type) {
 	case *config.DefaultPreemptionArgs:
-		err = validation.ValidateDefaultPreemptionArgs(at, args)
+		err = configvalidation.ValidateDefaultPreemptionArgs(at, args)
 	case *config.DynamicResourcesArgs:
-		err = validation.ValidateDynamicResourcesArgs(at, args, feature.NewSchedulerFeaturesFromGates(utilfeature.DefaultFeatureGate))
+		err = configvalidation.ValidateDynamicResourcesArgs(at, args, feature.NewSchedulerFeaturesFromGates(utilfeature.DefaultFeatureGate))
 	case *config.InterPodAffinityArgs:
-		err = validation.ValidateInterPodAffinityArgs(at, args)
+		err = configvalidation.ValidateInterPodAffinityArgs(at, args)
 	case *config.NodeAffinityArgs:
-		err = validation.ValidateNodeAffinityArgs(at, args)
-		errs = append(errs, checkAddedAffinity(args.AddedAffinity, at.Child("addedAffinity"))...)
+		err = configvalidation.ValidateNodeAffinityArgs(at, args)
+		errs = append(errs, validateAddedAffinity(args.AddedAffinity, at.Child("addedAffinity"))...)
 	case *config.NodeResourcesBalancedAllocationArgs:
-		err = validation.ValidateNodeResourcesBalancedAllocationArgs(at, args)
+		err = configvalidation.ValidateNodeResourcesBalancedAllocationArgs(at, args)
 	case *config.NodeResourcesFitArgs:
-		err = validation.ValidateNodeResourcesFitArgs(at, args)
+		err = configvalidation.ValidateNodeResourcesFitArgs(at, args)
 		if len(args.IgnoredResources) > 0 && slices.ContainsFunc(r.spec.Extenders, leavesResourcesToExtender) {
 			errs = append(errs, field.Forbidden(at.Child("ignoredResources"),
 				"an extender's ignoredByScheduler would overwrite this list; list the extender's resources here instead, and remove ignoredByScheduler"))
 		}
 	case *config.VolumeBindingArgs:
-		err = validation.ValidateVolumeBindingArgs(at, args)
+		err = configvalidation.ValidateVolumeBindingArgs(at, args)
 	}
 	return strictjson.Merge(unread, append(errs, fieldErrors(err, at)...))
 }
 
-// checkAddedAffinity finds what upstream lets through: a requirement that no node
+// validateAddedAffinity finds what upstream lets through: a requirement that no node
 // can meet, and a weight that fails every pod, or is skipped.
-func checkAddedAffinity(affinity *corev1.NodeAffinity, at *field.Path) field.ErrorList {
+func validateAddedAffinity(affinity *corev1.NodeAffinity, at *field.Path) field.ErrorList {
 	if affinity == nil {
 		return nil
 	}
@@ -201,12 +177,38 @@ func checkAddedAffinity(affinity *corev1.NodeAffinity, at *field.Path) field.Err
 	return errs
 }
 
-// argsOf returns the defaulted arguments of the in-tree plugin that takes a T, or nil if it is off.
-func argsOf[T any](r *Resolved) *T {
-	for _, entry := range r.Effective.Profiles[0].PluginConfig {
-		if args, ok := any(entry.Args).(*T); ok {
-			return args
+// validateSpread takes the defaults from spec.topologySpread or from PodTopologySpread's
+// arguments, and returns them if they are valid.
+func (r *resolver) validateSpread(args *config.PodTopologySpreadArgs) *spread.Args {
+	argsPath := r.configPath(names.PodTopologySpread).Child("args")
+	switch {
+	case r.spec.TopologySpread != nil:
+		if args != nil {
+			r.forbidden(argsPath, "spec.topologySpread also sets the default constraints; remove this entry, and list every constraint under spec.topologySpread")
 		}
+		r.spread = spreadDefaults{r.spec.TopologySpread.DefaultConstraints, spreadPath.Child("defaultConstraints")}
+	case args == nil, args.DefaultingType == config.SystemDefaulting && len(args.DefaultConstraints) == 0:
+		return nil
+	default:
+		if args.DefaultingType != config.ListDefaulting {
+			r.fail(r.defaultingTypeError(argsPath.Child("defaultingType")))
+		}
+		r.spread = spreadDefaults{args.DefaultConstraints, argsPath.Child("defaultConstraints")}
 	}
-	return nil
+
+	if errs := spread.Validate(r.spread.constraints, r.spread.path); len(errs) > 0 {
+		r.fail(errs...)
+		return nil
+	}
+	return &spread.Args{DefaultConstraints: r.spread.constraints, UpstreamScoring: r.spec.TopologySpread == nil}
+}
+
+// defaultingTypeError reads the arguments as written, so that it never quotes a default as if it were the user's value.
+func (r *resolver) defaultingTypeError(at *field.Path) *field.Error {
+	var written configv1.PodTopologySpreadArgs
+	_ = json.Unmarshal(rawArgs(r.spec.PluginConfig, names.PodTopologySpread), &written) // They have been decoded once already.
+	if written.DefaultingType == "" {
+		return field.Required(at, "required with defaultConstraints; add defaultingType: List")
+	}
+	return field.Invalid(at, string(written.DefaultingType), "use List with defaultConstraints, or System without defaultConstraints")
 }

@@ -52,12 +52,13 @@ func Translate(spec *v1alpha1.SchedulerProfileSpec) (*v1alpha1.SchedulerProfileS
 	return translated, found.rewrites, found.errors
 }
 
+// translate is Translate for Resolve, which also wants the warnings.
 func translate(spec *v1alpha1.SchedulerProfileSpec, found *findings) *v1alpha1.SchedulerProfileSpec {
 	reportDropped(spec, found)
 	out := spec.DeepCopy()
 	translateStrategies(out, found)
 
-	for _, set := range pluginSets(&out.Plugins) {
+	for _, set := range PluginSets(&out.Plugins) {
 		set.Enabled = withoutRemoved(set.Enabled)
 		set.Disabled = withoutRemoved(set.Disabled)
 	}

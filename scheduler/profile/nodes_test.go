@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
 // nodesLike makes a node of each description, such as "zone=a !reserved +example.com/fpga":
@@ -166,7 +167,7 @@ func TestNodeWarnings(t *testing.T) {
 
 			slices.Reverse(nodes)
 			for i := range nodes {
-				nodes[i] = TrimNode(nodes[i])
+				nodes[i] = nodepool.TrimNode(nodes[i])
 			}
 			if diff := cmp.Diff(warnings, resolved.NodeWarnings(nodes)); diff != "" {
 				t.Errorf("trimmed nodes in another order give other warnings:\n%s", diff)
@@ -195,7 +196,7 @@ func TestTrimNodeIsTheSameAcrossHeartbeats(t *testing.T) {
 	after.Status.Images = []corev1.ContainerImage{{Names: []string{"web"}}}
 	after.Status.Allocatable[corev1.ResourceMemory] = resource.MustParse("7Gi")
 
-	if diff := cmp.Diff(TrimNode(before), TrimNode(TrimNode(after))); diff != "" {
+	if diff := cmp.Diff(nodepool.TrimNode(before), nodepool.TrimNode(nodepool.TrimNode(after))); diff != "" {
 		t.Error(diff)
 	}
 	if after.Spec.Taints[0].TimeAdded == nil {
