@@ -19,6 +19,7 @@ func (r *resolver) check() {
 	r.checkDependencies()
 	r.checkFiltersRun()
 	r.checkSpreadRuns()
+	r.checkGoals()
 	if len(r.errors) > 0 {
 		return
 	}

@@ -29,7 +29,11 @@ func (r *resolver) applyDefaults(d *draft) {
 		d.Plugins.PodGroupPostFilter.Disabled = append(d.Plugins.PodGroupPostFilter.Disabled, v1alpha1.Plugin{Name: names.DefaultPreemption})
 	}
 	// Only a framework can tell which plugins score, and so whether the profile packs. The build phase reports an error.
-	if r.build(render(r.name, r.namespace, d)) == nil && r.packer() != "" {
+	if r.build(render(r.name, r.namespace, d)) != nil {
+		return
+	}
+	r.defaultGoals(d)
+	if r.packer() != "" {
 		r.defaultForPacking(d, r.packer())
 	}
 }

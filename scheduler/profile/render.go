@@ -12,6 +12,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/secretfile"
+	rebalancing "plimsoll.dev/plimsoll/scheduler/internal/rebalance/config"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
@@ -83,6 +84,9 @@ func renderPluginConfig(d *draft) []configv1.PluginConfig {
 	}
 	if !ptr.Deref(d.Tuning.FastPath, true) {
 		entries = append(entries, setting.FastPath.Render(setting.Toggle{Enabled: d.Tuning.FastPath}))
+	}
+	if d.Rebalancing != nil {
+		entries = append(entries, rebalancing.Setting.Render(d.Rebalancing))
 	}
 	if d.Tuning.RecordPlacements != nil {
 		entries = append(entries, recorder.Setting.Render(setting.Toggle{Enabled: d.Tuning.RecordPlacements}))

@@ -30,6 +30,7 @@ func (r *resolver) validate(d *draft) {
 	r.validateDeployment(&d.Deployment)
 	r.validateTuning(&d.Tuning)
 	r.validatePercentage(d.PercentageOfNodesToScore)
+	r.validateRebalancing(d)
 	r.validateExtenders(d)
 	r.validatePlugins(d)
 	r.validateArgs(d)

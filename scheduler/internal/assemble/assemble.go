@@ -19,6 +19,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 )
 
@@ -40,8 +41,9 @@ type Options struct {
 // Scheduler is a scheduler whose informers have not been started.
 type Scheduler struct {
 	hook.Scheduler
-	// FastPath is nil without the hooks.
-	FastPath *fastpath.FastPath
+	// FastPath and Rebalancer are nil without the hooks.
+	FastPath   *fastpath.FastPath
+	Rebalancer *rebalance.Rebalancer
 	// SchedulePodWithoutFastPath makes the same decisions as SchedulePod, and computes each plugin's score for each node.
 	SchedulePodWithoutFastPath SchedulePodFunc
 

@@ -12,6 +12,7 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance"
 )
 
 // startCheckpoints restores the scheduler's state, if it has any, and then saves the state until ctx ends.
@@ -22,6 +23,9 @@ func (s *server) startCheckpoints(ctx context.Context) error {
 		if stateful, ok := instance.Plugin.(plugin.Stateful); ok && stateful.State() != nil {
 			states[pluginName] = stateful.State()
 		}
+	}
+	if s.Rebalancer.Enabled() {
+		states[rebalance.CheckpointEntry] = s.Rebalancer.State()
 	}
 	if len(states) == 0 {
 		return nil

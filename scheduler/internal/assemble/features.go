@@ -11,12 +11,13 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
 	"plimsoll.dev/plimsoll/scheduler/internal/preemption"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
 // installHooks has a pod's whole way through a scheduler. A feature's hooks run before, and enclose, those of the features below it.
 func (s *Scheduler) installHooks(ctx context.Context, leadership hook.Feature) error {
-	s.FastPath = &fastpath.FastPath{}
+	s.FastPath, s.Rebalancer = &fastpath.FastPath{}, &rebalance.Rebalancer{}
 	err := s.Install(ctx,
 		// No pod leaves the queue unless this replica leads.
 		leadership,
@@ -24,6 +25,8 @@ func (s *Scheduler) installHooks(ctx context.Context, leadership hook.Feature) e
 		nodePools,
 		// A pod stays Pending if the scheduler cannot honour its group.
 		podgroup.Hooks,
+		// A moved pod's replacement goes to its reserved node, and other pods keep off the nodes that are being emptied.
+		s.Rebalancer.Hooks,
 		// Cached results take the place of most calls of the filter and score plugins.
 		s.FastPath.Hooks,
 		// The pod gets its default spread constraints, which correct the scores. Counting pods uses the fast path's index.

@@ -11,6 +11,8 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	rebalancing "plimsoll.dev/plimsoll/scheduler/internal/rebalance/config"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
@@ -33,10 +35,10 @@ func (s *Scheduler) prepareInformers() error {
 	err = errors.Join(err, core.Nodes().Informer().SetTransform(transform(trimmer.Node)))
 	// Asking for an informer starts a watch, so ask only for those that a profile has.
 	for _, p := range s.Config.Profiles {
-		if spread.ReadsControllers(&p, s.Profiles[p.SchedulerName]) {
+		if trimmer.ForRebalancing || spread.ReadsControllers(&p, s.Profiles[p.SchedulerName]) {
 			err = errors.Join(err,
-				apps.ReplicaSets().Informer().SetTransform(transform(trim.ReplicaSet)),
-				apps.StatefulSets().Informer().SetTransform(transform(trim.StatefulSet)))
+				apps.ReplicaSets().Informer().SetTransform(transform(trimmer.ReplicaSet)),
+				apps.StatefulSets().Informer().SetTransform(transform(trimmer.StatefulSet)))
 		}
 	}
 	return err
@@ -53,6 +55,9 @@ func (s *Scheduler) trimmer() *trim.Trimmer {
 		// To users, spec.tuning.fastPath stands for every saving. The fast path's hooks report a bad entry.
 		if toggle, _ := setting.FastPath.Read(&p); !ptr.Deref(toggle.Enabled, true) {
 			return nil
+		}
+		if spec, _ := rebalancing.Setting.Read(&p); spec != nil {
+			planner.KeepInputs(trimmer)
 		}
 		for _, name := range hook.PluginNames(s.Profiles[p.SchedulerName]) {
 			inputs := s.BuiltIn[p.SchedulerName][name].Inputs

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"strings"
+	"sync"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
@@ -39,7 +40,7 @@ type State interface {
 	Restore(v1alpha1.CheckpointEntry) error
 }
 
-// Checkpointer restores and saves one scheduler's states. It is not safe for concurrent use.
+// Checkpointer restores and saves one scheduler's states.
 type Checkpointer struct {
 	Client   client.Client
 	Recorder events.EventRecorder
@@ -49,6 +50,8 @@ type Checkpointer struct {
 	// States are keyed by the names of their entries.
 	States map[string]State
 
+	// mu guards the fields below.
+	mu sync.Mutex
 	// profile is what events are about. It is nil until the Lease has been read.
 	profile *corev1.ObjectReference
 	// savedVersion is the resourceVersion of this replica's last save. That version needs no restoring.
@@ -79,7 +82,9 @@ func (c *Checkpointer) Run(ctx context.Context, isLeader func() bool) {
 			return
 		}
 		attempted = time.Now()
-		if err := c.save(ctx); err != nil && ctx.Err() == nil {
+		if err := c.Save(ctx); err != nil && ctx.Err() == nil {
+			c.mu.Lock()
+			defer c.mu.Unlock()
 			c.report(ctx, corev1.EventTypeWarning, v1alpha1.ReasonCheckpointFailed, fmt.Sprintf("cannot be saved: %v; %s", err, adviceFor(err)))
 		}
 	}, leaderPollInterval)
@@ -96,8 +101,10 @@ func adviceFor(err error) string {
 	}
 }
 
-// save writes the states. If another replica has written the checkpoint since, save first restores that version.
-func (c *Checkpointer) save(ctx context.Context) error {
+// Save writes the states. If another replica has written the checkpoint since, Save first restores that version.
+func (c *Checkpointer) Save(ctx context.Context) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	var lease coordinationv1.Lease

@@ -19,7 +19,7 @@ func (r *recorder) choose(ctx context.Context, c hook.Cycle, next hook.ChooseFun
 	clear(r.extenders.dropped)
 	result, err := next(ctx, c)
 	full := r.recordPlacements[c.ProfileName()]
-	if err != nil || !ptr.Deref(full, true) {
+	if err != nil || c.Hypothetical || !ptr.Deref(full, true) {
 		return result, err
 	}
 	record := placement.Record{

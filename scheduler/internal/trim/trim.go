@@ -12,11 +12,15 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plimsoll.dev/plimsoll/internal/workload"
 )
 
 // Trimmer trims pods and nodes. It drops every annotation but those whose keys it lists.
 type Trimmer struct {
 	PodAnnotations, NodeAnnotations []string
+	// ForRebalancing keeps pods' local volumes, and the pod templates of the controllers that have replicas.
+	ForRebalancing bool
 }
 
 // Pod keeps what decides how much of a node a pod takes, which pods it attracts, repels or
@@ -26,7 +30,10 @@ func (t Trimmer) Pod(pod *corev1.Pod) {
 	metadata(&pod.ObjectMeta, t.PodAnnotations...)
 
 	spec := &pod.Spec
-	spec.Volumes = without(spec.Volumes, needsNoStorage)
+	keepLocal := t.ForRebalancing && !workload.BelongsToNode(pod)
+	spec.Volumes = without(spec.Volumes, func(v corev1.Volume) bool {
+		return isConfiguration(v) || !keepLocal && (v.EmptyDir != nil || v.HostPath != nil)
+	})
 	spec.EphemeralContainers, spec.SecurityContext, spec.ImagePullSecrets = nil, nil, nil
 	spec.Hostname, spec.Subdomain, spec.HostnameOverride = "", "", nil
 	spec.HostAliases, spec.DNSConfig, spec.ReadinessGates = nil, nil, nil
@@ -57,8 +64,8 @@ func reportsProgress(c corev1.PodCondition) bool {
 	}, c.Type)
 }
 
-func needsNoStorage(v corev1.Volume) bool {
-	return v.ConfigMap != nil || v.Secret != nil || v.Projected != nil || v.DownwardAPI != nil || v.EmptyDir != nil || v.HostPath != nil
+func isConfiguration(v corev1.Volume) bool {
+	return v.ConfigMap != nil || v.Secret != nil || v.Projected != nil || v.DownwardAPI != nil
 }
 
 func containers(all []corev1.Container) {
@@ -99,16 +106,25 @@ func (t Trimmer) Node(node *corev1.Node) {
 // DesiredReplicasAnnotation is where a Deployment writes its own number of replicas on a ReplicaSet.
 const DesiredReplicasAnnotation = "deployment.kubernetes.io/desired-replicas"
 
-// ReplicaSet drops the pod template. Default spreading reads only the selector and the number of replicas.
-func ReplicaSet(set *appsv1.ReplicaSet) {
+// ReplicaSet keeps the selector and the number of replicas, which default spreading reads.
+func (t Trimmer) ReplicaSet(set *appsv1.ReplicaSet) {
 	metadata(&set.ObjectMeta, DesiredReplicasAnnotation)
-	set.Spec.Template = corev1.PodTemplateSpec{}
+	t.template(&set.Spec.Template, set.Spec.Replicas)
 }
 
-// StatefulSet drops the templates. Default spreading reads only the selector and the number of replicas.
-func StatefulSet(set *appsv1.StatefulSet) {
+// StatefulSet keeps what ReplicaSet does.
+func (t Trimmer) StatefulSet(set *appsv1.StatefulSet) {
 	metadata(&set.ObjectMeta)
-	set.Spec.Template, set.Spec.VolumeClaimTemplates = corev1.PodTemplateSpec{}, nil
+	t.template(&set.Spec.Template, set.Spec.Replicas)
+	set.Spec.VolumeClaimTemplates = nil
+}
+
+func (t Trimmer) template(template *corev1.PodTemplateSpec, replicas *int32) {
+	if !t.ForRebalancing || replicas != nil && *replicas == 0 {
+		*template = corev1.PodTemplateSpec{}
+	}
+	containers(template.Spec.InitContainers)
+	containers(template.Spec.Containers)
 }
 
 func metadata(meta *metav1.ObjectMeta, keptAnnotations ...string) {

@@ -92,7 +92,11 @@ func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoa
 	case err != nil:
 		return "", err
 	case to != "":
-		return to, p.keepsPreferences(ctx, c, from, p.view.node(to))
+		lost, err := p.view.lostPreference(ctx, c, from, p.view.node(to))
+		if lost != "" && lost != p.Ignore {
+			return "", noDestination{lost}
+		}
+		return to, err
 	case goal != v1alpha1.GoalUnderused:
 		return "", noDestination{}
 	case spreadRejected.Load():
@@ -173,41 +177,4 @@ func (p *pass) attractingKeys(pod *corev1.Pod) (keys []string) {
 		}
 	}
 	return keys
-}
-
-// preferenceReasons has the plugins that score what a pod asks for.
-var preferenceReasons = map[string]v1alpha1.BlockedReason{
-	names.InterPodAffinity: v1alpha1.BlockedBySpread,
-	names.NodeAffinity:     v1alpha1.BlockedByPinned,
-	names.TaintToleration:  v1alpha1.BlockedByPinned,
-}
-
-// keepsPreferences refuses a destination that meets less of the pod's preferences than its present node does.
-func (p *pass) keepsPreferences(ctx context.Context, c hook.Cycle, from, to fwk.NodeInfo) error {
-	if !HasPreferences(c.Pod) && len(to.Node().Spec.Taints) == 0 {
-		return nil
-	}
-	p.effort += len(c.Nodes)
-	nodes := []fwk.NodeInfo{from, to}
-	if status := c.RunPreScorePlugins(ctx, c.State, c.Pod, nodes); !status.IsSuccess() {
-		return status.AsError()
-	}
-	scores, status := c.RunScorePlugins(ctx, c.State, c.Pod, nodes)
-	if !status.IsSuccess() {
-		return status.AsError()
-	}
-	for i, before := range scores[0].Scores {
-		if reason, ok := preferenceReasons[before.Name]; ok && reason != p.Ignore && scores[1].Scores[i].Score < before.Score {
-			return noDestination{reason}
-		}
-	}
-	return nil
-}
-
-// HasPreferences reports whether a pod has a preferred affinity or anti-affinity.
-func HasPreferences(pod *corev1.Pod) bool {
-	a := pod.Spec.Affinity
-	return a != nil && (a.NodeAffinity != nil && len(a.NodeAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
-		a.PodAffinity != nil && len(a.PodAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0 ||
-		a.PodAntiAffinity != nil && len(a.PodAntiAffinity.PreferredDuringSchedulingIgnoredDuringExecution) > 0)
 }

@@ -97,12 +97,12 @@ func (p *pass) survey(ctx context.Context) (*Result, error) {
 		return nil
 	})
 
-	result := &Result{Unplanned: map[Subject][]Blocker{}, Pinned: sets.New[string]()}
+	result := &Result{Unplanned: map[Subject][]Blocker{}, Pinned: sets.New[string](), Unmeasured: p.view.Target != nil, NodesBeingEmptied: len(p.emptied)}
 	for _, node := range nodes {
 		if node.sumRequests(); len(node.pods) == 0 {
 			continue
 		}
-		p.nodes[node.Name] = node
+		p.nodes[node.Name], result.Unmeasured = node, result.Unmeasured && !node.load.Measured
 		p.totals.add(node)
 		for _, info := range node.pods {
 			pod := info.GetPod()
@@ -119,7 +119,7 @@ func (p *pass) survey(ctx context.Context) (*Result, error) {
 		}
 		result.Requests = result.Requests.Plus(node.requests)
 	}
-	result.NodesInUse = len(p.nodes)
+	result.NodesInUse, result.Unmeasured = len(p.nodes), result.Unmeasured && len(p.nodes) > 0
 	p.totals.reserveForPeak(result.Requests, p.PeakRequests)
 	return result, err
 }
@@ -152,19 +152,24 @@ func (p *pass) isMovable(pod *corev1.Pod) bool {
 	return !p.moved.Has(pod.UID) && len(p.whyNotMovable(pod)) == 0
 }
 
-// checkSource says why a plan's next move should no longer be made. It is for use within View.with.
-func (p *pass) checkSource(plan Plan) error {
-	info := p.view.node(plan.Moves[0].From())
-	if info == nil || !p.mayLose(p.summarize(info), plan.Goal) {
-		return errors.New("its node is marked, is being removed, or has no metrics")
+// checkSource returns the snapshot's version of a plan's next pod, or why the pod's node should now be left alone. It is for use within View.with.
+func (p *pass) checkSource(plan Plan) (running *corev1.Pod, _ error) {
+	node := p.view.node(plan.Moves[0].From())
+	if node == nil || !p.mayLose(p.summarize(node), plan.Goal) {
+		return nil, errors.New("its node is marked, is being removed, or has no metrics")
 	}
-	for _, other := range info.Pods {
-		pod := other.GetPod()
-		if plan.Goal == v1alpha1.GoalUnderused && workload.KeepsNodeInUse(pod) && !p.moved.Has(pod.UID) {
-			return errors.New("its node has got another pod")
+	for _, info := range node.Pods {
+		switch pod := info.GetPod(); {
+		case pod.UID == plan.Moves[0].Pod.UID:
+			running = pod
+		case plan.Goal == v1alpha1.GoalUnderused && workload.KeepsNodeInUse(pod) && !p.moved.Has(pod.UID):
+			return nil, errors.New("its node has got another pod")
 		}
 	}
-	return nil
+	if running == nil {
+		return nil, errors.New("the pod is gone")
+	}
+	return running, nil
 }
 
 func (p *pass) summarize(info fwk.NodeInfo) *nodeSummary {

@@ -6,7 +6,6 @@ package planner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -36,8 +35,8 @@ type Input struct {
 	UnderWay []Plan
 	// Avoid reports whether a node must get no pod. It is called concurrently.
 	Avoid func(*corev1.Node) bool
-	// Urgent subjects are planned first, and so get the first pick of free resources. Skipped subjects are not planned.
-	Urgent, Skipped sets.Set[Subject]
+	// First are planned next after the overloaded nodes, and so keep their pick of the free resources. Skipped are not planned.
+	First, Skipped sets.Set[Subject]
 	// PeakRequests is how much all pods have recently requested. The nodes that stay in use must be able to hold that much again.
 	PeakRequests load.Amounts
 	// MaxEffort ends a pass once it has tried this many nodes, over all pods.
@@ -75,6 +74,10 @@ type Result struct {
 	Complete bool
 	// Pinned are the nodes with a pod that will never move.
 	Pinned sets.Set[string]
+	// Unmeasured is true if the profile has a load target, and no node in use has metrics.
+	Unmeasured bool
+	// NodesBeingEmptied counts those of Input.UnderWay.
+	NodesBeingEmptied int
 	// NodesInUse, Pods and Requests describe the cluster before the plans. Pods counts those that the profile would schedule.
 	NodesInUse, Pods int
 	Requests         load.Amounts
@@ -108,14 +111,14 @@ func (v *View) plan(ctx context.Context, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, urgent := range []bool{true, false} {
+	for _, first := range []bool{true, false} {
 		for _, g := range goals {
 			if !slices.Contains(in.Goals, g.name) {
 				continue
 			}
 			for _, name := range g.subjects(p) {
 				subject := Subject{g.name, name}
-				if in.Urgent.Has(subject) != urgent || in.Skipped.Has(subject) {
+				if first != (g.name == v1alpha1.GoalOverloaded || in.First.Has(subject)) || in.Skipped.Has(subject) {
 					continue
 				}
 				if in.MaxEffort > 0 && p.effort >= in.MaxEffort {
@@ -161,26 +164,24 @@ func (v *View) Converge(ctx context.Context, in Input) (*Result, error) {
 	}
 }
 
-// Recheck returns a move of a plan that is under way, as it can be made now. It keeps the destination if that still fits.
-// pods are all those of the moved pod's controller. reservation is the pod that holds the destination.
-func (v *View) Recheck(ctx context.Context, in Input, plan Plan, pods []*corev1.Pod, reservation *corev1.Pod) (Move, error) {
+// Recheck returns the first move of a plan that is under way, as it can be made now. It keeps the destination if that still fits.
+// pod is the moved pod as it is stored now, and ready are its controller's Ready pods.
+func (v *View) Recheck(ctx context.Context, in Input, plan Plan, pod *corev1.Pod, ready []*corev1.Pod) (Move, error) {
 	defer v.reset()
 	p, planned := newPass(v, in), plan.Moves[0]
-	p.pods[ControllerNameOf(planned.Pod)] = pods
+	p.pods[ControllerNameOf(pod)] = ready
 	clear(p.moving)
-	i := slices.IndexFunc(pods, func(pod *corev1.Pod) bool { return pod.UID == planned.Pod.UID })
-	if i < 0 {
-		return Move{}, errors.New("the pod is gone")
+	if reasons := p.whyNotMovable(pod); len(reasons) > 0 {
+		return Move{}, fmt.Errorf("the pod is blocked: %s", reasons[0])
 	}
-	if reasons := p.whyNotMovable(pods[i]); len(reasons) > 0 {
-		return Move{}, fmt.Errorf("the pod may no longer be moved: %s", reasons[0])
-	}
-	err := v.with(ctx, func() error {
-		v.remove(reservation)
-		return p.checkSource(plan)
+	var running *corev1.Pod
+	err := v.with(ctx, func() (err error) {
+		v.remove(planned.Replacement)
+		running, err = p.checkSource(plan)
+		return err
 	})
 	if err != nil {
 		return Move{}, err
 	}
-	return p.move(ctx, plan.Goal, planned.Pod, planned.To())
+	return p.move(ctx, plan.Goal, running, planned.To())
 }

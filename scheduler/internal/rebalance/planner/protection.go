@@ -13,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/scheduling"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/trim"
 )
 
 // Users have already marked what must not move, for the tools that own these keys.
@@ -25,11 +26,12 @@ const (
 	removalDisabled         = "autoscaling.cast.ai/removal-disabled"
 )
 
-// The annotations that planning reads, and that trimming must therefore keep.
-var (
-	PodAnnotations  = []string{doNotDisrupt, safeToEvict, safeToEvictLocalVolumes, preferNoEviction, removalDisabled}
-	NodeAnnotations = []string{doNotDisrupt, scaleDownDisabled, removalDisabled}
-)
+// KeepInputs has a trimmer keep what planning reads.
+func KeepInputs(t *trim.Trimmer) {
+	t.ForRebalancing = true
+	t.PodAnnotations = append(t.PodAnnotations, doNotDisrupt, safeToEvict, safeToEvictLocalVolumes, preferNoEviction, removalDisabled)
+	t.NodeAnnotations = append(t.NodeAnnotations, doNotDisrupt, scaleDownDisabled, removalDisabled)
+}
 
 // removalTaints are what autoscalers put on a node that they are about to remove.
 var removalTaints = []string{"ToBeDeletedByClusterAutoscaler", "DeletionCandidateOfClusterAutoscaler", "karpenter.sh/disrupted"}

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -22,7 +23,9 @@ type View struct {
 	profile   string
 	// Target is nil if the profile has no load target.
 	Target plugin.LoadTarget
-	lock   sync.Locker
+	// ownPreferences are the score plugins of Plimsoll's that say which nodes suit a pod.
+	ownPreferences sets.Set[string]
+	lock           sync.Locker
 
 	// changes are the planner's.
 	changes []change
@@ -40,10 +43,14 @@ type change struct {
 
 // NewView returns a view of one of the scheduler's profiles. While lock is held, the scheduler must not use its snapshot.
 func NewView(s *hook.Scheduler, profile string, lock sync.Locker) *View {
-	v := &View{scheduler: s, profile: profile, lock: lock}
+	v := &View{scheduler: s, profile: profile, lock: lock, ownPreferences: sets.New[string]()}
 	for _, scorer := range s.Profiles[profile].ListPlugins().Score.Enabled {
-		if target, ok := s.BuiltIn[profile][scorer.Name].Plugin.(plugin.LoadTarget); ok {
+		instance := s.BuiltIn[profile][scorer.Name]
+		if target, ok := instance.Plugin.(plugin.LoadTarget); ok {
 			v.Target = target
+		}
+		if instance.ScoresPreference {
+			v.ownPreferences.Insert(scorer.Name)
 		}
 	}
 	return v

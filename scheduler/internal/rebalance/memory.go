@@ -1,0 +1,112 @@
+package rebalance
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
+)
+
+// quietWindows is for how many stabilization windows scaled-in pods are expected back, and an emptied node is not emptied again.
+const quietWindows = 6
+
+// memory is what one pass leaves for the next. A new leader starts without it, which only delays moves.
+type memory struct {
+	nextPass time.Time
+	// since has the subjects that had a plan whenever they were looked at, and when they first had one.
+	since map[planner.Subject]time.Time
+	// unplanned has the subjects that were looked at in vain, and why. Passes skip them until all others have had their turn.
+	unplanned map[planner.Subject]v1alpha1.BlockedReason
+	// peaks has the highest requests of each recent stabilization window, by the window's number.
+	peaks map[int64]load.Amounts
+
+	// routed saves evaluating the routing policy for every controller in every pass.
+	routed map[planner.ControllerName]routing
+
+	maxEvictions int
+	freeable     int32
+	blocked      []v1alpha1.BlockedNodes
+	message      string
+}
+
+type routing struct {
+	toProfile bool
+	expires   time.Time
+}
+
+func newMemory() *memory {
+	return &memory{
+		since: map[planner.Subject]time.Time{}, unplanned: map[planner.Subject]v1alpha1.BlockedReason{},
+		peaks: map[int64]load.Amounts{}, routed: map[planner.ControllerName]routing{},
+	}
+}
+
+func (m *memory) remember(result *planner.Result, now time.Time, window time.Duration) {
+	current := now.UnixNano() / int64(window)
+	m.peaks[current] = m.peaks[current].Max(result.Requests)
+	maps.DeleteFunc(m.peaks, func(number int64, _ load.Amounts) bool { return number < current-quietWindows })
+
+	planned := sets.New[planner.Subject]()
+	m.freeable = int32(result.NodesBeingEmptied)
+	for _, plan := range result.Plans {
+		if planned.Insert(plan.Subject); m.since[plan.Subject].IsZero() {
+			m.since[plan.Subject] = now
+		}
+		if plan.Goal == v1alpha1.GoalUnderused {
+			m.freeable++
+		}
+	}
+	maps.DeleteFunc(m.since, func(subject planner.Subject, _ time.Time) bool { return !planned.Has(subject) })
+
+	known := len(m.unplanned)
+	for subject, blockers := range result.Unplanned {
+		if len(blockers) > 0 {
+			m.unplanned[subject] = blockers[0].Reason
+		} else if subject.Goal != v1alpha1.GoalOverloaded {
+			m.unplanned[subject] = ""
+		}
+	}
+	if result.Complete || len(m.unplanned) == known {
+		m.blocked = countByReason(m.unplanned)
+		clear(m.unplanned)
+	}
+}
+
+func countByReason(reasons map[planner.Subject]v1alpha1.BlockedReason) (blocked []v1alpha1.BlockedNodes) {
+	counts := map[v1alpha1.BlockedReason]int32{}
+	for _, reason := range reasons {
+		counts[reason]++
+	}
+	delete(counts, "")
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		blocked = append(blocked, v1alpha1.BlockedNodes{Reason: reason, Nodes: counts[reason]})
+	}
+	return blocked
+}
+
+func (m *memory) peakRequests() (peak load.Amounts) {
+	for _, requests := range m.peaks {
+		peak = peak.Max(requests)
+	}
+	return peak
+}
+
+// cacheRouting keeps each answer for about a stabilization window. The policy is evaluated afresh before each eviction.
+func (m *memory) cacheRouting(now time.Time, window time.Duration, wouldSchedule func(*corev1.Pod) bool) func(*corev1.Pod) bool {
+	maps.DeleteFunc(m.routed, func(_ planner.ControllerName, r routing) bool { return now.After(r.expires) })
+	return func(pod *corev1.Pod) bool {
+		name := planner.ControllerNameOf(pod)
+		if _, known := m.routed[name]; !known {
+			// The jitter keeps all answers from expiring in the same pass.
+			m.routed[name] = routing{wouldSchedule(pod), now.Add(wait.Jitter(window/2, 2))}
+		}
+		return m.routed[name].toProfile
+	}
+}

@@ -1,0 +1,156 @@
+package rebalance
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"slices"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/klog/v2"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/workload"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
+)
+
+const (
+	// passesPerWindow is how often a goal's condition is checked within a stabilization window.
+	passesPerWindow = 10
+	// maxEffort keeps a pass on 5,000 nodes under 2 s of CPU. The next pass goes on where it ended.
+	maxEffort = 1_500_000
+	// restFactor is how many times a pass's duration lies between two passes, at least. Planning thus uses under 5% of a core.
+	restFactor = 25
+	maxRest    = 2 * time.Minute
+)
+
+// pass plans, and starts the plans that are due.
+func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
+	m, in := r.memory, r.input(ctx, metav1.NamespaceAll, now)
+	in.WouldSchedule, in.Unschedulable = m.cacheRouting(now, r.config.StabilizationWindow, in.WouldSchedule), r.listers.unschedulable()
+	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(m.since), sets.KeySet(m.unplanned), m.peakRequests(), maxEffort
+	result, err := r.view.Plan(ctx, in)
+	m.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second, min(restFactor*r.Clock.Since(now), maxRest)))
+	if err != nil {
+		m.message = fmt.Sprintf("planning failed: %.800v", err)
+		return
+	}
+	m.remember(result, now, r.config.StabilizationWindow)
+	m.maxEvictions = r.config.MaxEvictionsPerHour.Of(result.Pods)
+
+	var due []planner.Plan
+	switch spec := r.config.Spec; {
+	case result.Unmeasured:
+		m.message = "no pod is moved, because no node in use has fresh load metrics"
+	case spec.DryRun:
+		m.message = "no pod is moved, because dryRun is set"
+	default:
+		due, m.message = r.due(result, now)
+		if slices.Contains(spec.Goals, v1alpha1.GoalUnderused) {
+			r.turns.Lock()
+			r.pinned = result.Pinned
+			r.turns.Unlock()
+		}
+	}
+	if len(due) > 0 {
+		r.start(ctx, due)
+	}
+}
+
+// input describes one namespace, or all, to the planner.
+func (r *Rebalancer) input(ctx context.Context, namespace string, now time.Time) planner.Input {
+	backedOff := r.ledger.backedOff(now)
+	return planner.Input{
+		Goals: r.config.Spec.Goals, EvictLastReplica: r.config.Spec.EvictLastReplica,
+		Controllers: r.listers.controllers(namespace), Budgets: r.listers.budgets(namespace), UnderWay: r.underWay(),
+		WouldSchedule: func(pod *corev1.Pod) bool {
+			name, err := r.API.SchedulerName(ctx, pod)
+			if err != nil {
+				klog.FromContext(ctx).Error(err, "Cannot tell which scheduler would get a replacement", "workload", workload.Of(pod))
+			}
+			return err == nil && name == r.profile
+		},
+		Avoid: func(node *corev1.Node) bool {
+			return r.isYoung(&node.ObjectMeta, now) || len(backedOff) > 0 && backedOff.Has(nodeKey(node.Name))
+		},
+	}
+}
+
+func (r *Rebalancer) isYoung(meta *metav1.ObjectMeta, now time.Time) bool {
+	return now.Sub(meta.CreationTimestamp.Time) < r.config.StabilizationWindow
+}
+
+// due returns the plans that may start now, and why others may not.
+func (r *Rebalancer) due(result *planner.Result, now time.Time) (due []planner.Plan, message string) {
+	backedOff, isOpen := r.ledger.backedOff(now), r.config.IsOpen(now)
+	freeNodes := r.config.MaxNodes.Of(result.NodesInUse) - len(r.nodesBeingEmptied())
+	spent, _ := r.ledger.counts(now)
+	spent += r.evictionsToCome()
+	isYoung := func(move planner.Move) bool {
+		node, err := r.listers.nodes.Get(move.From())
+		return err != nil || r.isYoung(&node.ObjectMeta, now) || r.isYoung(&move.Pod.ObjectMeta, now)
+	}
+	for _, plan := range result.Plans {
+		empties := plan.Goal == v1alpha1.GoalUnderused
+		switch {
+		case now.Sub(r.memory.since[plan.Subject]) < r.config.StabilizationWindow, slices.ContainsFunc(plan.Moves, isYoung), empties && freeNodes <= 0:
+		case backedOff.HasAny(keysOf(plan)...), empties && backedOff.Has(emptiedKey(plan.Name)):
+			message = cmp.Or(message, "some moves wait for a back-off to end")
+		case !isOpen && plan.Goal != v1alpha1.GoalOverloaded:
+			message = "moves wait for one of spec.rebalancing.windows"
+		// Half of a plan would free no node. A plan that is larger than the limit gets the whole of it.
+		case spent > 0 && spent+len(plan.Moves) > r.memory.maxEvictions:
+			message = "moves wait because of spec.rebalancing.maxEvictionsPerHour"
+		default:
+			due, spent = append(due, plan), spent+len(plan.Moves)
+			if empties {
+				freeNodes--
+			}
+		}
+	}
+	return due, message
+}
+
+// start reserves the plans' destinations. The plans are saved first, so that a new leader knows of every eviction.
+func (r *Rebalancer) start(ctx context.Context, plans []planner.Plan) {
+	if err := r.confirmSpec(ctx); err != nil {
+		r.memory.message = err.Error()
+		return
+	}
+	var started []*run
+	r.turns.Lock()
+	for _, plan := range plans {
+		klog.FromContext(ctx).Info("Starting to move pods", "goal", plan.Goal, "for", plan.Name, "pods", len(plan.Moves))
+		for _, move := range plan.Moves {
+			r.reserve(ctx, move)
+		}
+		started = append(started, &run{Plan: plan})
+	}
+	r.runs = slices.Concat(r.runs, started)
+	r.turns.Unlock()
+
+	r.recordUnderWay()
+	if err := r.API.SaveCheckpoint(ctx); err != nil {
+		r.memory.message = checkpointFailure(err)
+		r.stop(ctx, started...)
+		return
+	}
+	for _, plan := range plans {
+		delete(r.memory.since, plan.Subject)
+	}
+}
+
+// These name what the ledger backs off from.
+func nodeKey(name string) string    { return "Node " + name }
+func emptiedKey(name string) string { return "Emptied node " + name }
+
+func keysOf(plan planner.Plan) (keys []string) {
+	for _, move := range plan.Moves {
+		keys = append(keys, nodeKey(move.From()), workload.Of(move.Pod).String())
+	}
+	return keys
+}
