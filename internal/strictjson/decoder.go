@@ -15,14 +15,8 @@ import (
 	"plimsoll.dev/plimsoll/internal/quantity"
 )
 
-const (
-	// maxValues bounds memory: the two bytes of "{}" can stand for a struct of hundreds.
-	maxValues = 100_000
-	// maxListLength bounds time: Kubernetes validates some lists by comparing every pair of entries.
-	maxListLength = 10_000
-	// maxFaultBytes bounds the paths of faults, each of which may repeat a very long key.
-	maxFaultBytes = 32 << 20
-)
+// maxFaultBytes bounds the paths of faults, each of which may repeat a very long key.
+const maxFaultBytes = 32 << 20
 
 // Fault is a value that is wrong. No message repeats the text of a value, since it may be a secret.
 type Fault struct {
@@ -34,26 +28,19 @@ type Fault struct {
 type Decoder struct {
 	// Lenient suits what a cluster printed. It ignores fields that another version of Kubernetes may have.
 	Lenient bool
-	// Size estimates the bytes that Decode has allocated.
-	Size int
 
 	// dottedKeys writes a map's key as .key in paths, not as [key].
-	dottedKeys         bool
-	faults             []Fault
-	values, faultBytes int
+	dottedKeys bool
+	faults     []Fault
+	faultBytes int
 	// around holds the structs that enclose the current value, outermost first.
 	around []scope
 }
 
 // Decode stores all of v that fits in what into points to, and returns the faults in the rest.
 func (d *Decoder) Decode(v *Value, into any, at *field.Path) []Fault {
-	target := reflect.ValueOf(into).Elem()
-	d.Size += int(target.Type().Size())
 	d.checkAsWritten(v, at)
-	d.decode(v, target, at)
-	if d.values > maxValues {
-		return []Fault{{field.Forbidden(at, fmt.Sprintf("this object has more than the limit of %d values; shorten its lists", maxValues)), v}}
-	}
+	d.decode(v, reflect.ValueOf(into).Elem(), at)
 	return d.faults
 }
 
@@ -86,22 +73,17 @@ func (d *Decoder) decode(v *Value, target reflect.Value, at *field.Path) bool {
 	switch t := target.Type(); {
 	case t.Kind() == reflect.Pointer && !isNull(v):
 		pointer := reflect.New(t.Elem())
-		if d.Size += int(t.Elem().Size()); !d.decode(v, pointer.Elem(), at) {
+		if !d.decode(v, pointer.Elem(), at) {
 			return false
 		}
 		target.Set(pointer)
 	case v.Kind == Scalar || isOpaque(t) || t.Kind() == reflect.Interface:
 		return d.decodeWhole(v, target, at)
-	case v.Kind == List && len(v.Items) > maxListLength:
-		d.fault(field.ErrorTypeForbidden, v, at, fmt.Sprintf("this list has more than the limit of %d entries; shorten it", maxListLength))
-		return false
-	case !d.count(v):
 	case v.Kind == Map && t.Kind() == reflect.Struct:
 		d.decodeStruct(v, target, at)
 	case v.Kind == Map && t.Kind() == reflect.Map:
 		d.decodeMap(v, target, at)
 	case v.Kind == List && t.Kind() == reflect.Slice:
-		d.Size += len(v.Items) * int(t.Elem().Size())
 		target.Set(reflect.MakeSlice(t, len(v.Items), len(v.Items)))
 		for i, item := range v.Items {
 			d.decode(item, target.Index(i), at.Index(i))
@@ -111,12 +93,6 @@ func (d *Decoder) decode(v *Value, target reflect.Value, at *field.Path) bool {
 		return false
 	}
 	return true
-}
-
-// count reports whether the items of v are within the limit.
-func (d *Decoder) count(v *Value) bool {
-	d.values += len(v.Items)
-	return d.values <= maxValues
 }
 
 func (d *Decoder) decodeStruct(v *Value, target reflect.Value, at *field.Path) {
@@ -134,12 +110,10 @@ func (d *Decoder) decodeStruct(v *Value, target reflect.Value, at *field.Path) {
 
 func (d *Decoder) decodeMap(v *Value, target reflect.Value, at *field.Path) {
 	t := target.Type()
-	// A Go map has at least eight slots, and may be half empty.
-	d.Size += max(8, 2*len(v.Items)) * int(t.Key().Size()+t.Elem().Size())
 	target.Set(reflect.MakeMapWithSize(t, len(v.Items)))
 	for _, item := range v.Items {
 		itemAt := at.Key(item.Key)
-		if d.Size += len(item.Key); d.dottedKeys {
+		if d.dottedKeys {
 			itemAt = at.Child(item.Key)
 		}
 		if !quantity.UsableName(item.Key) {
@@ -158,12 +132,10 @@ func (d *Decoder) decodeWhole(v *Value, target reflect.Value, at *field.Path) bo
 			d.fault(field.ErrorTypeTypeInvalid, v, at, "a quantity in this expression is too long or has a huge exponent; write it like 500m or 256Mi")
 			return false
 		}
-		d.Size += len(text)
 		target.SetString(text)
 		return true
 	}
 	raw := v.JSON(nil)
-	d.Size += len(raw)
 	isUnusable := t == reflect.TypeFor[resource.Quantity]() && !isNull(v) && !quantity.Usable(strings.Trim(string(raw), `"`))
 	if isUnusable || kjson.UnmarshalCaseSensitivePreserveInts(raw, target.Addr().Interface()) != nil {
 		d.fault(field.ErrorTypeTypeInvalid, v, at, mismatch(v, t))

@@ -4,6 +4,7 @@
 package strictjson
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,7 +24,7 @@ func Decode(raw []byte, into any, at *field.Path) field.ErrorList {
 	if len(raw) > maxArgsBytes {
 		return field.ErrorList{field.Forbidden(at, fmt.Sprintf("the arguments take %d bytes; shorten them to %d", len(raw), maxArgsBytes))}
 	}
-	args, err := Parse(string(raw), 1, maxArgsDepth)
+	args, err := NewParser(bytes.NewReader(raw), 1, maxArgsDepth).Next()
 	if errors.Is(err, ErrTooDeep) {
 		return field.ErrorList{field.Forbidden(at, fmt.Sprintf("the arguments nest more than %d levels deep, as no plugin's do; check their indentation", maxArgsDepth))}
 	} else if err != nil {

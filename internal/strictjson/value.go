@@ -2,7 +2,6 @@ package strictjson
 
 import (
 	"encoding/json"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,66 +33,8 @@ type Value struct {
 	Duplicate, Merged, Octal bool
 }
 
-// ErrTooDeep is the error of Parse for JSON that nests too deep.
-var ErrTooDeep = errors.New("too deep")
-
-// Parse reads JSON text that starts on the given line. Its error is ErrTooDeep or a *json.SyntaxError.
-func Parse(text string, line, maxDepth int) (*Value, error) {
-	if err := json.Unmarshal([]byte(text), new(json.RawMessage)); err != nil {
-		return nil, err
-	}
-	tokens := json.NewDecoder(strings.NewReader(text))
-	tokens.UseNumber()
-	open, offset := []*Value{{}}, 0
-	next := func() json.Token {
-		token, _ := tokens.Token() // The text is valid.
-		line += strings.Count(text[offset:tokens.InputOffset()], "\n")
-		offset = int(tokens.InputOffset())
-		return token
-	}
-	for len(open) > 1 || len(open[0].Items) == 0 {
-		parent, token := open[len(open)-1], next()
-		if token == json.Delim('}') || token == json.Delim(']') {
-			parent.Deduplicate()
-			open = open[:len(open)-1]
-			continue
-		}
-		v := &Value{Line: line}
-		if parent.Items = append(parent.Items, v); parent.Kind == Map {
-			v.Key, token = token.(string), next()
-		}
-		switch token {
-		case json.Delim('{'):
-			v.Kind, open = Map, append(open, v)
-		case json.Delim('['):
-			v.Kind, open = List, append(open, v)
-		default:
-			v.Scalar = plainNumber(token)
-		}
-		if len(open)-1 > maxDepth {
-			return nil, ErrTooDeep
-		}
-	}
-	return open[0].Items[0], nil
-}
-
-// plainNumber reads a number as kubectl does, for which 50.0 is 50. It returns any other token as it is.
-func plainNumber(token json.Token) any {
-	if number, ok := token.(json.Number); ok {
-		if whole, err := number.Int64(); err == nil {
-			return whole
-		} else if fraction, err := number.Float64(); err == nil {
-			return fraction
-		}
-	}
-	return token
-}
-
 // Deduplicate leaves one value for each key of a map. The later one counts, as it does for kubectl.
 func (v *Value) Deduplicate() {
-	if v.Kind != Map {
-		return
-	}
 	unique, index := v.Items[:0], map[string]int{}
 	for _, item := range v.Items {
 		if i, seen := index[item.Key]; !seen {
@@ -149,15 +90,6 @@ func (v *Value) Find(path string) *Value {
 		return v
 	}
 	return next.Find(rest)
-}
-
-// Count returns how many values v is made of.
-func (v *Value) Count() int {
-	n := 1
-	for _, item := range v.Items {
-		n += item.Count()
-	}
-	return n
 }
 
 // JSON returns v as JSON, without the given values. In a list, null takes their place.

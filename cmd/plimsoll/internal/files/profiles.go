@@ -69,7 +69,6 @@ func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 			in.skipped++
 			in.hasConfiguration = in.hasConfiguration || o.Kind == "KubeSchedulerConfiguration"
 			if keepOthers {
-				o.Keep()
 				in.Others = append(in.Others, o)
 			}
 		}

@@ -9,6 +9,38 @@ import (
 	"plimsoll.dev/plimsoll/internal/strictjson"
 )
 
+// object yields v or, if it is a List, its items. It takes the List that v is an item of, or nil.
+func (r *reader) object(v, list *strictjson.Value) {
+	o := r.newObject(v, list)
+	if r.mayBeOtherData && !o.resemblesObject() {
+		return
+	}
+	switch problem := o.checkHeader(); {
+	case problem != nil && (o.Kind == "" || o.APIVersion == ""):
+		r.emit(problem.Position, o, problem)
+	case problem != nil:
+		r.fail(problem)
+	case o.isList():
+		r.mayBeOtherData = false
+		for _, item := range v.Get("items").Items {
+			r.object(item, v)
+		}
+	default:
+		r.mayBeOtherData = false
+		r.emit(o.Position(""), o, nil)
+	}
+}
+
+// newObject gives an item of a list such as NodeList its type from the list.
+func (r *reader) newObject(v, list *strictjson.Value) *Object {
+	o := (&Object{file: r.file}).with(v)
+	kind, isList := strings.CutSuffix(list.Get("kind").Text(), "List")
+	if apiVersion := list.Get("apiVersion").Text(); isList && kind != "" && apiVersion != "" && o.Kind == "" && o.APIVersion == "" {
+		o.APIVersion, o.Kind = apiVersion, kind
+	}
+	return o
+}
+
 func (o *Object) isList() bool {
 	items := o.value.Get("items")
 	return strings.HasSuffix(o.Kind, "List") && items != nil && items.Kind != strictjson.Map && items.Scalar == nil

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -25,7 +26,6 @@ type Object struct {
 	file  string
 	// onlyLine, unless it is 0, is the line of a quoted string that holds the whole object.
 	onlyLine int
-	usage    *usage
 }
 
 // with returns the object that v is, in the same file as o.
@@ -34,7 +34,7 @@ func (o *Object) with(v *strictjson.Value) *Object {
 	return &Object{
 		APIVersion: v.Get("apiVersion").Text(), Kind: v.Get("kind").Text(),
 		Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text(),
-		value: v, file: o.file, onlyLine: o.onlyLine, usage: o.usage,
+		value: v, file: o.file, onlyLine: o.onlyLine,
 	}
 }
 
@@ -54,13 +54,7 @@ func (o *Object) Problem(path, message string) *Problem {
 }
 
 func (o *Object) problemAt(v *strictjson.Value, path, message string) *Problem {
-	o.usage.bytes.Add(int64(problemBytes + len(path) + len(message)))
 	return &Problem{Position: o.positionOf(v), Field: path, Message: message}
-}
-
-// Keep counts the object against the memory limit of its input. Call it before holding on to an object that is not decoded yet.
-func (o *Object) Keep() {
-	o.usage.bytes.Add(int64(keptObjectBytes + keptValueBytes*o.value.Count()))
 }
 
 // Decode stores the object in into, a pointer. It suits what a cluster of any
@@ -82,14 +76,13 @@ func (o *Object) DecodeStrict(into any) Problems {
 // Conform is DecodeStrict that also returns what it stored, as JSON. That still
 // tells an absent field from an empty one.
 func (o *Object) Conform(into any) ([]byte, Problems) {
-	o.Keep()
 	problems, faulty := o.decode(&strictjson.Decoder{}, o.value, into, nil)
 	return o.value.JSON(faulty), problems
 }
 
 // DecodeField is DecodeStrict for a field that the object's own type leaves raw. The caller may have changed it since.
 func (o *Object) DecodeField(path string, raw json.RawMessage, into any) Problems {
-	v, err := strictjson.Parse(string(raw), 1, maxDepth)
+	v, err := strictjson.NewParser(bytes.NewReader(raw), 1, maxDepth).Next()
 	if err != nil {
 		return Problems{o.Problem(path, err.Error())}
 	}
@@ -110,7 +103,6 @@ func (o *Object) decode(d *strictjson.Decoder, v *strictjson.Value, into any, at
 		problems = append(problems, o.problemAt(fault.Value, fault.Field, fault.Detail))
 		faulty.Insert(fault.Value)
 	}
-	o.usage.bytes.Add(int64(d.Size))
 	problems.Sort()
 	return problems, faulty
 }
@@ -124,13 +116,13 @@ func (o *Object) Nested(path string) *Object {
 // Positions stay those of the outer file.
 func (o *Object) Embedded(path, text string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
-		p, v := &parser{yield: yield, usage: o.usage, file: o.file}, o.value.Find(path)
+		r, v := &reader{yield: yield, file: o.file}, o.value.Find(path)
 		if v.BlockLine > 0 && o.onlyLine == 0 {
-			p.read(strings.NewReader(text), 0, v.BlockLine)
+			r.read(strings.NewReader(text), v.BlockLine)
 			return
 		}
 		// Any other string has no lines in the file. kubectl prints one for a value with a tab, CRLF or a trailing space.
-		p.yield = func(inner *Object, err error) bool {
+		r.yield = func(inner *Object, err error) bool {
 			if inner != nil {
 				inner.onlyLine = o.positionOf(v).Line
 			}
@@ -139,6 +131,6 @@ func (o *Object) Embedded(path, text string) iter.Seq2[*Object, error] {
 			}
 			return yield(inner, err)
 		}
-		p.read(strings.NewReader(text), 0, 1)
+		r.read(strings.NewReader(text), 1)
 	}
 }

@@ -178,7 +178,7 @@ var unreadableTexts = map[string]struct{ text, want string }{
 	"control character":           {head + "a: \x1b[31m\n", "f:3: not valid YAML: control characters"},
 	"infinity":                    {head + "a: .inf\n", "f:3: .inf is not a number"},
 	"unknown anchor":              {head + "a: *b\n", "f:3: an alias without an anchor"},
-	"doubling aliases":            {aliasBomb(), "expand to more than the limit of 1 MiB"},
+	"doubling aliases":            {aliasBomb(), "expand to more than the limit of 16 MiB"},
 	"alias of itself":             {head + "a: &a [*a]\n", "f:3: the aliases up to *a expand"},
 	"JSON without comma":          {"{\"kind\": \"Ship\",\n\"a\": 1\n\"b\": 2}", "f:3: not valid JSON"},
 	"a cluster's dump":            {"{\"apiVersion\": \"v1\", \"kind\": \"PodList\", \"items\": []}\n==== START logs for container c of pod a/b ====\n", "f:2: has the container logs of \"kubectl cluster-info dump\"; run that command with --output-directory"},
@@ -187,7 +187,7 @@ var unreadableTexts = map[string]struct{ text, want string }{
 	"JSON cut short":              {"{\"kind\": \"List\",\n\"items\": [{\n", "f:2: not valid JSON: unexpected end"},
 	"a bad item":                  {"apiVersion: v1\nkind: List\nitems:\n- a: b\n   c: d\n", "f:5: not valid YAML: mapping values"},
 	"an item of no kind":          {"apiVersion: v1\nkind: List\nitems:\n- spec: {}\n", "f:4: this document has no apiVersion"},
-	"aliases of one text":         {head + "a: &a " + strings.Repeat("x", 2000) + "\nb: [" + strings.Repeat("*a,", 2000) + "]\n", "f:4: the aliases up to *a"},
+	"aliases of one text":         {head + "a: &a " + strings.Repeat("x", 10_000) + "\nb: [" + strings.Repeat("*a,", 2000) + "]\n", "f:4: the aliases up to *a"},
 }
 
 func TestUnreadableInputNamesLineAndCause(t *testing.T) {

@@ -27,10 +27,6 @@ func (p Position) problem(format string, args ...any) *Problem {
 	return &Problem{Position: p, Message: fmt.Sprintf(format, args...)}
 }
 
-func (p Position) tooLarge(format string, args ...any) *Problem {
-	return &Problem{Position: p, Message: fmt.Sprintf(format, args...), isTooLarge: true}
-}
-
 // Problem is something to say about a place in the input. Any of its parts can
 // hold the user's text, control characters included.
 type Problem struct { //nolint:errname // It also carries notes and warnings.
@@ -39,8 +35,6 @@ type Problem struct { //nolint:errname // It also carries notes and warnings.
 	Field string
 	// Message gives the cause and how to fix it.
 	Message string
-	// isTooLarge marks a limit that a List may still meet item by item.
-	isTooLarge bool
 }
 
 func (p *Problem) Error() string {

@@ -34,7 +34,7 @@ func TestRead(t *testing.T) {
 	if err := os.Symlink("..", "d/a/loop"); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Truncate("huge.yaml", maxFileSize+1); err != nil {
+	if err := os.Truncate("huge.yaml", maxObjectSize+1); err != nil {
 		t.Fatal(err)
 	}
 
@@ -51,7 +51,7 @@ func TestRead(t *testing.T) {
 	want := []string{
 		"d/a/nested.json", "d/b.YML", "d/headless.yaml:1: this document has no apiVersion",
 		"<stdin>", "named.txt", "values.yaml:1: this document has no apiVersion",
-		"absent.yaml: cannot be read: no such file or directory", "huge.yaml: larger than the limit of 1 GiB",
+		"absent.yaml: cannot be read: no such file or directory", "huge.yaml:1: this object is larger than the limit of 16 MiB",
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

@@ -49,9 +49,10 @@ var (
 // syntaxProblem places err on the first line that causes it. The parser names only the start of the enclosing block, or no line.
 func syntaxProblem(text source, err error) *Problem {
 	var ends []int
-	for offset, line := range text.lines() {
-		if strings.TrimSpace(line) != "" {
-			ends = append(ends, offset+len(line))
+	end := 0
+	for line := range strings.Lines(text.text) {
+		if end += len(line); strings.TrimSpace(line) != "" {
+			ends = append(ends, end)
 		}
 	}
 	first := sort.Search(len(ends)-1, func(i int) bool {
@@ -81,7 +82,7 @@ func syntaxProblem(text source, err error) *Problem {
 // converter gives YAML the meaning that it has for kubectl.
 type converter struct {
 	start Position
-	// aliased is roughly the bytes of JSON that aliases have added.
+	// aliased is roughly the bytes of text that aliases have added.
 	aliased int
 }
 
@@ -92,14 +93,14 @@ func (c *converter) convert(node *yaml.Node, depth int, alias *yaml.Node) (*stri
 		alias, node = cmp.Or(alias, node), node.Alias
 	}
 	if alias != nil {
-		if c.aliased += 2 + len(node.Value); c.aliased > maxAliased || depth > maxDepth {
-			return nil, c.at(alias).tooLarge("the aliases up to *%s expand to more than the limit of %d MiB or %d levels; "+
-				"write out the values that are needed", alias.Value, maxAliased>>20, maxDepth)
+		if c.aliased += 16 + len(node.Value); c.aliased > maxObjectSize || depth > maxDepth {
+			return nil, c.at(alias).problem("the aliases up to *%s expand to more than the limit of %d MiB or %d levels; "+
+				"write out the values that are needed", alias.Value, maxObjectSize>>20, maxDepth)
 		}
 	}
 	switch {
 	case depth > maxDepth:
-		return nil, c.start.problem(tooDeep, maxDepth)
+		return nil, c.start.tooDeep()
 	case node.Kind == yaml.SequenceNode:
 		v.Kind = strictjson.List
 	case node.Kind == yaml.MappingNode:
@@ -181,24 +182,4 @@ func (c *converter) scalar(node *yaml.Node, v *strictjson.Value) *Problem {
 
 func (c *converter) at(node *yaml.Node) Position {
 	return Position{File: c.start.File, Line: c.start.Line + node.Line - 1}
-}
-
-// yamlItemOffsets finds the items of a List in block style by the indentation of its lines.
-func yamlItemOffsets(list source) (offsets []int) {
-	inItems, itemIndent := false, -1
-	for offset, line := range list.lines() {
-		content := strings.TrimLeft(line, " ")
-		indent := len(line) - len(content)
-		switch {
-		case !inItems:
-			trailer, isKey := strings.CutPrefix(line, "items:")
-			inItems = isKey && isBlank(trailer)
-		case isBlank(line), itemIndent >= 0 && indent > itemIndent, len(offsets) > maxObjects+1:
-		case (itemIndent < 0 || indent == itemIndent) && (strings.HasPrefix(content, "- ") || strings.HasPrefix(content, "-\n")):
-			offsets, itemIndent = append(offsets, offset), indent
-		case indent == 0 || itemIndent < 0:
-			return append(offsets, offset)
-		}
-	}
-	return append(offsets, len(list.text))
 }
