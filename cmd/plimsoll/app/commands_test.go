@@ -91,6 +91,11 @@ func TestTextCountsTheErrorsThatJSONLists(t *testing.T) {
 	}
 }
 
+func TestReadingStopsAfterManyErrors(t *testing.T) {
+	typed(t, "plimsoll validate -o json -f -", strings.Repeat("a\n---\n", 1000)+plainProfile).
+		expect(t, exitFailure, `"profiles": []`, "").expect(t, exitFailure, "stopped reading after these errors; there may be more", "")
+}
+
 func TestRender(t *testing.T) {
 	resolved, errs := profile.Resolve("warned", &v1alpha1.SchedulerProfileSpec{PercentageOfNodesToScore: new(int32(5))}, profile.Options{Namespace: "ops"})
 	if len(errs) > 0 {

@@ -19,6 +19,9 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
+// maxErrors ends the reading of files that are plainly wrong, since each profile takes milliseconds to check.
+const maxErrors = 1000
+
 // Profile is a SchedulerProfile in the input.
 type Profile struct {
 	*v1alpha1.SchedulerProfile
@@ -55,7 +58,13 @@ func ReviewWithWorkloads(ctx context.Context, objects iter.Seq2[*manifest.Object
 
 func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options, keepOthers bool) *Input {
 	in := &Input{Findings: []printer.Finding{}, firstLines: map[[2]string]int{}}
+	errs, counted := 0, 0
 	for o, err := range objects {
+		errs, counted = errs+len(printer.WithSeverity(in.Findings[counted:], printer.SeverityError)), len(in.Findings)
+		if errs >= maxErrors {
+			in.Findings = append(in.Findings, printer.Finding{Severity: printer.SeverityError, Message: "stopped reading after these errors; there may be more"})
+			break
+		}
 		if problem, ok := errors.AsType[*manifest.Problem](err); ok {
 			in.Findings = append(in.Findings, printer.NewFinding(printer.SeverityError, problem))
 			continue

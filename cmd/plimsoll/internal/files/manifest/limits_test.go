@@ -31,6 +31,10 @@ func TestOnlyAListMayBeLarge(t *testing.T) {
 		"not a List":  {head + "items:\n" + yamlItem + "others:\n" + yamlItem, []string{"f:1" + tooLarge}},
 		"one item":    {podList + yamlItem + "  more: " + half, []string{"f:4" + tooLarge}},
 		"a YAML List": {"apiVersion: v1\nitems:\n" + yamlItem + "# note\n" + yamlItem + "-\n  metadata: {name: b}\nkind: PodList\n", []string{"f:3 Pod/a", "f:6 Pod/a", "f:9 Pod/b"}},
+		"managed fields": {
+			podList + "- metadata:\n    managedFields:\n    - a:\n        b: {}\n    name: b\n" + yamlItem + yamlItem,
+			[]string{"f:8 Pod/b", "f:9 Pod/a", "f:11 Pod/a"},
+		},
 		"a JSON List": {jsonItems + `], "kind": "PodList"}`, []string{"f:3 Pod/a", "f:5 Pod/a"}},
 		"a bad item": {
 			podList + yamlItem + yamlItem + "- a: b\n c: d\n---\n" + clean,

@@ -107,7 +107,7 @@ func (r *reader) takeItems(text source) (source, *Problem) {
 	if first == last {
 		return text, text.at(first).tooLarge()
 	}
-	list, problem := parseYAML(source{text.Position, text.text[:last]})
+	list, problem := parseYAML(source{text.Position, withoutManagedFields(text.text[:last])})
 	if problem != nil {
 		return text, problem
 	}
@@ -120,6 +120,20 @@ func (r *reader) takeItems(text source) (source, *Problem) {
 	}
 	text.Line += strings.Count(text.text[first:last], "\n")
 	return source{text.Position, text.text[:first] + text.text[last:]}, nil
+}
+
+// withoutManagedFields empties the lines of the items' managed fields, which would take most of the time to parse.
+func withoutManagedFields(list string) string {
+	var kept strings.Builder
+	dropping := false
+	for line := range strings.Lines(list) {
+		dropping = line == "    managedFields:\n" || dropping && (strings.HasPrefix(line, "    - ") || strings.HasPrefix(line, "      "))
+		if dropping {
+			line = "\n"
+		}
+		kept.WriteString(line)
+	}
+	return kept.String()
 }
 
 func (r *reader) document(text source) {
