@@ -35,17 +35,17 @@ check-image: bin/hack/image
 image-tarballs: bin/hack/image $(IMAGE_BINARIES) ## Write the image to dist/, for docker load or kind load.
 	@bin/hack/image -tag "$${IMG:-plimsoll:latest}" -tarballs $(DIST) $(IMAGE_BINARIES)
 
-DEPLOY := bin/hack/deploy -image "$$IMG" -namespace "$$NAMESPACE" -components "$$COMPONENTS" -pull-secrets "$$PULL_SECRETS"
+DEPLOY := PATH="$(CURDIR)/bin:$$PATH" hack/deploy.sh
 
 .PHONY: deploy
-deploy: bin/hack/deploy ## Install or upgrade IMG in the cluster of your current kubeconfig.
+deploy: bin/hack/manifests bin/kubectl ## Install or upgrade IMG in the cluster of your current kubeconfig.
 	@$(DEPLOY) apply
 
 .PHONY: undeploy
-undeploy: bin/hack/deploy ## Remove Plimsoll and every profile from that cluster. The profiles are saved in dist/.
-	@$(DEPLOY) -backup $(DIST) remove
+undeploy: bin/hack/manifests bin/kubectl ## Remove Plimsoll and every profile from that cluster. The profiles are saved in dist/.
+	@$(DEPLOY) remove $(DIST)
 
-$(DIST)/install.yaml: bin/hack/deploy
+$(DIST)/install.yaml: bin/hack/manifests
 	@mkdir -p $(DIST)
 	@$(DEPLOY) print >$@
 

@@ -2,8 +2,6 @@ package main
 
 import (
 	"archive/tar"
-	"debug/elf"
-	"encoding/binary"
 	"errors"
 	"io"
 	"log"
@@ -50,7 +48,7 @@ func unpack(t *testing.T, image v1.Image) string {
 		path, info := filepath.Join(root, header.Name), header.FileInfo()
 		g.Expect(info.Mode().Perm()&0o006).To(BeEquivalentTo(0o004), "any user may read %s, and none may write it", header.Name)
 		if info.IsDir() {
-			g.Expect(os.Mkdir(path, info.Mode())).To(Succeed())
+			g.Expect(os.Mkdir(path, 0o700)).To(Succeed())
 			continue
 		}
 		content, err := io.ReadAll(archive)
@@ -58,21 +56,10 @@ func unpack(t *testing.T, image v1.Image) string {
 	}
 }
 
-// program writes a file that has an ELF program's headers and nothing else. It stands in
-// for a cross build, which would compile Kubernetes again.
-func program(t *testing.T, machine elf.Machine, segment elf.ProgType) string {
-	content, err := binary.Append(nil, binary.LittleEndian, struct {
-		elf.Header64
-		elf.Prog64
-	}{
-		elf.Header64{
-			Ident:   [16]byte{0x7f, 'E', 'L', 'F', byte(elf.ELFCLASS64), byte(elf.ELFDATA2LSB), byte(elf.EV_CURRENT)},
-			Machine: uint16(machine), Version: uint32(elf.EV_CURRENT), Phoff: 64, Phentsize: 56, Phnum: 1,
-		},
-		elf.Prog64{Type: uint32(segment)},
-	})
-	file := filepath.Join(t.TempDir(), "plimsoll")
-	NewWithT(t).Expect(errors.Join(err, os.WriteFile(file, content, 0o600))).To(Succeed())
+// program stands in for a cross build, which would compile Kubernetes again.
+func program(t *testing.T, architecture string) string {
+	file := filepath.Join(t.TempDir(), "plimsoll-linux-"+architecture)
+	NewWithT(t).Expect(os.WriteFile(file, []byte(architecture), 0o600)).To(Succeed())
 	return file
 }
 
@@ -100,7 +87,7 @@ func TestPushedImageRuns(t *testing.T) {
 
 func TestEachPlatformGetsItsOwnBinary(t *testing.T) {
 	g, tag, tarballs := NewWithT(t), newTag(t), t.TempDir()
-	binaries := map[string]string{"amd64": program(t, elf.EM_X86_64, elf.PT_LOAD), "arm64": program(t, elf.EM_AARCH64, elf.PT_LOAD)}
+	binaries := map[string]string{"amd64": program(t, "amd64"), "arm64": program(t, "arm64")}
 	both := []string{binaries["amd64"], binaries["arm64"]}
 	pushed, err := publish(t.Context(), tag.String(), "", both)
 	g.Expect(err).NotTo(HaveOccurred())
@@ -131,9 +118,7 @@ func TestRefusals(t *testing.T) {
 		`IMG="plimsoll:latest" names no registry`: {"plimsoll:latest"},
 		`IMG="team/plimsoll" names no registry`:   {"team/plimsoll"},
 		"write it like":                           {strings.ToUpper(tag)},
-		"is not a Linux program":                  {tag, "main.go"},
-		"build it with CGO_ENABLED=0":             {tag, program(t, elf.EM_X86_64, elf.PT_INTERP)},
-		"is for EM_RISCV":                         {tag, program(t, elf.EM_RISCV, elf.PT_LOAD)},
+		"is not named like plimsoll-linux-amd64":  {tag, "main.go"},
 	} {
 		_, err := publish(t.Context(), args[0], "", args[1:])
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)))

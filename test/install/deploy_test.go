@@ -65,6 +65,14 @@ func deploySpecs() {
 
 	It("has the default scheduler's API priority", func(ctx context.Context) { expectStockPriorities(ctx, namespace) })
 
+	It("returns from an upgrade only when the schedulers have rolled out", func(ctx context.Context) {
+		Expect(run("make", "deploy", "IMG="+nextImage, "PULL_SECRETS=registry", "COMPONENTS=binding-guard routing network-policy")).
+			To(ContainSubstring("The schedulers have rolled out"))
+		Expect(kubectl("get", "deployment", "scheduler-"+sample, "--namespace", namespace,
+			"--output=jsonpath={.spec.template.spec.containers[0].image} {.status.updatedReplicas}/{.status.replicas}")).To(Equal(nextImage + " 2/2"))
+		awaitPodsOn(ctx, namespace, nextImage, corev1.LocalObjectReference{Name: "registry"})
+	})
+
 	It("refuses a second installation", func() {
 		Expect(run("make", "deploy", "IMG="+image, "NAMESPACE=other")).Error().To(MatchError(ContainSubstring("Plimsoll is installed in shared")))
 	})
