@@ -5,6 +5,7 @@ package strictjson
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ func Decode(raw []byte, into any, at *field.Path) field.ErrorList {
 	args, err := NewParser(bytes.NewReader(raw), 1, maxArgsDepth).Next()
 	if errors.Is(err, ErrTooDeep) {
 		return field.ErrorList{field.Forbidden(at, fmt.Sprintf("the arguments nest more than %d levels deep, as no plugin's do; check their indentation", maxArgsDepth))}
-	} else if err != nil {
+	} else if err != nil || !json.Valid(raw) {
 		return field.ErrorList{field.Invalid(at, field.OmitValueType{}, "the arguments are not JSON")}
 	}
 	d := Decoder{dottedKeys: true}

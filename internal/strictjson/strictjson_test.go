@@ -49,8 +49,9 @@ func TestDecode(t *testing.T) {
 		"dotted name": {`{"labels.app": "web"}`, []string{
 			"args.labels.app: Forbidden: unknown field; a dot does not nest, so write app indented under labels",
 		}},
-		"not JSON":  {`{"token": hunter2}`, []string{"args: Invalid value: the arguments are not JSON"}},
-		"not a map": {`[1]`, []string{`args: Invalid value: must not be a list; write a map, with each entry as "key: value"`}},
+		"not JSON":   {`{"token": hunter2}`, []string{"args: Invalid value: the arguments are not JSON"}},
+		"not a map":  {`[1]`, []string{`args: Invalid value: must not be a list; write a map, with each entry as "key: value"`}},
+		"two values": {`{} {}`, []string{"args: Invalid value: the arguments are not JSON"}},
 		"oversized": {`{"target": 1` + strings.Repeat(" ", 70000) + `}`, []string{
 			"args: Forbidden: the arguments take 70013 bytes; shorten them to 65536",
 		}},
