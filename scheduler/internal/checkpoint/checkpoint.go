@@ -7,6 +7,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -124,8 +125,8 @@ func (c *Checkpointer) save(ctx context.Context) error {
 	if err := c.fill(ctx, &stored, &lease); err != nil {
 		return err
 	}
+	owner.BlockOwnerDeletion = nil // Setting it would need a permission on the profile.
 	if missing {
-		owner.BlockOwnerDeletion = nil // Setting it would need a permission on the profile.
 		stored.Name, stored.Namespace, stored.OwnerReferences = lease.Name, lease.Namespace, []metav1.OwnerReference{*owner}
 		if err = c.Client.Create(ctx, &stored); err == nil {
 			c.report(ctx, corev1.EventTypeNormal, v1alpha1.ReasonCheckpointMissing, "did not exist, so it starts from what this replica has recorded; that is expected for a new profile")
@@ -133,10 +134,27 @@ func (c *Checkpointer) save(ctx context.Context) error {
 	} else {
 		err = c.Client.Update(ctx, &stored)
 	}
-	if err == nil {
-		c.savedVersion = stored.ResourceVersion
+	if err != nil {
+		return err
 	}
-	return err
+	c.adopt(ctx, &stored, owner)
+	c.savedVersion = stored.ResourceVersion
+	return nil
+}
+
+// adopt gives the checkpoint back to the profile, so that both are deleted together. A restore from a backup, or a deletion
+// with --cascade=orphan, removes the owner reference. This is a write of its own, so that a refusal does not stop the saves:
+// the admission plugin OwnerReferencesPermissionEnforcement allows it only to those who may delete the checkpoint.
+func (c *Checkpointer) adopt(ctx context.Context, stored *v1alpha1.SchedulerCheckpoint, owner *metav1.OwnerReference) {
+	if slices.ContainsFunc(stored.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == owner.UID }) {
+		return
+	}
+	others := slices.DeleteFunc(stored.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == owner.Kind })
+	stored.OwnerReferences = append(others, *owner)
+	if err := c.Client.Update(ctx, stored); err != nil {
+		c.report(ctx, corev1.EventTypeWarning, v1alpha1.ReasonCheckpointFailed,
+			fmt.Sprintf("is saved, but cannot be given to the profile as its owner: %v; delete the checkpoint, and the leader creates it again", err))
+	}
 }
 
 // restore returns an error for each entry that is damaged. The other entries are restored.

@@ -61,6 +61,8 @@ type rig struct {
 	recorder   *events.FakeRecorder
 	lease      *coordinationv1.Lease
 	unreadable atomic.Bool
+	// enforcesOwners refuses an update of the owner references, as OwnerReferencesPermissionEnforcement does.
+	enforcesOwners atomic.Bool
 }
 
 func inRig(t *testing.T, test func(*rig)) {
@@ -80,6 +82,12 @@ func inRig(t *testing.T, test func(*rig)) {
 					return errors.New("timed out")
 				}
 				return c.Get(ctx, key, obj, opts...)
+			},
+			Update: func(ctx context.Context, c client.WithWatch, obj client.Object, opts ...client.UpdateOption) error {
+				if r.enforcesOwners.Load() && len(obj.GetOwnerReferences()) != len(r.stored().OwnerReferences) {
+					return errors.New("cannot set an ownerRef on a resource you can't delete")
+				}
+				return c.Update(ctx, obj, opts...)
 			},
 		}).Build()
 		test(r)
@@ -208,5 +216,29 @@ func TestSchedulerThatIsRunByHandHasNoCheckpoint(t *testing.T) {
 		r.start(true, "a")
 		r.Expect(r.client.Get(r.ctx, key, &v1alpha1.SchedulerCheckpoint{})).To(MatchError(ContainSubstring("not found")))
 		r.Expect(r.recorder.Events).NotTo(Receive())
+	})
+}
+
+func TestCheckpointThatHasLostItsOwnerIsAdopted(t *testing.T) {
+	earlier := *metav1.NewControllerRef(&metav1.ObjectMeta{Name: "packer", UID: "earlier"}, v1alpha1.GroupVersion.WithKind(v1alpha1.Kind))
+	for _, owners := range [][]metav1.OwnerReference{nil, {earlier}} {
+		inRig(t, func(r *rig) {
+			r.start(true, "a")
+			orphan := r.stored()
+			orphan.OwnerReferences = owners
+			r.Expect(r.client.Update(r.ctx, orphan)).To(Succeed())
+			r.pass(saveInterval)
+			r.Expect(r.stored().OwnerReferences).To(ConsistOf(And(HaveField("UID", BeEquivalentTo("uid")), HaveField("BlockOwnerDeletion", BeNil()))))
+		})
+	}
+}
+
+func TestCheckpointThatCannotBeAdoptedIsStillSaved(t *testing.T) {
+	inRig(t, func(r *rig) {
+		r.store(nil)
+		r.enforcesOwners.Store(true)
+		r.start(true, "a")
+		r.Expect(r.storedWords()).To(ConsistOf("a"))
+		r.Expect(r.recorder.Events).To(Receive(And(HavePrefix("Warning CheckpointFailed"), HaveSuffix("delete the checkpoint, and the leader creates it again"))))
 	})
 }
