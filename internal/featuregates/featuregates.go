@@ -150,3 +150,14 @@ func set(derived, overrides Gates) error {
 	current = changed
 	return nil
 }
+
+// FromFlags is Current for a process whose gates kube-scheduler's own flags have set.
+func FromFlags() Gates {
+	changed := Gates{}
+	for gate, spec := range utilfeature.DefaultMutableFeatureGate.GetAll() {
+		if on := Enabled(gate); on != spec.Default {
+			changed[string(gate)] = on
+		}
+	}
+	return changed
+}

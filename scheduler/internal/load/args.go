@@ -1,14 +1,8 @@
 package load
 
 import (
-	"fmt"
-	"net/url"
-	"regexp"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/prometheus/common/model"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/client-go/rest"
@@ -21,15 +15,11 @@ import (
 // DefaultMaxAge is the default of metricsMaxAge.
 const DefaultMaxAge = 3 * time.Minute
 
-const minMaxAge = 5 * time.Second
-
 const (
 	providerMetricsServer = "KubernetesMetricsServer"
 	providerPrometheus    = "Prometheus"
 	providerSignalFx      = "SignalFx"
 )
-
-var validTenant = regexp.MustCompile(`^[\w!.*'()|-]*$`)
 
 type metricProvider struct {
 	Type               string                       `json:"type"`
@@ -108,87 +98,11 @@ func (a *Args) Source(kubeConfig *rest.Config, secretsDir string) Source {
 	}
 }
 
-func (a *Args) validate(at *field.Path) field.ErrorList {
-	var errs field.ErrorList
-	if a.MaxAge() < minMaxAge {
-		errs = append(errs, field.Invalid(at.Child("metricsMaxAge"), a.MaxAge().String(), fmt.Sprintf("must be a duration of at least %s, such as 3m", minMaxAge)))
-	}
-	return append(errs, a.validateSource(at)...)
-}
-
-func (a *Args) validateSource(args *field.Path) field.ErrorList {
-	p, at := a.MetricProvider, args.Child("metricProvider")
-	errs := slices.Concat(
-		secretfile.Validate(p.TokenSecretRef, at.Child("tokenSecretRef")),
-		secretfile.Validate(p.CASecretRef, at.Child("caSecretRef")),
-		p.forbid(at, "anyone who can read the profile could read this token; put the token in a Secret, and name the Secret in tokenSecretRef", "token"),
-	)
-	prometheusOnly := []string{"address", "query", "memoryQuery", "podCPUQuery", "podMemoryQuery", "nodeLabel", "tenant"}
-	switch {
-	case a.WatcherAddress != "":
-		return slices.Concat(errs,
-			p.validateEndpoint(a.WatcherAddress, args.Child("watcherAddress"), at),
-			p.forbid(at, "has no effect when watcherAddress is set; remove one of the two fields", append(prometheusOnly, "type")...))
-	case p.Type == providerPrometheus:
-		if p.NodeLabel != "" && !model.LegacyValidation.IsValidLabelName(p.NodeLabel) {
-			errs = append(errs, field.Invalid(at.Child("nodeLabel"), p.NodeLabel, "must be the name of a Prometheus label, such as node: letters, digits and underscores"))
-		}
-		if !validTenant.MatchString(p.Tenant) {
-			errs = append(errs, field.Invalid(at.Child("tenant"), p.Tenant, "must be a tenant's ID, or several joined by |: letters, digits and !-_.*'()"))
-		}
-		return append(errs, p.validateEndpoint(p.Address, at.Child("address"), at)...)
-	case p.Type == "" || p.Type == providerMetricsServer:
-		return append(errs, p.forbid(at, "has no effect on "+providerMetricsServer+", which is read through the API server; remove it, or set type to "+providerPrometheus,
-			append(prometheusOnly, "tokenSecretRef", "caSecretRef", "insecureSkipVerify")...)...)
-	case p.Type == providerSignalFx:
-		return append(errs, field.Invalid(at.Child("type"), p.Type, "this provider cannot be read directly; run a load-watcher for it, and set watcherAddress in place of metricProvider"))
-	default:
-		return append(errs, field.NotSupported(at.Child("type"), p.Type, []string{providerMetricsServer, providerPrometheus}))
-	}
-}
-
-// forbid returns an error for each of the named fields that is set.
-func (p metricProvider) forbid(at *field.Path, why string, names ...string) field.ErrorList {
-	isSet := map[string]bool{
-		"type":               p.Type != "",
-		"address":            p.Address != "",
-		"query":              p.Query != "",
-		"memoryQuery":        p.MemoryQuery != "",
-		"podCPUQuery":        p.PodCPUQuery != "",
-		"podMemoryQuery":     p.PodMemoryQuery != "",
-		"tenant":             p.Tenant != "",
-		"nodeLabel":          p.NodeLabel != "",
-		"token":              p.Token != "",
-		"tokenSecretRef":     p.TokenSecretRef != nil,
-		"caSecretRef":        p.CASecretRef != nil,
-		"insecureSkipVerify": p.InsecureSkipVerify,
-	}
-	var errs field.ErrorList
-	for _, name := range names {
-		if isSet[name] {
-			errs = append(errs, field.Forbidden(at.Child(name), why))
-		}
-	}
-	return errs
-}
-
-// validateEndpoint never quotes the address: an invalid one may hold a password.
-func (p metricProvider) validateEndpoint(address string, addressAt, providerAt *field.Path) field.ErrorList {
-	const example = "such as http://name.namespace.svc:9090"
-	parsed, err := url.Parse(address)
-	switch {
-	case address == "":
-		return field.ErrorList{field.Required(addressAt, "give the server's URL, "+example)}
-	case err != nil || (parsed.Scheme != "http" && parsed.Scheme != "https") || parsed.Hostname() == "":
-		return field.ErrorList{field.Invalid(addressAt, field.OmitValueType{}, "must be an http or https URL, "+example)}
-	case parsed.User != nil || strings.ContainsAny(address, "@?#"):
-		return field.ErrorList{field.Invalid(addressAt, field.OmitValueType{},
-			"must not hold credentials, a query or a fragment; put a token in a Secret, and name the Secret in metricProvider.tokenSecretRef")}
-	case parsed.Scheme == "http":
-		return p.forbid(providerAt, "has no effect on an http URL; use an https URL, or remove this field", "caSecretRef")
-	case p.InsecureSkipVerify:
-		return p.forbid(providerAt, "has no effect while insecureSkipVerify is true; remove one of the two", "caSecretRef")
-	default:
-		return nil
-	}
+// Subscription says which metrics a plugin reads, and from which source. Every plugin gets the nodes' CPU load.
+type Subscription struct {
+	Args
+	// Memory asks for the nodes' memory in use too.
+	Memory bool
+	// Pods asks for each pod's usage too.
+	Pods bool
 }

@@ -38,7 +38,7 @@ type Endpoint struct {
 // fetch calls read with a client made from the files as they are now, so that rotation needs no watching.
 func fetch[T any](e Endpoint, server string, maxBytes int64, read func(*http.Client) (T, error)) (result T, _ error) {
 	server += " at " + e.Address
-	token, err := e.token()
+	token, err := readToken(e.TokenFile)
 	if err != nil {
 		return result, describe(server, err, "")
 	}
@@ -78,17 +78,17 @@ func (t tenantHeader) RoundTrip(request *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(request)
 }
 
-func (e Endpoint) token() (string, error) {
-	if e.TokenFile == "" {
+func readToken(file string) (string, error) {
+	if file == "" {
 		return "", nil
 	}
-	content, err := os.ReadFile(e.TokenFile)
+	content, err := os.ReadFile(file)
 	if err != nil {
 		return "", fmt.Errorf("cannot read the token: %w; check tokenSecretRef", err)
 	}
 	words := strings.Fields(string(content))
 	if len(words) != 1 {
-		return "", fmt.Errorf("%s must hold the token and nothing else; check tokenSecretRef", e.TokenFile)
+		return "", fmt.Errorf("%s must hold the token and nothing else; check tokenSecretRef", file)
 	}
 	return words[0], nil
 }

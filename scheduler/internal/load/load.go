@@ -15,6 +15,7 @@ import (
 
 	"k8s.io/client-go/informers"
 	"k8s.io/client-go/tools/cache"
+	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/utils/clock"
@@ -105,10 +106,11 @@ func (p *Pollers) start(ctx context.Context, factory informers.SharedInformerFac
 
 // run polls until ctx ends. It calls ready whenever every subscriber has a snapshot.
 func (p *Pollers) run(ctx context.Context, ready func()) {
-	logger := klog.FromContext(ctx).WithName("usage")
+	logger := klog.FromContext(ctx).WithName("load")
 	for profile, subscribers := range p.byProfile {
-		unregister := registerMetrics(logger, p.opts.Clock, profile, subscribers)
-		defer unregister()
+		for _, collector := range registerMetrics(logger, p.opts.Clock, profile, subscribers) {
+			defer legacyregistry.Registerer().Unregister(collector)
+		}
 	}
 	var running sync.WaitGroup
 	for _, poller := range p.bySource {

@@ -43,7 +43,7 @@ func totalsOf(subscribers []*subscriber, started time.Time) totals {
 }
 
 // registerMetrics adds a profile's series to those that the scheduler serves on /metrics.
-func registerMetrics(logger klog.Logger, clk clock.PassiveClock, profile string, subscribers []*subscriber) (unregister func()) {
+func registerMetrics(logger klog.Logger, clk clock.PassiveClock, profile string, subscribers []*subscriber) (registered []prometheus.Collector) {
 	opts := func(name, help string) prometheus.Opts {
 		return prometheus.Opts{Namespace: "plimsoll", Subsystem: "load", Name: name, Help: help, ConstLabels: prometheus.Labels{"profile": profile}}
 	}
@@ -59,7 +59,6 @@ func registerMetrics(logger klog.Logger, clk clock.PassiveClock, profile string,
 			prometheus.GaugeOpts(opts("nodes_without_data", "Nodes that have no fresh measurement, and whose load is estimated from their pods.")),
 			func() float64 { return float64(totalsOf(subscribers, started).missing.Len()) }),
 	}
-	var registered []prometheus.Collector
 	for _, collector := range collectors {
 		if err := legacyregistry.Registerer().Register(collector); err != nil {
 			logger.V(2).Info("Another instance of this profile already serves a metric", "err", err)
@@ -67,9 +66,5 @@ func registerMetrics(logger klog.Logger, clk clock.PassiveClock, profile string,
 		}
 		registered = append(registered, collector)
 	}
-	return func() {
-		for _, collector := range registered {
-			legacyregistry.Registerer().Unregister(collector)
-		}
-	}
+	return registered
 }

@@ -11,12 +11,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 	metricsclient "k8s.io/metrics/pkg/client/clientset/versioned/typed/metrics/v1beta1"
+	"k8s.io/utils/ptr"
 )
 
 // MetricsAPI reads the metrics.k8s.io API, which metrics-server provides, through the API server.
@@ -51,20 +51,21 @@ func (m MetricsAPI) describe(err error) error {
 	if err == nil {
 		return nil
 	}
-	return describe("metrics.k8s.io", err, m.token())
-}
-
-// token returns the token that requests carry, to keep it out of errors.
-func (m MetricsAPI) token() string {
-	if m.Config == nil {
-		return ""
-	}
-	fromFile, _ := Endpoint{TokenFile: m.Config.BearerTokenFile}.token() // If it cannot be read, it was not sent.
-	return cmp.Or(fromFile, m.Config.BearerToken)
+	config := ptr.Deref(m.Config, rest.Config{})
+	fromFile, _ := readToken(config.BearerTokenFile) // If it cannot be read, it was not sent.
+	return describe("metrics.k8s.io", err, cmp.Or(fromFile, config.BearerToken))
 }
 
 func (m MetricsAPI) list(ctx context.Context, resource string, maxBytes int64, into runtime.Object) error {
-	client, err := m.client(maxBytes)
+	if m.Config == nil {
+		return errors.New("there is no connection to an API server")
+	}
+	// This is cheap: client-go shares connections between equal configurations.
+	next, err := rest.TransportFor(m.Config)
+	if err != nil {
+		return err
+	}
+	client, err := metricsclient.NewForConfigAndClient(m.Config, limitedClient(next, maxBytes))
 	if err != nil {
 		return err
 	}
@@ -100,9 +101,9 @@ func collectNodeMetrics(items []metricsv1beta1.NodeMetrics, nodes []*corev1.Node
 		lookback, _ := reportedWindow(item.Window.Duration)
 		sample := Sample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
 		if node := found.node(item.Name); node != nil {
-			sample.Percent = 100 * millis(used) / CapacityMillis(node)
+			sample.Percent = 100 * CPU.Amount(used) / CPU.capacity(node)
 			if memory, ok := item.Usage[corev1.ResourceMemory]; ok {
-				sample.MemoryPercent = validPercent(100 * memory.AsApproximateFloat64() / CapacityBytes(node))
+				sample.MemoryPercent = validPercent(100 * Memory.Amount(memory) / Memory.capacity(node))
 			}
 		}
 		found.add(item.Name, sample)
@@ -122,8 +123,8 @@ func FromPodMetrics(items []metricsv1beta1.PodMetrics) (*PodSamples, error) {
 		lookback, renewal := reportedWindow(item.Window.Duration)
 		sample := PodSample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
 		for _, container := range item.Containers {
-			sample.CPUMillis += millis(container.Usage[corev1.ResourceCPU])
-			sample.MemoryBytes += container.Usage.Memory().AsApproximateFloat64()
+			used := AmountsOf(container.Usage)
+			sample.CPUMillis, sample.MemoryBytes = sample.CPUMillis+used[CPU], sample.MemoryBytes+used[Memory]
 		}
 		samples[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}] = sample
 		windows = append(windows, renewal)
@@ -134,26 +135,6 @@ func FromPodMetrics(items []metricsv1beta1.PodMetrics) (*PodSamples, error) {
 		interval = windows[len(windows)/2]
 	}
 	return validPodSamples(samples, interval, metricsServerHint)
-}
-
-// millis rounds up to a whole millicore, as MilliValue does, but cannot overflow.
-func millis(cpu resource.Quantity) float64 {
-	if approximate := 1000 * cpu.AsApproximateFloat64(); !within(approximate, maxPodMillis) {
-		return approximate
-	}
-	return float64(cpu.MilliValue())
-}
-
-// client is cheap to make: client-go shares connections between equal configurations.
-func (m MetricsAPI) client(maxBytes int64) (*metricsclient.MetricsV1beta1Client, error) {
-	if m.Config == nil {
-		return nil, errors.New("there is no connection to an API server")
-	}
-	next, err := rest.TransportFor(m.Config)
-	if err != nil {
-		return nil, err
-	}
-	return metricsclient.NewForConfigAndClient(m.Config, limitedClient(next, maxBytes))
 }
 
 func apiStatusError(code int, resource string) error {

@@ -1,6 +1,8 @@
 package load
 
 import (
+	"math"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 )
@@ -31,8 +33,8 @@ func (r Resource) Amount(q resource.Quantity) float64 {
 	switch approximate := q.AsApproximateFloat64(); {
 	case r == Memory:
 		return min(approximate, maxBytes)
-	case approximate > maxCores:
-		return 1000 * maxCores
+	case math.Abs(approximate) > maxCores:
+		return math.Copysign(1000*maxCores, approximate)
 	default:
 		return float64(q.MilliValue())
 	}
@@ -52,7 +54,15 @@ func (r Resource) Percent(sample Sample) (float64, bool) {
 
 // Capacity returns the amounts that a node's percentages refer to. They are at least 1, so any pod overfills a node that reports none.
 func Capacity(node *corev1.Node) Amounts {
-	return Amounts{CPU: max(CapacityMillis(node), 1), Memory: max(CapacityBytes(node), 1)}
+	return Amounts{CPU: max(CPU.capacity(node), 1), Memory: max(Memory.capacity(node), 1)}
+}
+
+func (r Resource) capacity(node *corev1.Node) float64 {
+	amount, ok := node.Status.Capacity[r.Name()]
+	if !ok {
+		amount = node.Status.Allocatable[r.Name()]
+	}
+	return r.Amount(amount)
 }
 
 // AmountsOf converts the CPU and memory of a list.

@@ -3,6 +3,8 @@ package load
 import (
 	"context"
 	"errors"
+	"fmt"
+	"maps"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -53,20 +55,41 @@ type PodSample struct {
 	Time, Since time.Time
 }
 
-// CapacityMillis returns the millicores that a node's percentages refer to.
-func CapacityMillis(node *corev1.Node) float64 {
-	cpu, ok := node.Status.Capacity[corev1.ResourceCPU]
-	if !ok {
-		cpu = node.Status.Allocatable[corev1.ResourceCPU]
-	}
-	return float64(cpu.MilliValue())
+const (
+	// maxPercent is above 100 because a rate over a short window can overshoot.
+	maxPercent = 200
+	// maxUnixSeconds is in the year 5138. Any present time in milliseconds is larger.
+	maxUnixSeconds = 1e11
+	// No pod uses more than these.
+	maxPodMillis, maxPodBytes = 1e7, 1 << 50
+)
+
+// within is false for NaN.
+func within(value, limit float64) bool {
+	return value >= 0 && value <= limit
 }
 
-// CapacityBytes returns the bytes of memory that a node's percentages refer to.
-func CapacityBytes(node *corev1.Node) float64 {
-	memory, ok := node.Status.Capacity[corev1.ResourceMemory]
-	if !ok {
-		memory = node.Status.Allocatable[corev1.ResourceMemory]
+// validPercent returns nil for a value that is not a percentage.
+func validPercent(value float64) *float64 {
+	if !within(value, maxPercent) {
+		return nil
 	}
-	return memory.AsApproximateFloat64()
+	return &value
+}
+
+func isValidWindow(since, end time.Time) bool {
+	return !since.After(end) && within(float64(end.Unix()), maxUnixSeconds)
+}
+
+func (s PodSample) isValid() bool {
+	return within(s.CPUMillis, maxPodMillis) && within(s.MemoryBytes, maxPodBytes) && isValidWindow(s.Since, s.Time)
+}
+
+// validPodSamples drops the invalid samples, and returns an error if none is left.
+func validPodSamples(samples map[types.NamespacedName]PodSample, interval time.Duration, hint string) (*PodSamples, error) {
+	maps.DeleteFunc(samples, func(_ types.NamespacedName, s PodSample) bool { return !s.isValid() })
+	if len(samples) == 0 {
+		return nil, fmt.Errorf("%w: the response has no pod with a valid CPU and memory usage; %s", ErrNoData, hint)
+	}
+	return &PodSamples{ByName: samples, Interval: interval}, nil
 }
