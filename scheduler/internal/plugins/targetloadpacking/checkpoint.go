@@ -42,7 +42,7 @@ func (o *observer) Save() (v1alpha1.CheckpointEntry, error) {
 	o.mu.Lock()
 	records := make([]savedWorkload, 0, len(o.history))
 	for key, w := range o.history {
-		record := savedWorkload{Namespace: key.namespace, Kind: key.kind, Name: key.name, FirstSeen: w.firstSeen.Unix(), LastSeen: w.lastSeen.Unix(), Established: w.established}
+		record := savedWorkload{Namespace: key.Namespace, Kind: key.Kind, Name: key.Name, FirstSeen: w.firstSeen.Unix(), LastSeen: w.lastSeen.Unix(), Established: w.established}
 		for _, r := range load.Resources {
 			record.Requests[r], record.Skew[r] = inSavedUnits(w.requests[r], r), inSavedUnits(w.skew[r], r)
 			record.Average[r], record.Startup[r] = w.average[r].saved(r), w.startup[r].saved(r)
@@ -70,7 +70,7 @@ func (o *observer) Restore(entry v1alpha1.CheckpointEntry) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	for _, record := range records {
-		key := workload{record.Namespace, record.Kind, record.Name}
+		key := historyKey{record.Namespace, record.Kind, record.Name}
 		if own := o.history[key]; own != nil && own.firstSeen.Unix() <= record.FirstSeen {
 			continue
 		}

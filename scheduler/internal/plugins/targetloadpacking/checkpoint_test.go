@@ -65,8 +65,8 @@ func TestFullCheckpointKeepsTheWorkloadsThatRanLast(t *testing.T) {
 	const documented = 5000
 	g, random, now := NewWithT(t), rand.New(rand.NewPCG(1, 1)), time.Unix(1e9, 0)
 	saved, restored := &observer{history: history{}}, &observer{history: history{}}
-	name := func(i int) workload {
-		return workload{fmt.Sprint("team-", i%200), "Deployment", fmt.Sprintf("service-%x", uint32(i)*2654435761)}
+	name := func(i int) historyKey {
+		return historyKey{fmt.Sprint("team-", i%200), "Deployment", fmt.Sprintf("service-%x", uint32(i)*2654435761)}
 	}
 	for i := range 2 * documented {
 		w, size := &workloadHistory{firstSeen: now}, 2000*random.Float64()

@@ -34,7 +34,7 @@ const (
 var peakWindow = [...]time.Duration{load.CPU: time.Hour, load.Memory: 24 * time.Hour}
 
 // history has what each workload's pods have used recently.
-type history map[workload]*workloadHistory
+type history map[historyKey]*workloadHistory
 
 type workloadHistory struct {
 	// average is over the pods that have started. A node adds up pods of many workloads, so each workload's busiest pod would overstate its load.
@@ -67,13 +67,13 @@ type peak struct {
 // record adds the pods' samples, and drops what is too old.
 func (h history) record(pods []observedPod, now time.Time) {
 	type samples struct{ started, starting []*observedPod }
-	byWorkload := make(map[workload]samples, len(h))
+	byWorkload := make(map[historyKey]samples, len(h))
 	for i := range pods {
 		pod := &pods[i]
 		if !pod.sampled || pod.DeletionTimestamp != nil {
 			continue
 		}
-		for w := range pod.workloads.all {
+		for w := range pod.keys.all {
 			s := byWorkload[w]
 			if pod.starting {
 				s.starting = append(s.starting, pod)
@@ -146,20 +146,20 @@ func (m *movingPeak) record(value float64, now time.Time, periodLength time.Dura
 }
 
 func (h history) prune(now time.Time) {
-	maps.DeleteFunc(h, func(key workload, w *workloadHistory) bool {
+	maps.DeleteFunc(h, func(key historyKey, w *workloadHistory) bool {
 		age := now.Sub(w.lastSeen)
 		return age > historyTTL || age > oneOffTTL && !key.recurs()
 	})
 	if excess := len(h) - maxWorkloads; excess > 0 {
-		byAge := slices.SortedFunc(maps.Keys(h), func(a, b workload) int { return h[a].lastSeen.Compare(h[b].lastSeen) })
+		byAge := slices.SortedFunc(maps.Keys(h), func(a, b historyKey) int { return h[a].lastSeen.Compare(h[b].lastSeen) })
 		for _, key := range byAge[:excess] {
 			delete(h, key)
 		}
 	}
 }
 
-func (h history) peaks() map[workload]peak {
-	peaks := make(map[workload]peak, len(h))
+func (h history) peaks() map[historyKey]peak {
+	peaks := make(map[historyKey]peak, len(h))
 	for key, w := range h {
 		highest := peak{skew: w.skew, requests: w.requests, established: w.established}
 		for _, r := range load.Resources {

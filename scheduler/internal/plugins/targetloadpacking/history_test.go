@@ -7,18 +7,19 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	st "k8s.io/kubernetes/pkg/scheduler/testing"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
-func job(name string) workload {
-	return workload{kind: "CronJob", name: name}
+func job(name string) historyKey {
+	return historyKey{Kind: "CronJob", Name: name}
 }
 
 func using(name string, amount float64) observedPod {
-	return observedPod{Pod: &corev1.Pod{}, workloads: workloads{narrow: job(name)}, used: load.Amounts{amount, amount}, sampled: true}
+	return observedPod{Pod: &corev1.Pod{}, keys: historyKeys{narrow: job(name)}, used: load.Amounts{amount, amount}, sampled: true}
 }
 
 func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
@@ -64,9 +65,9 @@ func TestHistoryDropsTheWorkloadsThatRanLeastRecently(t *testing.T) {
 func TestHistoryOfAOneOffIsDroppedSoon(t *testing.T) {
 	h, start := history{}, time.Unix(0, 0)
 	bare := using("", 1)
-	bare.workloads.narrow = workload{name: "uid"}
+	bare.keys.narrow = historyKey{Name: "uid"}
 	build := using("", 1)
-	build.workloads.narrow = workload{kind: "Job", name: "build-x7k2p"}
+	build.keys.narrow = historyKey{Kind: "Job", Name: "build-x7k2p"}
 	h.record([]observedPod{bare, build, using("nightly", 1)}, start)
 	h.record(nil, start.Add(time.Hour))
 	if len(h) != 1 || h[job("nightly")] == nil {
@@ -74,11 +75,11 @@ func TestHistoryOfAOneOffIsDroppedSoon(t *testing.T) {
 	}
 }
 
-func TestWorkloadOf(t *testing.T) {
+func TestKeyOf(t *testing.T) {
 	owned := func(kind, name string) *st.PodWrapper {
 		return st.MakePod().Namespace("shop").UID("uid").OwnerReference(name, schema.GroupVersionKind{Kind: kind})
 	}
-	for pod, want := range map[*st.PodWrapper]workload{
+	for pod, want := range map[*st.PodWrapper]historyKey{
 		owned("ReplicaSet", "my-web-5d4f").Label(appsv1.DefaultDeploymentUniqueLabelKey, "5d4f"): {"shop", "Deployment", "my-web"},
 		owned("ReplicaSet", "my-web-5d4f").Label(rolloutHashLabel, "5d4f"):                       {"shop", "Rollout", "my-web"},
 
@@ -86,11 +87,20 @@ func TestWorkloadOf(t *testing.T) {
 		owned("Job", "backup-29970720"):   {"shop", "CronJob", "backup"},
 		owned("Job", "backup-2"):          {"shop", "Job", "backup-2"},
 		owned("StatefulSet", "db"):        {"shop", "StatefulSet", "db"},
-		owned("Node", "node-1"):           {name: "uid"},
-		st.MakePod().Name("p").UID("uid"): {name: "uid"},
+		owned("Pod", "driver"):            {"shop", "Pod", "driver"},
+		owned("Node", "node-1"):           {Name: "uid"},
+		st.MakePod().Name("p").UID("uid"): {Name: "uid"},
 	} {
-		if got := workloadOf(pod.Obj()); got != want {
+		if got := keyOf(pod.Obj()); got != want {
 			t.Errorf("%v: got %v, want %v", pod.OwnerReferences, got, want)
 		}
+	}
+}
+
+func TestTerminatingPodIsNoPeak(t *testing.T) {
+	h, pod := history{}, using("service", 900)
+	pod.DeletionTimestamp = &metav1.Time{}
+	if h.record([]observedPod{pod}, time.Unix(0, 0)); len(h) > 0 {
+		t.Errorf("the history is %v", h)
 	}
 }

@@ -12,7 +12,7 @@ import (
 // observedModel predicts a pod from what its workload has used.
 type observedModel struct {
 	spec  specPredictor
-	peaks map[workload]peak
+	peaks map[historyKey]peak
 	// placed has the pods that were on a node at the refresh.
 	placed map[types.UID]placedPod
 	// unexplained has, by node name, the measured usage that is no pod's: the system's daemons, for example.
@@ -26,7 +26,7 @@ type placedPod struct {
 }
 
 // peakOf returns the narrow workload's peak if it is established. Until then, that peak can only raise the wide workload's.
-func (m *observedModel) peakOf(of workloads) (_ workload, _ peak, known bool) {
+func (m *observedModel) peakOf(of historyKeys) (_ historyKey, _ peak, known bool) {
 	narrow, known := m.peaks[of.narrow]
 	wide, hasWide := m.peaks[of.wide]
 	if narrow.established || !hasWide {
@@ -37,7 +37,7 @@ func (m *observedModel) peakOf(of workloads) (_ workload, _ peak, known bool) {
 }
 
 func (m *observedModel) predict(pod *corev1.Pod) prediction {
-	w, peak, known := m.peakOf(workloadsOf(pod))
+	w, peak, known := m.peakOf(keysOf(pod))
 	predicted := m.starting(pod, peak)
 	const fromSpec = "its requests and defaultRequestsMultiplier, or defaultRequests, "
 	switch {

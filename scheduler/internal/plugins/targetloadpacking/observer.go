@@ -47,7 +47,7 @@ type removedPod struct {
 // observedPod is a pod on a node, at one refresh.
 type observedPod struct {
 	*corev1.Pod
-	workloads workloads
+	keys historyKeys
 	// used is zero unless the pod is sampled.
 	used    load.Amounts
 	sampled bool
@@ -78,7 +78,7 @@ func (o *observer) refresh(snapshot *load.Snapshot) model {
 // expectedUsage is the pod's prediction, or its measured usage if that is higher.
 // A pod that has long run without pod metrics, and has no history, is counted as with prediction: Declared.
 func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measuredNode) load.Amounts {
-	switch _, peak, known := m.peakOf(pod.workloads); {
+	switch _, peak, known := m.peakOf(pod.keys); {
 	case pod.starting:
 		return m.starting(pod.Pod, peak).whileStarting().Max(pod.used)
 	case known || pod.sampled:
@@ -115,7 +115,7 @@ func (o *observer) observePods(snapshot *load.Snapshot) []observedPod {
 		if err != nil || podutil.IsPodTerminal(pod) {
 			continue
 		}
-		observed := observedPod{Pod: pod, workloads: workloadsOf(pod), starting: !load.IsDueASample(pod, snapshot.Time)}
+		observed := observedPod{Pod: pod, keys: keysOf(pod), starting: !load.IsDueASample(pod, snapshot.Time)}
 		sample, ok := snapshot.Pod(pod.UID)
 		if used := (load.Amounts{load.CPU: sample.CPUMillis, load.Memory: sample.MemoryBytes}); ok && isPlausible(used, node) {
 			observed.used, observed.sampled, observed.starting = used, true, !hasStartedBy(pod, sample.Since)

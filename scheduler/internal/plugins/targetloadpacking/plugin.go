@@ -68,9 +68,9 @@ func (p *packer) signature(pod *corev1.Pod) string {
 	switch {
 	case p.args.observed():
 		// A pod keeps its signature while its prediction changes, so this is what the prediction is made from.
-		of := workloadsOf(pod)
-		if of.narrow.kind == barePodKind {
-			of.narrow = workload{} // It has no history until it runs.
+		of := keysOf(pod)
+		if of.narrow.Kind == barePodKind {
+			of.narrow = historyKey{} // It has no history until it runs.
 		}
 		return fmt.Sprintf("%#v %v", of, []load.Amounts{podRequests(pod), podLimits(pod), initRequests(pod), p.args.spec.requestsFirst(pod)})
 	case p.args.Usage.Memory:

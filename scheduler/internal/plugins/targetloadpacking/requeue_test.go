@@ -24,8 +24,8 @@ func TestWhenARejectedPodIsReportedAndRetried(t *testing.T) {
 		retried, reported bool
 	}{
 		{"the first refresh", 0, "400m", 100, false, true},
-		{"the prediction outgrows the new room", time.Minute, "600m", 500, false, false},
-		{"there is room for that too", 2 * time.Minute, "600m", 700, true, false},
+		{"the prediction outgrows the new headroom", time.Minute, "600m", 500, false, false},
+		{"there is headroom for that too", 2 * time.Minute, "600m", 700, true, false},
 		{"the event is getting old", reportInterval, "600m", 700, false, true},
 	} {
 		snapshot := &load.Snapshot{Time: time.Unix(0, 0).Add(step.elapsed)}
