@@ -13,7 +13,7 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 )
 
-func TestPluginOrderIsStocks(t *testing.T) {
+func TestPluginOrderIsUpstreams(t *testing.T) {
 	cases := readFile[[]struct {
 		Name        string
 		KubeVersion string

@@ -116,8 +116,8 @@ func trialCluster() []runtime.Object {
 		}}},
 	}
 	for _, name := range []string{"a", "b"} {
-		room := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourcePods: resource.MustParse("110")}
-		node := &corev1.Node{ObjectMeta: named(name), Status: corev1.NodeStatus{Capacity: room, Allocatable: room}}
+		size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourcePods: resource.MustParse("110")}
+		node := &corev1.Node{ObjectMeta: named(name), Status: corev1.NodeStatus{Capacity: size, Allocatable: size}}
 		node.Labels = map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: name}
 		tenant := trialPod("tenant-"+name, "2")
 		tenant.Spec.NodeName = name

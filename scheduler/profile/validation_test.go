@@ -11,13 +11,13 @@ import (
 	"plimsoll.dev/plimsoll/internal/featuregates"
 )
 
-// TestDoubtfulSpecs covers the specs that stock kube-scheduler mishandles or refuses.
+// TestDoubtfulSpecs covers the specs that kube-scheduler mishandles or refuses.
 func TestDoubtfulSpecs(t *testing.T) {
 	for _, tc := range readFile[[]struct {
-		Name, Stock, Error string
-		Spec               v1alpha1.SchedulerProfileSpec
-		Warns              []v1alpha1.WarningReason
-		OK                 bool
+		Name, Upstream, Error string
+		Spec                  v1alpha1.SchedulerProfileSpec
+		Warns                 []v1alpha1.WarningReason
+		OK                    bool
 	}](t, "testdata/validation.yaml") {
 		t.Run(tc.Name, func(t *testing.T) {
 			if tc.Error != "" {

@@ -37,7 +37,7 @@ profile would lose behaviour that the original has, the import fails and prints 
 			if err != nil {
 				return err
 			}
-			result := importer.Options{Name: name, Registry: registry}.Import(cmd.Context(), objects)
+			result := importer.Import(cmd.Context(), objects, importer.Options{Name: name, Registry: registry})
 			diagnostics := printer.New(cmd.ErrOrStderr())
 			report := func(s printer.Severity, problems manifest.Problems) {
 				var findings []printer.Finding

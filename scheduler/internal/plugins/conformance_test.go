@@ -104,7 +104,7 @@ func checkLoadMetrics(_ *testing.T, s subject) error {
 	return err
 }
 
-// checkFastPath compares the fast path with the stock path, on random clusters that have the example's metadata and resources.
+// checkFastPath compares the fast path with the upstream path, on random clusters that have the example's metadata and resources.
 func checkFastPath(t *testing.T, s subject) error {
 	for seed, spec := range []*v1alpha1.SchedulerProfileSpec{s.spec(), s.batchableSpec()} {
 		resolved, err := s.resolve(spec)

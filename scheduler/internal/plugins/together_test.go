@@ -83,6 +83,6 @@ func TestAllPluginsTogetherWithASecondLoadPlugin(t *testing.T) {
 		t.Error(difference)
 	}
 	if fallbacks() > 0 || !rejecters.Has(leastLoadedDeclaration.Name) {
-		t.Errorf("%v cycles took the stock path, and the plugins that rejected nodes are %v", fallbacks(), sets.List(rejecters))
+		t.Errorf("%v cycles took the upstream path, and the plugins that rejected nodes are %v", fallbacks(), sets.List(rejecters))
 	}
 }

@@ -32,7 +32,7 @@
 - name: weight-zero-does-not-turn-a-scorer-off
   spec: {plugins: {multiPoint: {enabled: [{name: ImageLocality, weight: 0}]}}}
   errors: [{at: "spec.plugins.multiPoint.enabled[0].weight", says: spec.plugins.score.disabled}]
-- name: weight-zero-as-stock-prints-it-for-other-plugins
+- name: weight-zero-as-upstream-prints-it-for-other-plugins
   spec: {plugins: {multiPoint: {enabled: [{name: NodePorts, weight: 0}]}}}
 - name: gated-plugin
   spec: {plugins: {multiPoint: {enabled: [{name: GangScheduling}]}}}
@@ -398,7 +398,7 @@
   - {at: "spec.deployment.topologySpreadConstraints[0].maxSkew", says: greater than zero}
   - {at: "spec.deployment.topologySpreadConstraints[0].whenUnsatisfiable", says: ScheduleAnyway}
 
-# Settings that stock takes, and reads as something else or as nothing.
+# Settings that upstream takes, and reads as something else or as nothing.
 - name: resource-weight-zero
   spec:
     pluginConfig:

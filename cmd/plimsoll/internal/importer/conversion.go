@@ -3,7 +3,6 @@ package importer
 import (
 	"context"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -11,7 +10,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -94,55 +92,6 @@ func (c *conversion) run(ctx context.Context) {
 	c.noteNewDefaults(&resolved.Plugins)
 	c.result.Warnings[c.name] = resolved.Warnings
 	c.result.Profiles = append(c.result.Profiles, imported)
-}
-
-// keepKubernetesDefaults writes out what the original had by default, and a profile that packs does not.
-func (c *conversion) keepKubernetesDefaults(resolved *profile.Resolved) {
-	before := c.spec
-	c.spec = resolved.SpecWithKubernetesDefaults()
-	if c.keepsReplicasApart {
-		c.setArguments(names.PodTopologySpread, nil)
-	}
-	var added []string
-	if before.PercentageOfNodesToScore == nil {
-		added = append(added, "spec.percentageOfNodesToScore")
-	}
-	var scorers []string
-	for _, scorer := range c.spec.Plugins.MultiPoint.Enabled[len(before.Plugins.MultiPoint.Enabled):] {
-		scorers = append(scorers, scorer.Name)
-	}
-	if len(scorers) > 0 {
-		added = append(added, strings.Join(scorers, ", ")+" under spec.plugins.multiPoint.enabled")
-	}
-	if len(c.spec.PluginConfig) > len(before.PluginConfig) {
-		added = append(added, names.PodTopologySpread+" under spec.pluginConfig")
-	}
-	if len(added) > 0 {
-		c.note(c.origin("spec"), "Kubernetes' defaults are written out, so that this scheduler behaves as it did, although they work against its packing; "+
-			"to pack onto fewer nodes, delete %s", strings.Join(added, "; "))
-	}
-}
-
-// keepOriginalDefaults writes out the arguments for which a plugin has another default than the plugin that it replaces.
-func (c *conversion) keepOriginalDefaults(running *v1alpha1.EffectivePlugins) {
-	if c.LeaderElection != nil && c.LeaderElection.ResourceName == profile.ObjectName(c.name) {
-		return // Plimsoll rendered the original.
-	}
-	for _, d := range c.registry.BuiltIn() {
-		if !slices.ContainsFunc(slices.Concat(running.Filter, running.Score), func(p v1alpha1.EffectivePlugin) bool { return p.Name == d.Name }) {
-			continue
-		}
-		args, added := c.arguments(d.Name), []string(nil)
-		for _, name := range slices.Sorted(maps.Keys(d.OriginalDefaults)) {
-			if args[name] == nil {
-				args[name], added = d.OriginalDefaults[name], append(added, name)
-			}
-		}
-		if len(added) > 0 {
-			c.setArguments(d.Name, args)
-			c.note(c.origin("spec"), "the original defaults of %s are written out, so that it behaves as it did; for Plimsoll's defaults, delete its %s", d.Name, strings.Join(added, " and "))
-		}
-	}
 }
 
 func (c *conversion) translateRemovedPlugins() {

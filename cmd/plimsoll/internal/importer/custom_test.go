@@ -22,14 +22,14 @@ func TestImportKnowsCustomPlugins(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := importer.Options{Registry: registry}.Import(t.Context(), manifest.Parse("f", []byte(`
+	result := importer.Import(t.Context(), manifest.Parse("f", []byte(`
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 profiles:
 - schedulerName: a
   plugins: {queueSort: {enabled: [{name: Sorter}], disabled: [{name: PrioritySort}]}}
   pluginConfig: [{name: Sorter, args: {newestFirst: true}}]
-`)))
+`)), importer.Options{Registry: registry})
 	if len(result.Errors) > 0 {
 		t.Fatal(result.Errors.Err())
 	}

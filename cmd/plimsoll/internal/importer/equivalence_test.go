@@ -28,8 +28,8 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
-// stockOrder is what kube-scheduler's own decoder, registry and framework make of a configuration.
-func stockOrder(t *testing.T, text string) (*config.Plugins, error) {
+// upstreamOrder is what kube-scheduler's own decoder, registry and framework make of a configuration.
+func upstreamOrder(t *testing.T, text string) (*config.Plugins, error) {
 	var decoded config.KubeSchedulerConfiguration
 	if err := runtime.DecodeInto(scheme.Codecs.UniversalDecoder(), []byte(text), &decoded); err != nil {
 		return nil, err
@@ -57,22 +57,22 @@ func render(t *testing.T, p *v1alpha1.SchedulerProfile) string {
 	return string(resolved.Config)
 }
 
-// checkKeepsOrder imports a configuration with one profile. It reports whether both stock and the import took it.
+// checkKeepsOrder imports a configuration with one profile. It reports whether both upstream and the import took it.
 func checkKeepsOrder(t *testing.T, text string) bool {
 	t.Helper()
-	want, err := stockOrder(t, text)
+	want, err := upstreamOrder(t, text)
 	result := importText(t, text, "a")
 	if err != nil || len(result.Errors) > 0 {
 		return false
 	}
-	got, err := stockOrder(t, render(t, result.Profiles[0]))
+	got, err := upstreamOrder(t, render(t, result.Profiles[0]))
 	if diff := cmp.Diff(want, got); err != nil || diff != "" {
 		t.Errorf("%s\nchanged by the import: %v (-original +rendered):\n%s", text, err, diff)
 	}
 	return true
 }
 
-func TestV1KeepsStockOrder(t *testing.T) {
+func TestV1KeepsUpstreamOrder(t *testing.T) {
 	klog.SetLogger(logr.Discard())
 	scorers := []string{"TaintToleration", "NodeAffinity", "NodeResourcesFit", "ImageLocality", "NodeResourcesBalancedAllocation", "InterPodAffinity"}
 	filters := []string{"NodeName", "NodePorts", "NodeAffinity", "VolumeZone", "NodeResourcesFit"}
@@ -124,7 +124,7 @@ func TestV1KeepsGroupPreemption(t *testing.T) {
 	}
 }
 
-func TestStockDefaultsWrittenOut(t *testing.T) {
+func TestUpstreamDefaultsWrittenOut(t *testing.T) {
 	defaults, err := latest.Default()
 	if err != nil {
 		t.Fatal(err)

@@ -38,7 +38,7 @@ var formats = map[string]format{
 type sharedSettings struct {
 	metav1.TypeMeta `json:",inline"`
 
-	// Kustomize and some installers insist on a name.
+	// Kustomize and some installers require a name.
 	Metadata json.RawMessage `json:"metadata"`
 
 	ClientConnection         componentconfig.ClientConnectionConfiguration `json:"clientConnection"`

@@ -45,13 +45,8 @@ type Options struct {
 	Registry *profile.Registry
 }
 
-// Import is Options.Import for a binary without custom plugins.
-func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], name string) *Result {
-	return Options{Name: name}.Import(ctx, objects)
-}
-
 // Import converts every scheduler configuration among objects.
-func (opts Options) Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error]) *Result {
+func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts Options) *Result {
 	result := &Result{Warnings: map[string][]v1alpha1.Warning{}, examples: map[manifest.Problem]string{}}
 	found := finder{result: result, skipped: map[string]int{}}
 	for o, err := range objects {

@@ -61,7 +61,7 @@ func kindCases(t testing.TB) []kindCase {
 }
 
 func importText(t *testing.T, text, name string) *Result {
-	return Import(t.Context(), manifest.Parse("f", []byte(text)), name)
+	return Import(t.Context(), manifest.Parse("f", []byte(text)), Options{Name: name})
 }
 
 // canonical returns a spec as YAML with sorted keys.

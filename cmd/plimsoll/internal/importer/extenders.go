@@ -3,6 +3,7 @@ package importer
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"path"
 	"strings"
 	"time"
@@ -85,5 +86,17 @@ func (c *conversion) convertTLS(at, purpose string, tls configv1.ExtenderTLSConf
 		CASecretRef:   secret("ca", "ca.crt", tls.CAFile, tls.CAData),
 		CertSecretRef: secret("cert", "tls.crt", tls.CertFile, tls.CertData),
 		KeySecretRef:  secret("key", "tls.key", tls.KeyFile, tls.KeyData),
+	}
+}
+
+// noteAddress names a Service's bare name, whose meaning depends on the scheduler's namespace.
+// profile.Resolve reports an address that is invalid, or is the pod's own.
+func (c *conversion) noteAddress(at, address string) {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return
+	}
+	if host := parsed.Hostname(); host != "" && !strings.ContainsAny(host, ".:") && !strings.EqualFold(host, "localhost") {
+		c.note(at, "%s is looked up in the operator's namespace now; if the Service is in another namespace, write %[1]s.NAMESPACE.svc in the profile", host)
 	}
 }
