@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -11,46 +10,25 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	schedulingv1 "k8s.io/api/scheduling/v1"
 	"k8s.io/component-helpers/auth/rbac/validation"
 	"k8s.io/kubernetes/plugin/pkg/auth/authorizer/rbac/bootstrappolicy"
-	podsecurity "k8s.io/pod-security-admission/api"
-	"k8s.io/pod-security-admission/policy"
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
-	"sigs.k8s.io/yaml"
 
+	"plimsoll.dev/plimsoll/controllers/internal/objects"
+	"plimsoll.dev/plimsoll/controllers/internal/webhook"
 	"plimsoll.dev/plimsoll/guard"
 	"plimsoll.dev/plimsoll/internal/featuregates"
+	"plimsoll.dev/plimsoll/test/kustomize"
 )
 
 const defaultConfig = "../config/default"
-
-// built returns the objects of one kind that a kustomization builds, by name.
-func built[T any](t *testing.T, dir, kind string) map[string]T {
-	t.Helper()
-	resources, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), dir)
-	must(t, err)
-	objects := map[string]T{}
-	for _, resource := range resources.Resources() {
-		if resource.GetKind() == kind {
-			var obj T
-			must(t, yaml.UnmarshalStrict([]byte(resource.MustYaml()), &obj))
-			objects[resource.GetName()] = obj
-		}
-	}
-	if len(objects) == 0 {
-		t.Fatalf("%s has no %s", dir, kind)
-	}
-	return objects
-}
 
 func rule(verb, group, resource string) rbacv1.PolicyRule {
 	return rbacv1.PolicyRule{Verbs: []string{verb}, APIGroups: []string{group}, Resources: []string{resource}}
 }
 
 func TestSchedulerRoleMatchesUpstream(t *testing.T) {
-	follow(t, clusterOf(37, featuregates.OptionalAPIs().UnsortedList()...), "")
+	t.Cleanup(func() { must(t, featuregates.Set(nil)) })
+	must(t, featuregates.SetForCluster(featuregates.OptionalAPIs(), nil))
 	want := []rbacv1.PolicyRule{rule("list", "metrics.k8s.io", "nodes"), rule("list", "metrics.k8s.io", "pods")}
 	for _, role := range bootstrappolicy.ClusterRoles() {
 		if role.Name != "system:kube-scheduler" && role.Name != "system:volume-scheduler" {
@@ -62,7 +40,7 @@ func TestSchedulerRoleMatchesUpstream(t *testing.T) {
 			want = append(want, upstream)
 		}
 	}
-	got := built[rbacv1.ClusterRole](t, defaultConfig, "ClusterRole")[schedulerServiceAccount].Rules
+	got := kustomize.Build[rbacv1.ClusterRole](t, defaultConfig, "ClusterRole")[objects.SchedulerAccount].Rules
 	if ok, missing := validation.Covers(got, want); !ok {
 		t.Errorf("the role lacks %v", missing)
 	}
@@ -71,35 +49,9 @@ func TestSchedulerRoleMatchesUpstream(t *testing.T) {
 	}
 }
 
-func TestRequiredPermissionsMatchTheRole(t *testing.T) {
-	follow(t, clusterOf(37, featuregates.OptionalAPIs().UnsortedList()...), "")
-	everywhere := built[rbacv1.ClusterRole](t, defaultConfig, "ClusterRole")[schedulerServiceAccount].Rules
-	local := built[rbacv1.Role](t, defaultConfig, "Role")[schedulerServiceAccount].Rules
-	// A scheduler places every pod without these.
-	known := []string{"bindings", "events", "tokenreviews", "subjectaccessreviews", "compositepodgroups/status", "schedulercheckpoints"}
-	for _, permission := range requiredPermissions(testInstall.namespace) {
-		granted, asked := everywhere, permission.attributes()
-		if asked.Namespace != "" {
-			granted = local
-		}
-		resource := path.Join(asked.Resource, asked.Subresource)
-		if ok, missing := validation.Covers(granted, []rbacv1.PolicyRule{rule(asked.Verb, asked.Group, resource)}); !ok {
-			t.Errorf("no profile would be Ready, for lack of %v", missing)
-		}
-		known = append(known, resource)
-	}
-	for _, granted := range slices.Concat(everywhere, local) {
-		for _, resource := range granted.Resources {
-			if !slices.Contains(known, resource) {
-				t.Errorf("a profile would stay Ready without its permissions on %s", resource)
-			}
-		}
-	}
-}
-
 func TestPermissionsAreNarrow(t *testing.T) {
 	for _, kind := range []string{"ClusterRole", "Role"} {
-		for name, role := range built[rbacv1.Role](t, defaultConfig, kind) {
+		for name, role := range kustomize.Build[rbacv1.Role](t, defaultConfig, kind) {
 			for _, r := range role.Rules {
 				if problem := excess(r, kind == "ClusterRole"); problem != "" {
 					t.Errorf("%s %s %s: %v", kind, name, problem, r)
@@ -111,8 +63,8 @@ func TestPermissionsAreNarrow(t *testing.T) {
 
 func TestGuardHasNoMorePermissionsThanAScheduler(t *testing.T) {
 	for _, kind := range []string{"ClusterRole", "Role"} {
-		roles := built[rbacv1.Role](t, defaultConfig, kind)
-		if ok, extra := validation.Covers(roles[schedulerServiceAccount].Rules, roles[guard.Name].Rules); !ok || len(roles[guard.Name].Rules) == 0 {
+		roles := kustomize.Build[rbacv1.Role](t, defaultConfig, kind)
+		if ok, extra := validation.Covers(roles[objects.SchedulerAccount].Rules, roles[guard.Name].Rules); !ok || len(roles[guard.Name].Rules) == 0 {
 			t.Errorf("the guard's %s may also %v", kind, extra)
 		}
 	}
@@ -123,7 +75,7 @@ func excess(r rbacv1.PolicyRule, clusterWide bool) string {
 		return slices.ContainsFunc(list, func(s string) bool { return slices.Contains(names, s) })
 	}
 	isForeign := func(name string) bool {
-		return !slices.Contains([]string{webhookName, guard.Name, externalGuardSecret}, name)
+		return !slices.Contains([]string{webhook.Name, guard.Name, guard.Name + "-tls"}, name)
 	}
 	switch {
 	case has(slices.Concat(r.Verbs, r.APIGroups, r.Resources, r.ResourceNames, r.NonResourceURLs), "*"):
@@ -143,27 +95,6 @@ func excess(r rbacv1.PolicyRule, clusterWide bool) string {
 	return ""
 }
 
-func TestPodsAreRestricted(t *testing.T) {
-	evaluator, err := policy.NewEvaluator(policy.DefaultChecks(), nil)
-	must(t, err)
-	restricted := podsecurity.LevelVersion{Level: podsecurity.LevelRestricted, Version: podsecurity.LatestVersion()}
-	for name, pod := range map[string]corev1.PodTemplateSpec{
-		"operator":  built[appsv1.Deployment](t, defaultConfig, "Deployment")[operatorName].Spec.Template,
-		"guard":     guardPod(t, "", ""),
-		"scheduler": settled(t, fullSpec).plan.objects.deployment.Spec.Template,
-	} {
-		if result := policy.AggregateCheckResults(evaluator.EvaluatePod(restricted, &pod.ObjectMeta, &pod.Spec)); !result.Allowed {
-			t.Errorf("%s: %s", name, result.ForbiddenDetail())
-		}
-		if _, shipped := built[schedulingv1.PriorityClass](t, defaultConfig, "PriorityClass")[pod.Spec.PriorityClassName]; !shipped && name != "scheduler" {
-			t.Errorf("%s has the priority class %q, which is not shipped", name, pod.Spec.PriorityClassName)
-		}
-		if pod.Spec.SecurityContext.RunAsUser != nil || pod.Spec.Containers[0].SecurityContext.RunAsUser != nil {
-			t.Errorf("%s names a user, which OpenShift refuses", name)
-		}
-	}
-}
-
 func TestOverlayMovesImageAndNamespaceEverywhere(t *testing.T) {
 	overlay := t.TempDir()
 	base, err := filepath.Abs(defaultConfig)
@@ -173,20 +104,27 @@ func TestOverlayMovesImageAndNamespaceEverywhere(t *testing.T) {
 	must(t, os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), []byte(
 		"resources: ["+base+"]\nnamespace: elsewhere\nimages: [{name: plimsoll, newName: registry.example/plimsoll, newTag: v1}]"), 0o600))
 
-	container := built[appsv1.Deployment](t, overlay, "Deployment")[operatorName].Spec.Template.Spec.Containers[0]
+	container := kustomize.Build[appsv1.Deployment](t, overlay, "Deployment")[objects.OperatorName].Spec.Template.Spec.Containers[0]
 	const image = "registry.example/plimsoll:v1"
 	if container.Image != image || !slices.Contains(container.Env, corev1.EnvVar{Name: "RELATED_IMAGE_SCHEDULER", Value: image}) {
 		t.Errorf("image %s, environment %v; want %s in both", container.Image, container.Env, image)
 	}
-	service := built[admissionregistrationv1.ValidatingWebhookConfiguration](t, overlay, "ValidatingWebhookConfiguration")[webhookName].Webhooks[0].ClientConfig.Service
-	if got := service.Namespace + "/" + service.Name + *service.Path; got != "elsewhere/"+webhookName+webhookPath {
+	service := kustomize.Build[admissionregistrationv1.ValidatingWebhookConfiguration](t, overlay, "ValidatingWebhookConfiguration")[webhook.Name].Webhooks[0].ClientConfig.Service
+	if got := service.Namespace + "/" + service.Name + *service.Path; got != "elsewhere/"+webhook.Name+webhook.Path {
 		t.Errorf("the webhook is sought at %s", got)
 	}
 	for _, kind := range []string{"ClusterRoleBinding", "RoleBinding"} {
-		for name, binding := range built[rbacv1.RoleBinding](t, overlay, kind) {
+		for name, binding := range kustomize.Build[rbacv1.RoleBinding](t, overlay, kind) {
 			if binding.Subjects[0].Namespace != "elsewhere" {
 				t.Errorf("%s %s binds %v", kind, name, binding.Subjects)
 			}
 		}
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
 }

@@ -24,6 +24,8 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/controllers/internal/activity"
 	"plimsoll.dev/plimsoll/controllers/internal/notfound"
+	"plimsoll.dev/plimsoll/controllers/internal/objects"
+	"plimsoll.dev/plimsoll/controllers/internal/plan"
 	"plimsoll.dev/plimsoll/controllers/internal/unscheduled"
 )
 
@@ -50,7 +52,7 @@ func addReporters(mgr ctrl.Manager, namespace string) error {
 	routed := coreinformers.NewFilteredNamespaceInformer(clientset, 0, nil, func(o *metav1.ListOptions) { o.LabelSelector = v1alpha1.ProfileLabel })
 
 	activities := activity.NewReporter(mgr.GetClient(), namespace)
-	missing := notfound.NewReporter(operatorName, func(ctx context.Context, event *eventsv1.Event) error {
+	missing := notfound.NewReporter(objects.OperatorName, func(ctx context.Context, event *eventsv1.Event) error {
 		return mgr.GetClient().Create(ctx, event)
 	})
 	return errors.Join(
@@ -84,9 +86,8 @@ func periodically(cached client.Reader, report func(context.Context, []unstructu
 		wait.UntilWithContext(ctx, func(ctx context.Context) {
 			ctx, cancel := context.WithTimeout(ctx, reportTimeout)
 			defer cancel()
-			var profiles unstructured.UnstructuredList
-			profiles.SetGroupVersionKind(v1alpha1.GroupVersion.WithKind(v1alpha1.Kind + "List"))
-			if err := cached.List(ctx, &profiles, client.UnsafeDisableDeepCopy); err != nil {
+			profiles := plan.EmptyProfileList()
+			if err := cached.List(ctx, profiles, client.UnsafeDisableDeepCopy); err != nil {
 				ctrl.LoggerFrom(ctx).Error(err, "Cannot list the profiles to report on unscheduled pods")
 				return
 			}

@@ -12,23 +12,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
-	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
-	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
-	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
+
+	"plimsoll.dev/plimsoll/internal/serving"
 )
 
 const (
@@ -42,16 +38,8 @@ const (
 type Options struct {
 	// Namespace and PodName are those of this replica's pod.
 	Namespace, PodName string
-	// BindAddress is the IP address that all three ports are opened on.
-	BindAddress string
-	// HealthPort serves /healthz and /readyz over HTTP.
-	HealthPort int
-	// MetricsPort serves /metrics over HTTPS, to authorised callers.
-	MetricsPort int
-	// WebhookPort serves the webhook.
-	WebhookPort int
-	// WebhookCertDir holds tls.crt, tls.key and PathSecretFile.
-	WebhookCertDir string
+	// WebhookCertDir also holds PathSecretFile.
+	serving.Options
 }
 
 // Run serves the webhook until ctx ends and another replica has taken over.
@@ -74,16 +62,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	address := func(port int) string { return net.JoinHostPort(opts.BindAddress, strconv.Itoa(port)) }
-	mgr, err := manager.New(config, manager.Options{
-		HealthProbeBindAddress: address(opts.HealthPort),
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: opts.BindAddress, Port: opts.WebhookPort, CertDir: opts.WebhookCertDir}),
-		Metrics: metricsserver.Options{
-			BindAddress:    address(opts.MetricsPort),
-			SecureServing:  true,
-			FilterProvider: filters.WithAuthenticationAndAuthorization,
-		},
-	})
+	mgr, err := opts.NewManager(config, manager.Options{})
 	if err != nil {
 		return err
 	}
@@ -91,19 +70,14 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	for path, handler := range hooks.byPath(secret) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}
-	if err := errors.Join(
-		mgr.Add(view),
-		mgr.AddHealthzCheck("ping", healthz.Ping),
-		mgr.AddReadyzCheck("webhook", mgr.GetWebhookServer().StartedChecker()),
-		mgr.AddReadyzCheck("caches", func(*http.Request) error { return view.checkCurrent() }),
-	); err != nil {
+	if err := errors.Join(mgr.Add(view), mgr.AddReadyzCheck("caches", func(*http.Request) error { return view.checkCurrent() })); err != nil {
 		return err
 	}
 
 	// The server and the caches outlive ctx, for the handover.
-	serving, stopServing := context.WithCancel(context.WithoutCancel(ctx))
+	running, stopServing := context.WithCancel(context.WithoutCancel(ctx))
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return mgr.Start(serving) })
+	group.Go(func() error { return mgr.Start(running) })
 	group.Go(func() error {
 		defer stopServing()
 		if !cache.WaitForCacheSync(ctx.Done(), view.hasSynced) {

@@ -76,3 +76,9 @@ func HolderPod(lease *coordinationv1.Lease) string {
 	pod, _, _ := strings.Cut(ptr.Deref(lease.Spec.HolderIdentity, ""), "_")
 	return pod
 }
+
+// Expiry returns when the Lease runs out unless it is renewed.
+func Expiry(lease *coordinationv1.Lease) time.Time {
+	renewed := ptr.Deref(lease.Spec.RenewTime, metav1.MicroTime{})
+	return renewed.Add(time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0)) * time.Second)
+}

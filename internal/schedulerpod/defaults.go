@@ -35,14 +35,19 @@ type Defaults struct {
 
 // ParseDefaults reads and validates YAML or JSON. Empty text sets no defaults.
 func ParseDefaults(text string) (Defaults, error) {
+	return Parse(text, Defaults{}, "schedulerDefaults", `{"podLabels": {"team": "platform"}}`, (*Defaults).validate)
+}
+
+// Parse reads a flag's YAML or JSON over the given settings, and validates them. Errors start with name, and may show the example.
+func Parse[T any](text string, settings T, name, example string, validate func(*T, *field.Path) field.ErrorList) (T, error) {
 	encoded, err := yaml.YAMLToJSONStrict([]byte(text))
 	if err != nil {
-		return Defaults{}, fmt.Errorf(`%w; write YAML or JSON, such as {"podLabels": {"team": "platform"}}`, err)
+		return settings, fmt.Errorf("%w; write YAML or JSON, such as %s", err, example)
 	}
-	var defaults Defaults
-	at := field.NewPath("schedulerDefaults")
-	undecoded := strictjson.Decode(encoded, &defaults, at)
-	return defaults, strictjson.Merge(undecoded, defaults.validate(at)).ToAggregate()
+	at := field.NewPath(name)
+	undecoded := strictjson.Decode(encoded, &settings, at)
+	errs := strictjson.Merge(undecoded, validate(&settings, at))
+	return settings, errs.ToAggregate()
 }
 
 func (d *Defaults) validate(at *field.Path) field.ErrorList {

@@ -31,11 +31,11 @@ The guard uses $KUBECONFIG if that is set, and its pod's service account otherwi
 			} else if opts.Namespace == "" || opts.PodName == "" {
 				missing = errors.New("the guard does not know its own pod; set $POD_NAMESPACE and $POD_NAME, or let the operator deploy the guard")
 			}
-			return cmp.Or(checkListeners(opts.BindAddress, opts.HealthPort, opts.MetricsPort, opts.WebhookPort), missing)
+			return cmp.Or(checkListeners(opts.Options), missing)
 		}),
 	}
 	runAsServer(cmd, func(ctx context.Context, config *rest.Config) error { return guard.Run(ctx, config, opts) })
-	addListenerFlags(cmd.Flags(), &opts.BindAddress, &opts.HealthPort, &opts.MetricsPort, &opts.WebhookPort)
+	addListenerFlags(cmd.Flags(), &opts.Options)
 	cmd.Flags().StringVar(&opts.WebhookCertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt, tls.key and "+guard.PathSecretFile)
 	return cmd
 }

@@ -3,8 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"runtime/debug"
 	"strings"
@@ -14,8 +12,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"plimsoll.dev/plimsoll/controllers"
-	"plimsoll.dev/plimsoll/internal/featuregates"
-	"plimsoll.dev/plimsoll/internal/schedulerpod"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -36,7 +32,7 @@ When the cluster's version or optional APIs change, it exits with status 0 so th
   plimsoll operator --scheduler-image example.com/plimsoll:v1 --bind-address "$POD_IP"`,
 		Args: cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) error {
 			opts.FeatureGates = strings.Join(featureGates, ",")
-			return checkOperatorOptions(opts)
+			return cmp.Or(opts.Complete(), checkListeners(opts.Options))
 		}),
 	}
 	runAsServer(cmd, func(ctx context.Context, config *rest.Config) error {
@@ -48,9 +44,9 @@ When the cluster's version or optional APIs change, it exits with status 0 so th
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), profile.DefaultNamespace), "namespace of the operator and its schedulers; $POD_NAMESPACE sets the default")
 	flags.StringVar(&opts.SchedulerImage, "scheduler-image", os.Getenv("RELATED_IMAGE_SCHEDULER"), "image that schedulers run, which must be the operator's own; $RELATED_IMAGE_SCHEDULER sets the default")
-	addListenerFlags(flags, &opts.BindAddress, &opts.HealthPort, &opts.MetricsPort, &opts.WebhookPort)
+	addListenerFlags(flags, &opts.Options)
 	flags.StringVar(&opts.WebhookCertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key; if unset, the operator issues its own certificate")
-	flags.StringVar((*string)(&opts.GuardMode), "binding-guard", cmp.Or(os.Getenv("BINDING_GUARD"), string(controllers.GuardAuto)),
+	flags.StringVar(&opts.GuardMode, "binding-guard", cmp.Or(os.Getenv("BINDING_GUARD"), "Auto"),
 		"when the binding guard runs: Auto (while any profile exists), Always or Never; $BINDING_GUARD sets the default")
 	flags.StringVar(&opts.GuardSettings, "binding-guard-settings", os.Getenv("BINDING_GUARD_SETTINGS"),
 		"YAML or JSON with the fields of spec.deployment, hostNetwork, ports, extraArgs and extraEnv for the binding guard's pods; $BINDING_GUARD_SETTINGS sets the default")
@@ -62,30 +58,4 @@ When the cluster's version or optional APIs change, it exits with status 0 so th
 	flags.StringSliceVar(&featureGates, "feature-gates", strings.Fields(os.Getenv("FEATURE_GATES")),
 		"schedulers' feature gates, as Name=true or Name=false, overriding the gates derived from the cluster's APIs; $FEATURE_GATES sets the default")
 	return cmd
-}
-
-func checkOperatorOptions(opts controllers.Options) error {
-	switch {
-	case opts.SchedulerImage == "":
-		return errors.New("no image for the schedulers; set $RELATED_IMAGE_SCHEDULER or --scheduler-image to the operator's own image")
-	case opts.Namespace == "":
-		return errors.New("--namespace is empty; name the operator's namespace")
-	case opts.NodeStatusInterval < 0:
-		return errors.New("--node-status-interval is negative; use 0 or more")
-	case opts.KubeVersionSettle < time.Second:
-		return errors.New("--kube-version-settle is too short; use 1s or more")
-	}
-	if _, err := featuregates.Parse(opts.FeatureGates); err != nil {
-		return fmt.Errorf("--feature-gates: %w", err)
-	}
-	if _, err := schedulerpod.ParseDefaults(opts.SchedulerDefaults); err != nil {
-		return fmt.Errorf("$SCHEDULER_DEFAULTS or --scheduler-defaults: %w", err)
-	}
-	if err := opts.GuardMode.Validate(); err != nil {
-		return fmt.Errorf("$BINDING_GUARD or --binding-guard: %w", err)
-	}
-	if _, err := controllers.ParseGuardSettings(opts.GuardSettings); err != nil {
-		return fmt.Errorf("$BINDING_GUARD_SETTINGS or --binding-guard-settings: %w", err)
-	}
-	return checkListeners(opts.BindAddress, opts.HealthPort, opts.MetricsPort, opts.WebhookPort)
 }

@@ -16,6 +16,8 @@ import (
 	"k8s.io/klog/v2"
 	"k8s.io/klog/v2/textlogger"
 	ctrl "sigs.k8s.io/controller-runtime"
+
+	"plimsoll.dev/plimsoll/internal/serving"
 )
 
 // runAsServer makes a command log, connect to its cluster, and call serve until it is signalled.
@@ -42,18 +44,18 @@ func runAsServer(cmd *cobra.Command, serve func(context.Context, *rest.Config) e
 	}
 }
 
-func addListenerFlags(flags *pflag.FlagSet, address *string, healthPort, metricsPort, webhookPort *int) {
-	flags.StringVar(address, "bind-address", "127.0.0.1", "IP address to listen on")
-	flags.IntVar(healthPort, "health-port", 8081, "port of /healthz and /readyz")
-	flags.IntVar(metricsPort, "metrics-port", 8443, "port of /metrics, which is HTTPS and needs authorisation")
-	flags.IntVar(webhookPort, "webhook-port", 9443, "port of the validating webhook")
+func addListenerFlags(flags *pflag.FlagSet, opts *serving.Options) {
+	flags.StringVar(&opts.BindAddress, "bind-address", "127.0.0.1", "IP address to listen on")
+	flags.IntVar(&opts.HealthPort, "health-port", 8081, "port of /healthz and /readyz")
+	flags.IntVar(&opts.MetricsPort, "metrics-port", 8443, "port of /metrics, which is HTTPS and needs authorisation")
+	flags.IntVar(&opts.WebhookPort, "webhook-port", 9443, "port of the validating webhook")
 }
 
-func checkListeners(address string, healthPort, metricsPort, webhookPort int) error {
-	if net.ParseIP(address) == nil {
-		return fmt.Errorf("--bind-address %q is not an IP address; use the pod's IP address, or 0.0.0.0 for all interfaces", address)
+func checkListeners(opts serving.Options) error {
+	if net.ParseIP(opts.BindAddress) == nil {
+		return fmt.Errorf("--bind-address %q is not an IP address; use the pod's IP address, or 0.0.0.0 for all interfaces", opts.BindAddress)
 	}
-	return cmp.Or(checkPort("--health-port", healthPort), checkPort("--metrics-port", metricsPort), checkPort("--webhook-port", webhookPort))
+	return cmp.Or(checkPort("--health-port", opts.HealthPort), checkPort("--metrics-port", opts.MetricsPort), checkPort("--webhook-port", opts.WebhookPort))
 }
 
 // checkPort also refuses 0 and below, which the servers would each read as some other port.

@@ -69,7 +69,7 @@ func TestLowestReachesEveryServerBehindALoadBalancer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := probe.Lowest(t.Context()); err != nil || !got.equal(Cluster{Version{1, 36}, sets.New(featuregates.OlderPodGroups[0])}) {
+	if got, err := probe.Lowest(t.Context()); err != nil || !got.equal(Info{Version{1, 36}, sets.New(featuregates.OlderPodGroups[0])}) {
 		t.Errorf("got %s with %v, %v; want 1.36 with only the API that every server has", got, got.APIs, err)
 	}
 	failing.Store(true)
@@ -101,17 +101,17 @@ func TestAwaitChange(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				start, turn := time.Now(), 0
-				probe := &Probe{ask: func(context.Context) (Cluster, error) {
+				probe := &Probe{ask: func(context.Context) (Info, error) {
 					servers := tc.servers(int(time.Since(start).Minutes()))
 					turn++
 					if minor := servers[turn%len(servers)]; minor != down {
-						return Cluster{Version: Version{1, minor}}, nil
+						return Info{Version: Version{1, minor}}, nil
 					}
-					return Cluster{}, errors.New("connection refused")
+					return Info{}, errors.New("connection refused")
 				}}
 				ctx, cancel := context.WithTimeout(t.Context(), never)
 				defer cancel()
-				got, changed := probe.AwaitChange(ctx, Cluster{Version: Version{1, 36}}, 2*time.Minute)
+				got, changed := probe.AwaitChange(ctx, Info{Version: Version{1, 36}}, 2*time.Minute)
 				if took := time.Since(start); got.Minor != tc.want || took != tc.after || changed != (tc.after != never) {
 					t.Errorf("got %s (changed %t) after %v, want 1.%d after %v", got, changed, took, tc.want, tc.after)
 				}
@@ -121,27 +121,27 @@ func TestAwaitChange(t *testing.T) {
 }
 
 func TestAwaitChangeOfAPIs(t *testing.T) {
-	with, without := &Cluster{Version{1, 37}, sets.New(featuregates.PodGroups)}, &Cluster{Version: Version{1, 37}}
+	with, without := &Info{Version{1, 37}, sets.New(featuregates.PodGroups)}, &Info{Version: Version{1, 37}}
 	for name, tc := range map[string]struct {
-		current *Cluster
+		current *Info
 		// servers answer in turn. Nil is one that fails.
-		servers     []*Cluster
+		servers     []*Info
 		wantChanged bool
 	}{
-		"every server has gained it": {without, []*Cluster{with}, true},
-		"one server lacks it yet":    {without, []*Cluster{with, without}, false},
-		"one server has lost it":     {with, []*Cluster{with, without}, true},
-		"discovery fails":            {with, []*Cluster{without, nil}, false},
+		"every server has gained it": {without, []*Info{with}, true},
+		"one server lacks it yet":    {without, []*Info{with, without}, false},
+		"one server has lost it":     {with, []*Info{with, without}, true},
+		"discovery fails":            {with, []*Info{without, nil}, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
 				turn := 0
-				probe := &Probe{ask: func(context.Context) (Cluster, error) {
+				probe := &Probe{ask: func(context.Context) (Info, error) {
 					turn++
 					if server := tc.servers[turn%len(tc.servers)]; server != nil {
 						return *server, nil
 					}
-					return Cluster{}, errors.New("service unavailable")
+					return Info{}, errors.New("service unavailable")
 				}}
 				ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
 				defer cancel()

@@ -26,20 +26,9 @@ const (
 	sampleTimeout = 5 * time.Second
 )
 
-// Cluster is what schedulers must be compatible with.
-type Cluster struct {
-	Version
-	// APIs are those of featuregates.OptionalAPIs that are served.
-	APIs sets.Set[featuregates.API]
-}
-
-func (c Cluster) equal(other Cluster) bool {
-	return c.Version == other.Version && c.APIs.Equal(other.APIs)
-}
-
 // Probe asks a cluster's API servers for their version and their APIs.
 type Probe struct {
-	ask func(context.Context) (Cluster, error)
+	ask func(context.Context) (Info, error)
 }
 
 // NewProbe returns a probe that connects anew for each sample, since a load
@@ -52,17 +41,17 @@ func NewProbe(config *rest.Config) (*Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Probe{ask: func(ctx context.Context) (Cluster, error) {
+	return &Probe{ask: func(ctx context.Context) (Info, error) {
 		apis, err := readAPIs(ctx, client.RESTClient())
 		if err != nil {
-			return Cluster{}, err
+			return Info{}, err
 		}
 		var info apiversion.Info
 		if err := readJSON(ctx, client.RESTClient().Get().AbsPath("/version").SetHeader("Connection", "close"), &info); err != nil {
-			return Cluster{}, fmt.Errorf("reading the API server's version: %w", err)
+			return Info{}, fmt.Errorf("reading the API server's version: %w", err)
 		}
 		version, err := parse(&info)
-		return Cluster{version, apis}, err
+		return Info{version, apis}, err
 	}}, nil
 }
 
@@ -96,12 +85,12 @@ func readJSON(ctx context.Context, request *rest.Request, into any) error {
 
 // Lowest returns the lowest version that any API server reports, and the APIs that all of them serve.
 // They disagree while they are upgraded or reconfigured, and a scheduler must work with each of them.
-func (p *Probe) Lowest(ctx context.Context) (Cluster, error) {
-	var lowest Cluster
+func (p *Probe) Lowest(ctx context.Context) (Info, error) {
+	var lowest Info
 	for i := range samples {
 		seen, err := p.ask(ctx)
 		if err != nil {
-			return Cluster{}, err
+			return Info{}, err
 		}
 		if i == 0 {
 			lowest = seen
@@ -116,7 +105,7 @@ func (p *Probe) Lowest(ctx context.Context) (Cluster, error) {
 
 // AwaitChange returns once every poll has given one and the same other result
 // for the length of settle, or with false when ctx ends.
-func (p *Probe) AwaitChange(ctx context.Context, current Cluster, settle time.Duration) (Cluster, bool) {
+func (p *Probe) AwaitChange(ctx context.Context, current Info, settle time.Duration) (Info, bool) {
 	candidate, since := current, time.Now()
 	for {
 		select {

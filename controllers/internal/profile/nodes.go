@@ -1,0 +1,99 @@
+package profile
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"plimsoll.dev/plimsoll/controllers/internal/status"
+	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
+)
+
+// +kubebuilder:rbac:groups="",resources=nodes,verbs=list;watch
+
+// nodeView is one profile's findings, which may lag behind the nodes.
+type nodeView struct {
+	findings status.Nodes
+	// epoch is the tracker's when they were made; 0 is never.
+	epoch int64
+	// heldUntil is when they may next change.
+	heldUntil time.Time
+}
+
+// nodeTracker holds the nodes for all profiles, and paces what they make of them.
+//
+// It shares the cache's own objects. A list from the cache would copy every node,
+// and would keep the old labels in memory after a heartbeat has replaced them.
+type nodeTracker struct {
+	interval time.Duration
+	changes  atomic.Int64
+
+	mu     sync.Mutex
+	byName map[string]*corev1.Node
+}
+
+func newNodeTracker(interval time.Duration) *nodeTracker {
+	return &nodeTracker{interval: interval, byName: map[string]*corev1.Node{}}
+}
+
+func (t *nodeTracker) set(node *corev1.Node) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.byName[node.Name] = node
+}
+
+func (t *nodeTracker) remove(node *corev1.Node) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	delete(t.byName, node.Name)
+}
+
+func (t *nodeTracker) list() []*corev1.Node {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.SortedFunc(maps.Values(t.byName), func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// refresh brings a view up to date. If it is too soon for that, it returns how long to wait.
+func (t *nodeTracker) refresh(view *nodeView, resolved *profile.Resolved, now time.Time) time.Duration {
+	epoch := t.changes.Load() + 1
+	if resolved == nil || view.epoch == epoch {
+		return 0
+	}
+	if wait := view.heldUntil.Sub(now); wait > 0 {
+		return wait
+	}
+	nodes := t.list()
+	findings := status.Nodes{Total: len(nodes), Warnings: resolved.NodeWarnings(nodes)}
+	if view.epoch != 0 && !reflect.DeepEqual(findings, view.findings) {
+		view.heldUntil = now.Add(t.interval)
+	}
+	view.findings, view.epoch = findings, epoch
+	return 0
+}
+
+// trimCachedNode keeps the resource version, without which an informer takes every update for a resync.
+func trimCachedNode(obj any) (any, error) {
+	node, ok := obj.(*corev1.Node)
+	if !ok {
+		return obj, nil
+	}
+	trimmed := nodepool.TrimNode(node)
+	trimmed.ResourceVersion = node.ResourceVersion
+	return trimmed, nil
+}
+
+// nodeChanged compares two trimmed nodes. It is false for a heartbeat.
+func nodeChanged(before, after *corev1.Node) bool {
+	aligned := *before
+	aligned.ResourceVersion = after.ResourceVersion
+	return !equality.Semantic.DeepEqual(&aligned, after)
+}
