@@ -3,17 +3,18 @@ package controllers
 import (
 	"context"
 	"errors"
+	"iter"
+	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
-	corelisters "k8s.io/client-go/listers/core/v1"
 	toolscache "k8s.io/client-go/tools/cache"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -45,7 +46,7 @@ func addReporters(mgr ctrl.Manager, namespace string) error {
 	if err != nil {
 		return err
 	}
-	pods, err := unscheduled.NewCache(clientset)
+	pods, err := unscheduled.NewInformer(clientset)
 	if err != nil {
 		return err
 	}
@@ -55,44 +56,50 @@ func addReporters(mgr ctrl.Manager, namespace string) error {
 	missing := notfound.NewReporter(objects.OperatorName, func(ctx context.Context, event *eventsv1.Event) error {
 		return mgr.GetClient().Create(ctx, event)
 	})
-	return errors.Join(
-		metrics.Registry.Register(missing.Metrics),
-		routed.SetTransform(cache.TransformStripManagedFields()),
-		mgr.Add(pods),
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
-			routed.RunWithContext(ctx)
-			return nil
-		})),
-		mgr.Add(periodically(mgr.GetCache(), func(ctx context.Context, profiles []unstructured.Unstructured) {
-			activities.Report(ctx, time.Now(), profiles, pods.All())
-		}, pods.HasSynced)),
-		mgr.Add(periodically(mgr.GetCache(), func(ctx context.Context, profiles []unstructured.Unstructured) {
-			cluster := notfound.Cluster{Profiles: sets.New[string](), Pods: pods.All()}
+	if err := errors.Join(metrics.Registry.Register(missing.Metrics), routed.SetTransform(cache.TransformStripManagedFields())); err != nil {
+		return err
+	}
+	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {
+		go pods.RunWithContext(ctx)
+		go routed.RunWithContext(ctx)
+		go periodically(ctx, mgr.GetCache(), func(ctx context.Context, profiles []unstructured.Unstructured) {
+			activities.Report(ctx, time.Now(), profiles, cached[*unscheduled.Pod](pods))
+		}, pods.HasSynced)
+		periodically(ctx, mgr.GetCache(), func(ctx context.Context, profiles []unstructured.Unstructured) {
+			snapshot := notfound.Snapshot{Profiles: sets.New[string](), Pods: cached[*unscheduled.Pod](pods), Namespaces: slices.Collect(cached[*corev1.Namespace](routed))}
 			for i := range profiles {
-				cluster.Profiles.Insert(profiles[i].GetName())
+				snapshot.Profiles.Insert(profiles[i].GetName())
 			}
-			cluster.Namespaces, _ = corelisters.NewNamespaceLister(routed.GetIndexer()).List(labels.Everything()) // It cannot fail.
-			missing.Report(ctx, time.Now(), cluster)
-		}, pods.HasSynced, routed.HasSynced)),
-	)
+			missing.Report(ctx, time.Now(), snapshot)
+		}, pods.HasSynced, routed.HasSynced)
+		return nil
+	}))
+}
+
+// cached returns an informer's objects in no particular order. They must only be read.
+func cached[T any](informer toolscache.SharedInformer) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for _, obj := range informer.GetStore().List() {
+			if !yield(obj.(T)) {
+				return
+			}
+		}
+	}
 }
 
 // periodically calls report with the cached profiles, which it must not modify, once the informers have synced.
-func periodically(cached client.Reader, report func(context.Context, []unstructured.Unstructured), synced ...toolscache.InformerSynced) manager.RunnableFunc {
-	return func(ctx context.Context) error {
-		if !toolscache.WaitForCacheSync(ctx.Done(), synced...) {
-			return nil
-		}
-		wait.UntilWithContext(ctx, func(ctx context.Context) {
-			ctx, cancel := context.WithTimeout(ctx, reportTimeout)
-			defer cancel()
-			profiles := plan.EmptyProfileList()
-			if err := cached.List(ctx, profiles, client.UnsafeDisableDeepCopy); err != nil {
-				ctrl.LoggerFrom(ctx).Error(err, "Cannot list the profiles to report on unscheduled pods")
-				return
-			}
-			report(ctx, profiles.Items)
-		}, reportPeriod)
-		return nil
+func periodically(ctx context.Context, reader client.Reader, report func(context.Context, []unstructured.Unstructured), synced ...toolscache.InformerSynced) {
+	if !toolscache.WaitForCacheSync(ctx.Done(), synced...) {
+		return
 	}
+	wait.UntilWithContext(ctx, func(ctx context.Context) {
+		ctx, cancel := context.WithTimeout(ctx, reportTimeout)
+		defer cancel()
+		profiles := plan.EmptyProfileList()
+		if err := reader.List(ctx, profiles, client.UnsafeDisableDeepCopy); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot list the profiles to report on unscheduled pods")
+			return
+		}
+		report(ctx, profiles.Items)
+	}, reportPeriod)
 }

@@ -5,8 +5,8 @@ type reason string
 
 // Reasons to admit a request.
 const (
-	reasonNoConflict        reason = "NoConflict"
-	reasonSchedulerInsisted reason = "SchedulerInsisted"
+	reasonNoConflict         reason = "NoConflict"
+	reasonSchedulerDisagrees reason = "SchedulerInsisted"
 	// reasonWaitedTooLong is for a pod to which a nominated pod's hold has given way.
 	reasonWaitedTooLong reason = "WaitedTooLong"
 	// reasonUnchecked is for a request that the guard cannot check, or that the API server will refuse by itself.

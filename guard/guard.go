@@ -58,7 +58,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 		return err
 	}
 	leader := newLeadership(client, opts.Namespace, opts.PodName)
-	view, err := newCluster(client, leader)
+	view, err := newView(client, leader)
 	if err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	hooks := &webhooks{cluster: view, leader: leader, metrics: newMetrics(ctrlmetrics.Registry)}
+	hooks := &webhooks{view: view, leader: leader, metrics: newMetrics(ctrlmetrics.Registry)}
 	for path, handler := range hooks.byPath(secret) {
 		mgr.GetWebhookServer().Register(path, handler)
 	}

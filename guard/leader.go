@@ -81,7 +81,7 @@ func (l *leadership) check() error {
 	defer l.mu.Unlock()
 	l.calledAt = time.Now()
 	switch {
-	case !l.stopping && l.labelled.Len() == 1 && l.labelled.Has(l.pod):
+	case !l.stopping && l.aloneIsLabelled():
 		return nil
 	case time.Since(l.changedAt) < maxHandover, l.stopping && l.labelled.Len() == 1 && !l.labelled.Has(l.pod):
 		return errHandover
@@ -93,8 +93,10 @@ func (l *leadership) check() error {
 func (l *leadership) isOnlyEndpoint() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.labelled.Len() == 1 && l.labelled.Has(l.pod)
+	return l.aloneIsLabelled()
 }
+
+func (l *leadership) aloneIsLabelled() bool { return l.labelled.Len() == 1 && l.labelled.Has(l.pod) }
 
 func (l *leadership) labelledPods() sets.Set[string] {
 	l.mu.Lock()

@@ -34,7 +34,7 @@ func newMetrics(registry prometheus.Registerer) *metrics {
 	}
 	return &metrics{
 		admitted: counter("plimsoll_guard_admitted_total", "Bindings and device allocations that the guard admitted.", map[requestKind][]reason{
-			requestBinding:    {reasonNoConflict, reasonSchedulerInsisted, reasonWaitedTooLong, reasonUnchecked},
+			requestBinding:    {reasonNoConflict, reasonSchedulerDisagrees, reasonWaitedTooLong, reasonUnchecked},
 			requestAllocation: {reasonNoConflict, reasonUnchecked},
 		}),
 		refused: counter("plimsoll_guard_refused_total", "Bindings and device allocations that the guard refused.", map[requestKind][]reason{

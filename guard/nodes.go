@@ -149,7 +149,7 @@ func (a *nodeAccounts) admit(b binding) decision {
 			result.portUsers = portUsers
 			return result
 		}
-		result = admitted(reasonSchedulerInsisted)
+		result = admitted(reasonSchedulerDisagrees)
 	}
 	holds := a.holdsAgainst(b, others, now)
 	if c := a.conflictWithHolds(b, others, holds); c != nil {

@@ -89,7 +89,7 @@ func TestSchedulerThatKeepsChoosingAFullNode(t *testing.T) {
 				})
 				if test.want == 0 {
 					expectReason(t, result, reasonResources)
-				} else if expectReason(t, result, reasonSchedulerInsisted); took != test.want {
+				} else if expectReason(t, result, reasonSchedulerDisagrees); took != test.want {
 					t.Errorf("admitted after %v, want %v", took, test.want)
 				}
 			})

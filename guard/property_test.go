@@ -110,7 +110,7 @@ func (w *world) requestBinding() {
 	result := w.nodeAccounts.admit(b)
 	w.outcomes[result.reason]++
 	// The guard gives in to a scheduler that keeps choosing a full node, so that request fails here.
-	if result.admitted && !b.dryRun && result.reason != reasonSchedulerInsisted {
+	if result.admitted && !b.dryRun && result.reason != reasonSchedulerDisagrees {
 		w.inFlight = append(w.inFlight, inFlight{time.Now(), func() {
 			if stored := w.pods[name]; stored == nil || stored.Spec.NodeName != "" {
 				return

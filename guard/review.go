@@ -14,7 +14,7 @@ import (
 )
 
 // reviewBinding decides on a request to bind a pod. It returns an error if it cannot check the request.
-func (c *cluster) reviewBinding(ctx context.Context, request *corev1.Binding, dryRun bool) (decision, error) {
+func (c *view) reviewBinding(ctx context.Context, request *corev1.Binding, dryRun bool) (decision, error) {
 	if c.checkCurrent() != nil {
 		return admitted(reasonUnchecked), nil //nolint:nilerr // The informer logs the cause once, and the probe reports it.
 	}
@@ -45,7 +45,7 @@ func (c *cluster) reviewBinding(ctx context.Context, request *corev1.Binding, dr
 }
 
 // storedPods asks the API server about the pods that the cache has on a node. A pod that has left the node is nil.
-func (c *cluster) storedPods(ctx context.Context, node string) (map[types.UID]*cachedPod, error) {
+func (c *view) storedPods(ctx context.Context, node string) (map[types.UID]*cachedPod, error) {
 	// The cache is read first, so that a pod which is bound in between is not taken for one that has left.
 	stored := map[types.UID]*cachedPod{}
 	for _, uid := range c.nodeAccounts.podsOn(node) {
@@ -65,7 +65,7 @@ func (c *cluster) storedPods(ctx context.Context, node string) (map[types.UID]*c
 }
 
 // reviewProbe returns an error unless a conflicting binding would be refused.
-func (c *cluster) reviewProbe(ctx context.Context) error {
+func (c *view) reviewProbe(ctx context.Context) error {
 	if err := c.checkCurrent(); err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (c *cluster) reviewProbe(ctx context.Context) error {
 }
 
 // reviewAllocation decides on an update of a claim's status. It returns an error if it cannot check the request.
-func (c *cluster) reviewAllocation(ctx context.Context, before, after *resourcev1.ResourceClaim, dryRun bool) (decision, error) {
+func (c *view) reviewAllocation(ctx context.Context, before, after *resourcev1.ResourceClaim, dryRun bool) (decision, error) {
 	if !c.claimsSynced() || c.claims.isBehind() || before.Status.Allocation != nil {
 		return admitted(reasonUnchecked), nil
 	}

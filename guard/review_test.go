@@ -53,7 +53,7 @@ func newStalledGuard(t *testing.T, objects ...runtime.Object) *stalledGuard {
 	})
 	leader := newLeadership(g.client, "system", "guard")
 	leader.labelled.Insert("guard")
-	view, err := newCluster(g.client, leader)
+	view, err := newView(g.client, leader)
 	must(t, err)
 	t.Cleanup(view.ports.queue.ShutDown)
 	g.webhooks = &webhooks{view, leader, newMetrics(prometheus.NewRegistry())}
@@ -63,7 +63,7 @@ func newStalledGuard(t *testing.T, objects ...runtime.Object) *stalledGuard {
 func startStalledGuard(t *testing.T, objects ...runtime.Object) *stalledGuard {
 	t.Helper()
 	g := newStalledGuard(t, objects...)
-	go func() { _ = g.cluster.Start(t.Context()) }()
+	go func() { _ = g.view.Start(t.Context()) }()
 	synctest.Wait()
 	return g
 }
@@ -286,7 +286,7 @@ func TestHolderThatCannotBeReadIsReported(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		g := startStalledGuard(t, newClaim("holder", "1", device("gpu-0")))
 		g.client.PrependReactor("get", "*", func(clienttesting.Action) (bool, runtime.Object, error) { return true, nil, errors.New("no answer") })
-		_, err := g.cluster.reviewAllocation(t.Context(), newClaim("claim", "1"), newClaim("claim", "1", device("gpu-0")), false)
+		_, err := g.view.reviewAllocation(t.Context(), newClaim("claim", "1"), newClaim("claim", "1", device("gpu-0")), false)
 		if want := "reading the claim that holds the device: no answer"; err == nil || err.Error() != want {
 			t.Errorf("got error %v, want %q", err, want)
 		}

@@ -20,7 +20,7 @@ import (
 
 // webhooks turn admission requests into reviews, and decisions into responses.
 type webhooks struct {
-	cluster *cluster
+	view    *view
 	leader  *leadership
 	metrics *metrics
 }
@@ -58,7 +58,7 @@ func (w *webhooks) handleBinding(ctx context.Context, request admission.Request)
 			return decision{}, err
 		}
 		binding.Namespace = request.Namespace
-		return w.cluster.reviewBinding(ctx, &binding, dryRun)
+		return w.view.reviewBinding(ctx, &binding, dryRun)
 	})
 }
 
@@ -67,7 +67,7 @@ func (w *webhooks) answerProbe(ctx context.Context) string {
 	defer cancel()
 	err := w.leader.check()
 	if err == nil {
-		err = w.cluster.reviewProbe(ctx)
+		err = w.view.reviewProbe(ctx)
 	}
 	// During a handover every binding is refused, the conflicting ones among them.
 	if err == nil || errors.Is(err, errHandover) {
@@ -85,7 +85,7 @@ func (w *webhooks) handleAllocation(ctx context.Context, request admission.Reque
 		if err := errors.Join(json.Unmarshal(request.OldObject.Raw, &before), json.Unmarshal(request.Object.Raw, &after)); err != nil {
 			return decision{}, err
 		}
-		return w.cluster.reviewAllocation(ctx, &before, &after, dryRun)
+		return w.view.reviewAllocation(ctx, &before, &after, dryRun)
 	})
 }
 
@@ -119,7 +119,7 @@ func (w *webhooks) respond(ctx context.Context, kind requestKind, dryRun bool, r
 	if !dryRun {
 		w.metrics.record(kind, result, time.Since(start))
 	}
-	if result.reason == reasonSchedulerInsisted {
+	if result.reason == reasonSchedulerDisagrees {
 		logger.Info("Admitting a binding that does not fit, because its scheduler keeps choosing the same node")
 	}
 	if result.admitted {

@@ -1,4 +1,4 @@
-// Package eventhandler handles an informer's events for code that tracks objects by UID.
+// Package eventhandler gives types to an informer's callbacks.
 package eventhandler
 
 import (
@@ -29,5 +29,15 @@ func ByUID[T Object](update, remove func(T)) cache.TypedResourceEventHandler[T] 
 				remove(deleted.OptionalObj)
 			}
 		},
+	}
+}
+
+// Transform returns a transform from an API type to a cached one. An informer may apply it to its own result.
+func Transform[From, To any](convert func(*From) *To) cache.TransformFunc {
+	return func(obj any) (any, error) {
+		if original, ok := obj.(*From); ok {
+			return convert(original), nil
+		}
+		return obj, nil
 	}
 }

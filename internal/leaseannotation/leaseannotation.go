@@ -1,6 +1,6 @@
 // Package leaseannotation carries what a leading scheduler has to tell the operator.
-// Each note is an annotation on the Lease that the scheduler renews anyway,
-// so it costs no request and no further permission.
+// The annotations are on the Lease that the scheduler renews anyway,
+// so they cost no request and no further permission.
 package leaseannotation
 
 import (
@@ -27,13 +27,13 @@ type LoadMetrics struct {
 	Message   string `json:"message"`
 }
 
-// SetLoadMetrics puts the note on the lease. Nil removes an earlier holder's.
-func SetLoadMetrics(lease *coordinationv1.Lease, note *LoadMetrics) error {
-	if note == nil {
+// SetLoadMetrics annotates the Lease. Nil removes an earlier holder's.
+func SetLoadMetrics(lease *coordinationv1.Lease, load *LoadMetrics) error {
+	if load == nil {
 		delete(lease.Annotations, loadMetricsAnnotation)
 		return nil
 	}
-	encoded, err := json.Marshal(note)
+	encoded, err := json.Marshal(load)
 	if err != nil {
 		return err
 	}
@@ -41,23 +41,23 @@ func SetLoadMetrics(lease *coordinationv1.Lease, note *LoadMetrics) error {
 	return nil
 }
 
-// GetLoadMetrics returns the lease's note, or nil if it has none that can be read.
+// GetLoadMetrics returns the Lease's annotation, or nil if it has none that can be read.
 func GetLoadMetrics(lease *coordinationv1.Lease) *LoadMetrics {
-	var note LoadMetrics
-	if json.Unmarshal([]byte(lease.Annotations[loadMetricsAnnotation]), &note) != nil {
+	var load LoadMetrics
+	if json.Unmarshal([]byte(lease.Annotations[loadMetricsAnnotation]), &load) != nil {
 		return nil
 	}
-	return &note
+	return &load
 }
 
-// SetLastBindTime notes when the holder last bound a pod. Nil leaves an earlier holder's note, which is still true.
+// SetLastBindTime records when the holder last bound a pod. Nil leaves an earlier holder's annotation, which is still true.
 func SetLastBindTime(lease *coordinationv1.Lease, bound *metav1.Time) {
 	if bound != nil {
 		metav1.SetMetaDataAnnotation(&lease.ObjectMeta, lastBindTimeAnnotation, bound.UTC().Format(time.RFC3339))
 	}
 }
 
-// GetLastBindTime returns when a holder last bound a pod, or nil if the lease has no such note that can be read.
+// GetLastBindTime returns when a holder last bound a pod, or nil if the lease has no such annotation that can be read.
 func GetLastBindTime(lease *coordinationv1.Lease) *metav1.Time {
 	bound, err := time.Parse(time.RFC3339, lease.Annotations[lastBindTimeAnnotation])
 	if err != nil || bound.Unix() <= 0 {

@@ -1,8 +1,7 @@
 // Package servingcert keeps a webhook supplied with a certificate that the API server trusts.
 //
-// It uses cert-controller to create the CA, but does not run its rotator, which watches every
-// Secret in the namespace and every webhook configuration in the cluster, and waits
-// for the kubelet to mount the result. This needs get and update on one of each.
+// It does not use cert-controller, which watches every Secret in the namespace and every webhook
+// configuration in the cluster, and waits for the kubelet to mount the result. This needs get and update on one of each.
 package servingcert
 
 import (
@@ -31,7 +30,6 @@ const (
 type Issuer struct {
 	client client.Client
 	key    client.ObjectKey
-	signer *Signer
 	// serving is nil unless the API server was last seen to trust it.
 	serving atomic.Pointer[trustedCertificate]
 }
@@ -44,7 +42,7 @@ type trustedCertificate struct {
 
 // NewIssuer returns an issuer for the Service, Secret and ValidatingWebhookConfiguration that all have the given name.
 func NewIssuer(c client.Client, namespace, name string) *Issuer {
-	return &Issuer{client: c, key: client.ObjectKey{Namespace: namespace, Name: name}, signer: NewSigner(namespace, name)}
+	return &Issuer{client: c, key: client.ObjectKey{Namespace: namespace, Name: name}}
 }
 
 // GetCertificate is for a tls.Config. It fails unless the certificate's CA is published, so a
@@ -81,7 +79,7 @@ func (i *Issuer) sync(ctx context.Context, now time.Time) error {
 	if err := i.client.Get(ctx, i.key, &secret); err != nil {
 		return err
 	}
-	data, err := i.signer.Renew(secret.Data, now)
+	data, err := Renew(secret.Data, i.key.Namespace, i.key.Name, now)
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,8 @@ package servingcert
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
+	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -13,6 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	certutil "k8s.io/client-go/util/cert"
+	"k8s.io/client-go/util/keyutil"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
@@ -107,5 +111,24 @@ func TestOnlyATrustedCertificateIsServed(t *testing.T) {
 	edit(config, `{"webhooks": [{"name": "a"}]}`)
 	if served() != nil {
 		t.Error("serves a certificate whose CA was removed")
+	}
+}
+
+// An installation may have a CA with an RSA key, and the API server must go on trusting the webhook.
+func TestRenewalKeepsAnRSAAuthority(t *testing.T) {
+	key, err := rsa.GenerateKey(rand.Reader, 2048)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ca, caErr := certutil.NewSelfSignedCACert(certutil.Config{CommonName: "hook-ca"}, key)
+	caPEM, encodeErr := certutil.EncodeCertificates(ca)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
+	data, err := Renew(map[string][]byte{CACertKey: caPEM, caKeyKey: keyPEM}, "ns", "hook", time.Now())
+	server, pairErr := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey])
+	if err := errors.Join(caErr, encodeErr, keyErr, err, pairErr); err != nil {
+		t.Fatal(err)
+	}
+	if err := server.Leaf.CheckSignatureFrom(ca); err != nil || !bytes.Equal(data[CACertKey], caPEM) {
+		t.Errorf("the CA was replaced: %v", err)
 	}
 }

@@ -1,19 +1,19 @@
 package servingcert
 
 import (
+	"cmp"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
-	"crypto/rsa"
 	"crypto/tls"
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
 
-	"github.com/open-policy-agent/cert-controller/pkg/rotator"
 	corev1 "k8s.io/api/core/v1"
 	certutil "k8s.io/client-go/util/cert"
 	"k8s.io/client-go/util/keyutil"
@@ -31,72 +31,52 @@ const (
 	caKeyKey  = "ca.key"
 )
 
-// Signer makes a Service's certificate, and the CA that signs it.
-type Signer struct{ rotator *rotator.CertRotator }
+// Renew returns a copy of the data of a Service's Secret or, if its certificate is missing or due, new data.
+// A new certificate comes from the same CA while that is valid.
+func Renew(data map[string][]byte, namespace, service string, now time.Time) (map[string][]byte, error) {
+	dnsName, due, roots := service+"."+namespace+".svc", now.Add(renewBefore), x509.NewCertPool()
+	roots.AppendCertsFromPEM(data[CACertKey])
+	if server, err := tls.X509KeyPair(data[corev1.TLSCertKey], data[corev1.TLSPrivateKeyKey]); err == nil {
+		if _, err := server.Leaf.Verify(x509.VerifyOptions{DNSName: dnsName, Roots: roots, CurrentTime: due}); err == nil {
+			return maps.Clone(data), nil
+		}
+	}
 
-// NewSigner returns a signer for a Service.
-func NewSigner(namespace, name string) *Signer {
-	return &Signer{&rotator.CertRotator{CAName: name + "-ca", CAOrganization: "Plimsoll", DNSName: name + "." + namespace + ".svc"}}
+	renewed := map[string][]byte{CACertKey: data[CACertKey], caKeyKey: data[caKeyKey]}
+	ca, err := tls.X509KeyPair(renewed[CACertKey], renewed[caKeyKey])
+	if err != nil || !ca.Leaf.IsCA || ca.Leaf.NotAfter.Before(due) {
+		ca, err = issue(renewed, CACertKey, caKeyKey, nil, &x509.Certificate{
+			Subject:   pkix.Name{CommonName: service + "-ca", Organization: []string{"Plimsoll"}},
+			NotBefore: now.Add(-clockSkew), NotAfter: now.Add(caLifetime),
+			KeyUsage: x509.KeyUsageCertSign, IsCA: true, BasicConstraintsValid: true,
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	_, err = issue(renewed, corev1.TLSCertKey, corev1.TLSPrivateKeyKey, &ca, &x509.Certificate{
+		Subject: pkix.Name{CommonName: dnsName}, DNSNames: []string{dnsName},
+		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(serverLifetime),
+		KeyUsage: x509.KeyUsageDigitalSignature, ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
+	})
+	return renewed, err
 }
 
-// Renew returns a copy of a Secret's data or, if its certificate is missing or due, new data.
-func (s *Signer) Renew(data map[string][]byte, now time.Time) (map[string][]byte, error) {
-	if s.isValidPastRenewal(data, corev1.TLSCertKey, corev1.TLSPrivateKeyKey, s.rotator.DNSName, now) {
-		return maps.Clone(data), nil
-	}
-	data, err := s.issue(data, now)
-	if err != nil {
-		return nil, fmt.Errorf("issuing a certificate: %w", err)
-	}
-	return data, nil
-}
-
-// isValidPastRenewal reports whether one of the Secret's two key pairs is good for a while yet.
-func (s *Signer) isValidPastRenewal(data map[string][]byte, certKey, keyKey, name string, now time.Time) bool {
-	valid, err := rotator.ValidCert(data[CACertKey], data[certKey], data[keyKey], name, nil, now.Add(renewBefore))
-	return valid && err == nil
-}
-
-// issue returns the Secret's data with a new server certificate, from the same authority if that is still valid.
-func (s *Signer) issue(data map[string][]byte, now time.Time) (map[string][]byte, error) {
-	ca, err := s.authority(data, now)
-	if err != nil {
-		return nil, err
-	}
-	cert, key, err := s.serverCertificate(ca, now)
-	if err != nil {
-		return nil, err
-	}
-	return map[string][]byte{CACertKey: ca.CertPEM, caKeyKey: ca.KeyPEM, corev1.TLSCertKey: cert, corev1.TLSPrivateKeyKey: key}, nil
-}
-
-// serverCertificate has an ECDSA key, where cert-controller's would be RSA. The API server calls a webhook over
-// HTTP/1.1, so a burst of requests is a burst of TLS handshakes. With RSA those take so long that requests time out.
-func (s *Signer) serverCertificate(ca *rotator.KeyPairArtifacts, now time.Time) (certPEM, keyPEM []byte, _ error) {
+// issue puts a new key pair into a Secret's data. Without a CA, the certificate signs itself.
+//
+// The key is ECDSA. The API server calls a webhook over HTTP/1.1, so a burst of requests
+// is a burst of TLS handshakes. With RSA those take so long that requests time out.
+func issue(data map[string][]byte, certKey, keyKey string, ca *tls.Certificate, template *x509.Certificate) (tls.Certificate, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return nil, nil, err
+		return tls.Certificate{}, err
 	}
-	cert, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:     pkix.Name{CommonName: s.rotator.DNSName},
-		DNSNames:    []string{s.rotator.DNSName},
-		NotBefore:   now.Add(-clockSkew),
-		NotAfter:    now.Add(serverLifetime),
-		KeyUsage:    x509.KeyUsageDigitalSignature,
-		ExtKeyUsage: []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth},
-	}, ca.Cert, key.Public(), ca.Key)
-	if err != nil {
-		return nil, nil, err
+	ca = cmp.Or(ca, &tls.Certificate{Leaf: template, PrivateKey: key})
+	cert, certErr := x509.CreateCertificate(rand.Reader, template, ca.Leaf, key.Public(), ca.PrivateKey)
+	keyPEM, keyErr := keyutil.MarshalPrivateKeyToPEM(key)
+	if err := errors.Join(certErr, keyErr); err != nil {
+		return tls.Certificate{}, fmt.Errorf("issuing a certificate: %w", err)
 	}
-	keyPEM, err = keyutil.MarshalPrivateKeyToPEM(key)
-	return pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: cert}), keyPEM, err
-}
-
-func (s *Signer) authority(data map[string][]byte, now time.Time) (*rotator.KeyPairArtifacts, error) {
-	pair, err := tls.X509KeyPair(data[CACertKey], data[caKeyKey])
-	key, isRSA := pair.PrivateKey.(*rsa.PrivateKey)
-	if err != nil || !isRSA || !s.isValidPastRenewal(data, CACertKey, caKeyKey, s.rotator.CAName, now) {
-		return s.rotator.CreateCACert(now.Add(-clockSkew), now.Add(caLifetime))
-	}
-	return &rotator.KeyPairArtifacts{Cert: pair.Leaf, Key: key, CertPEM: data[CACertKey], KeyPEM: data[caKeyKey]}, nil
+	data[certKey], data[keyKey] = pem.EncodeToMemory(&pem.Block{Type: certutil.CertificateBlockType, Bytes: cert}), keyPEM
+	return tls.X509KeyPair(data[certKey], data[keyKey])
 }

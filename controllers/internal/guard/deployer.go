@@ -124,7 +124,7 @@ func (d *deployer) applySecret(ctx context.Context, owner metav1.OwnerReference)
 	}
 	if !d.ExternalCert {
 		var err error
-		if want.Data, err = servingcert.NewSigner(d.install.Namespace, bindingguard.Name).Renew(have.Data, time.Now()); err != nil {
+		if want.Data, err = servingcert.Renew(have.Data, d.install.Namespace, bindingguard.Name, time.Now()); err != nil {
 			return nil, err
 		}
 	}

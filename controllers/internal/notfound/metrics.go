@@ -24,8 +24,6 @@ type Metrics struct {
 	counts atomic.Pointer[map[series]int]
 }
 
-var _ prometheus.Collector = (*Metrics)(nil)
-
 func (m *Metrics) count(findings map[reference]*finding) {
 	counts := map[series]int{{kind: kindPod}: 0, {kind: kindNamespace}: 0}
 	for _, f := range findings {
@@ -37,11 +35,7 @@ func (m *Metrics) count(findings map[reference]*finding) {
 }
 
 // Describe implements prometheus.Collector.
-func (*Metrics) Describe(out chan<- *prometheus.Desc) {
-	for _, description := range descriptions {
-		out <- description
-	}
-}
+func (m *Metrics) Describe(out chan<- *prometheus.Desc) { prometheus.DescribeByCollect(m, out) }
 
 // Collect implements prometheus.Collector.
 func (m *Metrics) Collect(out chan<- prometheus.Metric) {

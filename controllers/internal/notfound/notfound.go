@@ -60,8 +60,8 @@ type finding struct {
 	lastSeen uint64
 }
 
-// Cluster is what a report is made from.
-type Cluster struct {
+// Snapshot is what a report is made from.
+type Snapshot struct {
 	// Profiles are the names of all profiles.
 	Profiles sets.Set[string]
 	Pods     iter.Seq[*unscheduled.Pod]
@@ -88,14 +88,14 @@ func NewReporter(controller string, createEvent CreateEventFunc) *Reporter {
 }
 
 // Report updates the metrics and sends some of the events that are due. Call it every second, from one goroutine.
-func (r *Reporter) Report(ctx context.Context, now time.Time, cluster Cluster) {
+func (r *Reporter) Report(ctx context.Context, now time.Time, snapshot Snapshot) {
 	routes := map[string]string{}
-	for _, namespace := range cluster.Namespaces {
+	for _, namespace := range snapshot.Namespaces {
 		routes[namespace.Name] = namespace.Labels[v1alpha1.ProfileLabel]
 	}
-	r.find(now, cluster)
+	r.find(now, snapshot)
 
-	known := append(sets.List(cluster.Profiles), corev1.DefaultSchedulerName)
+	known := append(sets.List(snapshot.Profiles), corev1.DefaultSchedulerName)
 	var due []*finding
 	for _, f := range r.findings {
 		if f.reported || now.Before(f.due) {
@@ -125,10 +125,10 @@ func (r *Reporter) Report(ctx context.Context, now time.Time, cluster Cluster) {
 
 // find adds the new findings, and drops those that no longer hold. The grace period starts
 // here and not at a pod's creation, because the pod may have had a gate or a profile until now.
-func (r *Reporter) find(now time.Time, cluster Cluster) {
+func (r *Reporter) find(now time.Time, snapshot Snapshot) {
 	r.reports++
 	check := func(kind kind, namespace, name string, uid types.UID, scheduler string) {
-		if scheduler == "" || scheduler == corev1.DefaultSchedulerName || cluster.Profiles.Has(scheduler) {
+		if scheduler == "" || scheduler == corev1.DefaultSchedulerName || snapshot.Profiles.Has(scheduler) {
 			return
 		}
 		ref := reference{uid, scheduler}
@@ -137,12 +137,12 @@ func (r *Reporter) find(now time.Time, cluster Cluster) {
 		}
 		r.findings[ref].lastSeen = r.reports
 	}
-	for pod := range cluster.Pods {
+	for pod := range snapshot.Pods {
 		if pod.State == unscheduled.Untouched {
 			check(kindPod, pod.Namespace, pod.Name, pod.UID, pod.SchedulerName)
 		}
 	}
-	for _, namespace := range cluster.Namespaces {
+	for _, namespace := range snapshot.Namespaces {
 		if namespace.DeletionTimestamp == nil {
 			check(kindNamespace, namespace.Name, namespace.Name, namespace.UID, namespace.Labels[v1alpha1.ProfileLabel])
 		}

@@ -67,7 +67,7 @@ func (r *rig) addNamespace(name, profile string) *corev1.Namespace {
 
 func (r *rig) run(t *testing.T, seconds int) {
 	for range seconds {
-		r.reporter.Report(t.Context(), r.now, Cluster{Profiles: r.profiles, Pods: slices.Values(r.pods), Namespaces: r.namespaces})
+		r.reporter.Report(t.Context(), r.now, Snapshot{Profiles: r.profiles, Pods: slices.Values(r.pods), Namespaces: r.namespaces})
 		r.now = r.now.Add(time.Second)
 	}
 }

@@ -81,14 +81,10 @@ func (t *nodeTracker) refresh(view *nodeView, resolved *profile.Resolved, now ti
 }
 
 // trimCachedNode keeps the resource version, without which an informer takes every update for a resync.
-func trimCachedNode(obj any) (any, error) {
-	node, ok := obj.(*corev1.Node)
-	if !ok {
-		return obj, nil
-	}
+func trimCachedNode(node *corev1.Node) *corev1.Node {
 	trimmed := nodepool.TrimNode(node)
 	trimmed.ResourceVersion = node.ResourceVersion
-	return trimmed, nil
+	return trimmed
 }
 
 // nodeChanged compares two trimmed nodes. It is false for a heartbeat.

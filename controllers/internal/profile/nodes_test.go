@@ -50,14 +50,10 @@ func TestNodeChangesArePaced(t *testing.T) {
 
 func TestHeartbeatIsNoChange(t *testing.T) {
 	cached := func(version, zone string, heartbeat time.Time) *corev1.Node {
-		obj, err := trimCachedNode(&corev1.Node{
+		return trimCachedNode(&corev1.Node{
 			ObjectMeta: metav1.ObjectMeta{Name: "n1", ResourceVersion: version, Labels: map[string]string{"zone": zone}},
 			Status:     corev1.NodeStatus{Conditions: []corev1.NodeCondition{{Type: corev1.NodeReady, LastHeartbeatTime: metav1.NewTime(heartbeat)}}},
 		})
-		if err != nil {
-			t.Fatal(err)
-		}
-		return obj.(*corev1.Node)
 	}
 	before := cached("1", "a", testNow)
 	if before.ResourceVersion != "1" {

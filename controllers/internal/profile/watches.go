@@ -33,6 +33,7 @@ import (
 	"plimsoll.dev/plimsoll/controllers/internal/permissions"
 	"plimsoll.dev/plimsoll/controllers/internal/plan"
 	"plimsoll.dev/plimsoll/controllers/internal/status"
+	"plimsoll.dev/plimsoll/internal/eventhandler"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
@@ -100,7 +101,7 @@ func CacheOptions(namespace string) cache.Options {
 		ByObject: map[client.Object]cache.ByObject{
 			&corev1.Pod{}:            {Label: labels.SelectorFromSet(objects.SchedulerLabels()), Transform: cache.TransformStripManagedFields()},
 			&corev1.ServiceAccount{}: {Field: fields.OneTermEqualSelector(metav1.ObjectNameField, objects.SchedulerAccount)},
-			&corev1.Node{}:           {Transform: trimCachedNode},
+			&corev1.Node{}:           {Transform: eventhandler.Transform(trimCachedNode)},
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"plimsoll.dev/plimsoll/controllers/internal/apply"
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
@@ -22,7 +23,7 @@ func (o *Observation) UnusedConfigMaps(p *plan.Plan, lastLeader string) []*corev
 	for i := range o.configMaps {
 		configMap := &o.configMaps[i]
 		mountedBy := func(pod corev1.Pod) bool {
-			return mounts(&pod.Spec, configMap.Name) && (isReady(&pod) || !blocked.ConfigMapQuota)
+			return mounts(&pod.Spec, configMap.Name) && (podutil.IsPodReady(&pod) || !blocked.ConfigMapQuota)
 		}
 		switch {
 		case p.Objects != nil && p.Objects.ConfigMap.Name == configMap.Name:

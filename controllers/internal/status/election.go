@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -48,7 +49,7 @@ func (o *Observation) lacksLeader() bool {
 	if o.Leader() != nil || o.Denied != "" || o.ApplyErr != nil || o.lease.UID == "" {
 		return false
 	}
-	return o.rolledOut() || slices.ContainsFunc(o.pods, func(pod corev1.Pod) bool { return o.isCurrent(&pod) && isReady(&pod) })
+	return o.rolledOut() || slices.ContainsFunc(o.pods, func(pod corev1.Pod) bool { return o.isCurrent(&pod) && podutil.IsPodReady(&pod) })
 }
 
 // explain gives the cause. refusal is the API server's answer to a trial renewal, if it refuses that.

@@ -10,6 +10,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
@@ -62,7 +64,7 @@ func (o *Observation) HasSuspectPod() bool {
 func (o *Observation) podsToDiagnose() []*corev1.Pod {
 	var pods []*corev1.Pod
 	for i := range o.pods {
-		if pod := &o.pods[i]; o.isCurrent(pod) && (o.Leader() == nil || !isReady(pod)) {
+		if pod := &o.pods[i]; o.isCurrent(pod) && (o.Leader() == nil || !podutil.IsPodReady(pod)) {
 			pods = append(pods, pod)
 		}
 	}
@@ -104,17 +106,9 @@ func (o *Observation) rolledOut() bool {
 	return o.onlyCurrentReplicas() && o.Deployment.Status.AvailableReplicas == *o.Deployment.Spec.Replicas
 }
 
-func isReady(pod *corev1.Pod) bool {
-	return podCondition(pod, corev1.PodReady).Status == corev1.ConditionTrue
-}
-
 func podCondition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == kind {
-			return condition
-		}
-	}
-	return corev1.PodCondition{}
+	_, condition := podutil.GetPodCondition(&pod.Status, kind)
+	return ptr.Deref(condition, corev1.PodCondition{})
 }
 
 // DeploymentCondition is empty while the conditions are about an earlier spec.

@@ -2,9 +2,7 @@
 package unscheduled
 
 import (
-	"context"
 	"fmt"
-	"iter"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +11,8 @@ import (
 	coreinformers "k8s.io/client-go/informers/core/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
+
+	"plimsoll.dev/plimsoll/internal/eventhandler"
 )
 
 // fieldSelector has the API server leave out nearly all of a cluster's pods.
@@ -80,40 +80,8 @@ func stateOf(pod *corev1.Pod) State {
 	return Untouched
 }
 
-// Cache holds the unscheduled pods of all namespaces.
-type Cache struct {
-	informer cache.SharedIndexInformer
-}
-
-// NewCache returns a cache that is empty until it is started.
-func NewCache(client kubernetes.Interface) (*Cache, error) {
+// NewInformer returns an informer of the unscheduled pods of all namespaces.
+func NewInformer(client kubernetes.Interface) (cache.SharedIndexInformer, error) {
 	informer := coreinformers.NewFilteredPodInformer(client, metav1.NamespaceAll, 0, nil, func(o *metav1.ListOptions) { o.FieldSelector = fieldSelector })
-	return &Cache{informer}, informer.SetTransform(func(obj any) (any, error) {
-		if pod, ok := obj.(*corev1.Pod); ok {
-			return newPod(pod), nil
-		}
-		return obj, nil // An informer may apply the transform to its own result.
-	})
-}
-
-// Start watches the pods until ctx ends.
-func (c *Cache) Start(ctx context.Context) error {
-	c.informer.RunWithContext(ctx)
-	return nil
-}
-
-// HasSynced reports whether the cache has seen every pod that existed at its start.
-func (c *Cache) HasSynced() bool {
-	return c.informer.HasSynced()
-}
-
-// All returns the pods in no particular order. They must only be read.
-func (c *Cache) All() iter.Seq[*Pod] {
-	return func(yield func(*Pod) bool) {
-		for _, obj := range c.informer.GetStore().List() {
-			if !yield(obj.(*Pod)) {
-				return
-			}
-		}
-	}
+	return informer, informer.SetTransform(eventhandler.Transform(newPod))
 }

@@ -153,7 +153,7 @@ func registerGuard(b *testing.B, server *server, port int32, dir string) (unregi
 	must(b, err)
 	c, err := client.New(config, client.Options{Log: klog.Background()})
 	must(b, err)
-	files, err := servingcert.NewSigner(meta.Namespace, meta.Name).Renew(nil, time.Now())
+	files, err := servingcert.Renew(nil, meta.Namespace, meta.Name, time.Now())
 	must(b, err)
 	files[guard.PathSecretFile] = []byte("secret")
 	for name, content := range files {

@@ -33,8 +33,8 @@ const (
 	backgroundTimeout = 2 * time.Second
 )
 
-// cluster is the guard's view of the cluster.
-type cluster struct {
+// view is what the guard knows of the cluster.
+type view struct {
 	client kubernetes.Interface
 
 	pods, nodes, namespaces, claims *informer
@@ -46,9 +46,9 @@ type cluster struct {
 	ports          *portRepairer
 }
 
-func newCluster(client kubernetes.Interface, leader *leadership) (*cluster, error) {
+func newView(client kubernetes.Interface, leader *leadership) (*view, error) {
 	core := client.CoreV1()
-	c := &cluster{
+	c := &view{
 		client:         client,
 		pods:           newInformer(client, "pods", core.Pods(metav1.NamespaceAll), &corev1.Pod{}, unfinishedPods),
 		nodes:          newInformer(client, "nodes", core.Nodes(), &corev1.Node{}, ""),
@@ -69,25 +69,15 @@ func newCluster(client kubernetes.Interface, leader *leadership) (*cluster, erro
 	}
 	c.podsSynced, c.claimsSynced = podHandler.HasSynced, claimHandler.HasSynced
 	return c, errors.Join(
-		c.pods.SetTransform(convert(newCachedPod)),
-		c.nodes.SetTransform(convert(newCachedNode)),
-		c.namespaces.SetTransform(convert(newCachedNamespace)),
-		c.claims.SetTransform(convert(newCachedClaim)),
+		c.pods.SetTransform(eventhandler.Transform(newCachedPod)),
+		c.nodes.SetTransform(eventhandler.Transform(newCachedNode)),
+		c.namespaces.SetTransform(eventhandler.Transform(newCachedNamespace)),
+		c.claims.SetTransform(eventhandler.Transform(newCachedClaim)),
 	)
 }
 
-// convert returns a transform from an API type to a cached one. An informer may apply it to its own result.
-func convert[From, To any](newCached func(*From) *To) cache.TransformFunc {
-	return func(obj any) (any, error) {
-		if original, ok := obj.(*From); ok {
-			return newCached(original), nil
-		}
-		return obj, nil
-	}
-}
-
 // Start keeps the view current until ctx ends.
-func (c *cluster) Start(ctx context.Context) error {
+func (c *view) Start(ctx context.Context) error {
 	for _, informer := range []*informer{c.pods, c.nodes, c.namespaces, c.claims} {
 		go informer.RunWithContext(ctx)
 	}
@@ -104,12 +94,12 @@ func (c *cluster) Start(ctx context.Context) error {
 }
 
 // hasSynced leaves the claims out, so that bindings are checked even if the cluster does not serve ResourceClaims.
-func (c *cluster) hasSynced() bool {
+func (c *view) hasSynced() bool {
 	return c.podsSynced() && c.nodes.HasSynced() && c.namespaces.HasSynced()
 }
 
 // checkCurrent returns an error if a cache that bindings are checked against is known to be behind.
-func (c *cluster) checkCurrent() error {
+func (c *view) checkCurrent() error {
 	if !c.hasSynced() {
 		return errors.New("its caches have not synced")
 	}
@@ -122,7 +112,7 @@ func (c *cluster) checkCurrent() error {
 }
 
 // hasRequestsInFlight is true if the watch has yet to show the outcome of a request that was admitted just now.
-func (c *cluster) hasRequestsInFlight() bool {
+func (c *view) hasRequestsInFlight() bool {
 	return c.nodeAccounts.reserved.anyRecent() || c.deviceAccounts.reserved.anyRecent()
 }
 
@@ -132,7 +122,7 @@ func lookUp[T any](from *informer, name cache.ObjectName) (*T, bool) {
 	return cached, found
 }
 
-func (c *cluster) namespaceLabels(name string) labels.Set {
+func (c *view) namespaceLabels(name string) labels.Set {
 	if namespace, found := lookUp[cachedNamespace](c.namespaces, cache.ObjectName{Name: name}); found {
 		return namespace.Labels
 	}
@@ -140,7 +130,7 @@ func (c *cluster) namespaceLabels(name string) labels.Set {
 }
 
 // podOf returns a binding's pod. A scheduler's cache can be ahead of the guard's, so the pod may have to be fetched.
-func (c *cluster) podOf(ctx context.Context, b *corev1.Binding) (*cachedPod, error) {
+func (c *view) podOf(ctx context.Context, b *corev1.Binding) (*cachedPod, error) {
 	pod, found := lookUp[cachedPod](c.pods, cache.MetaObjectToName(b))
 	// A cached pod that is bound, or has another UID, can be an earlier pod of the same name.
 	if found && pod.scheduling.Node == "" && pod.UID == b.UID {
@@ -149,7 +139,7 @@ func (c *cluster) podOf(ctx context.Context, b *corev1.Binding) (*cachedPod, err
 	return c.fetchPod(ctx, b.Namespace, b.Name)
 }
 
-func (c *cluster) node(ctx context.Context, name string) (*cachedNode, error) {
+func (c *view) node(ctx context.Context, name string) (*cachedNode, error) {
 	if node, found := lookUp[cachedNode](c.nodes, cache.ObjectName{Name: name}); found {
 		return node, nil
 	}
@@ -160,7 +150,7 @@ func (c *cluster) node(ctx context.Context, name string) (*cachedNode, error) {
 	return newCachedNode(node), nil
 }
 
-func (c *cluster) fetchPod(ctx context.Context, namespace, name string) (*cachedPod, error) {
+func (c *view) fetchPod(ctx context.Context, namespace, name string) (*cachedPod, error) {
 	pod, err := c.client.CoreV1().Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 	if err != nil {
 		return nil, fmt.Errorf("reading a pod: %w", err)
@@ -169,7 +159,7 @@ func (c *cluster) fetchPod(ctx context.Context, namespace, name string) (*cached
 }
 
 // usesNode is true if the API server confirms that the pod is bound to its node, and has not finished.
-func (c *cluster) usesNode(ctx context.Context, pod *cachedPod) bool {
+func (c *view) usesNode(ctx context.Context, pod *cachedPod) bool {
 	ctx, cancel := context.WithTimeout(ctx, backgroundTimeout)
 	defer cancel()
 	stored, err := c.client.CoreV1().Pods(pod.Namespace).Get(ctx, pod.Name, metav1.GetOptions{})
@@ -177,7 +167,7 @@ func (c *cluster) usesNode(ctx context.Context, pod *cachedPod) bool {
 }
 
 // holdsDevices asks the API server whether the claim has these devices.
-func (c *cluster) holdsDevices(ctx context.Context, claim *cachedClaim) (bool, error) {
+func (c *view) holdsDevices(ctx context.Context, claim *cachedClaim) (bool, error) {
 	ctx, cancel := context.WithTimeout(ctx, backgroundTimeout)
 	defer cancel()
 	stored, err := c.client.ResourceV1().ResourceClaims(claim.Namespace).Get(ctx, claim.Name, metav1.GetOptions{})
