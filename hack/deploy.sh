@@ -21,7 +21,8 @@ render() {
 # Sets NAMESPACE, and refuses a cluster in which Plimsoll is not this script's to change.
 # It goes by the subject of a binding, because OLM makes up their names.
 find_installation() {
-	echo "Cluster $(kubectl config view --minify --output 'jsonpath={.clusters[0].cluster.server}')"
+	server=$(kubectl config view --minify --output 'jsonpath={.clusters[0].cluster.server}') || fail "no cluster to work on; set KUBECONFIG"
+	echo "Cluster $server"
 	bindings=$(kubectl get clusterrolebindings --output 'go-template={{range $binding := .items}}{{range .subjects}}
 		{{- if and (eq .kind "ServiceAccount") (eq .name "plimsoll-operator") -}}
 		{{println .namespace $binding.metadata.name $binding.metadata.labels}}{{end}}{{end}}{{end}}')

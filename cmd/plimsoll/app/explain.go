@@ -106,12 +106,12 @@ func looksLikeFile(name string) bool {
 	return name == "-" || strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
 
-func (o *explainOptions) connect() (*explain.Cluster, error) {
+func (o *explainOptions) connect() (*explain.Client, error) {
 	config, err := o.cluster.restConfig()
 	if err != nil {
 		return nil, err
 	}
-	return explain.NewCluster(config)
+	return explain.NewClient(config)
 }
 
 func (o *explainOptions) completeName(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -59,7 +59,7 @@ func (o *validateOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	if len(o.snapshots) > 0 {
-		in.CheckAgainstSnapshot(o.snapshots, cmd.InOrStdin())
+		in.Findings = append(in.Findings, validate.NodeWarnings(in.Profiles, o.snapshots, cmd.InOrStdin())...)
 	}
 	problems, ignored := o.ignore.split(in.Findings)
 	result := validate.NewResult(in.Profiles, problems, ignored, o.strict)

@@ -1,10 +1,9 @@
-// Package files decodes the files that the commands read: profiles, workloads and snapshots of a cluster.
+// Package files finds and validates the profiles in the files that the commands read.
 package files
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -65,13 +64,12 @@ func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 			in.Findings = append(in.Findings, printer.Finding{Severity: printer.SeverityError, Message: "stopped reading after these errors; there may be more"})
 			break
 		}
-		if problem, ok := errors.AsType[*manifest.Problem](err); ok {
-			in.Findings = append(in.Findings, printer.NewFinding(printer.SeverityError, problem))
-			continue
+		if err == nil {
+			err = misnamed(o)
 		}
-		switch problem := misnamed(o); {
-		case problem != nil:
-			in.Findings = append(in.Findings, printer.NewFinding(printer.SeverityError, problem))
+		switch {
+		case err != nil:
+			in.Findings = append(in.Findings, printer.ErrorFindings(err)...)
 		case o.Kind == v1alpha1.Kind && o.APIVersion == v1alpha1.GroupVersion.String():
 			in.add(ctx, o, opts)
 		default:
@@ -89,7 +87,7 @@ func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 }
 
 // misnamed finds a profile that would be skipped because of a typo in its apiVersion or kind.
-func misnamed(o *manifest.Object) *manifest.Problem {
+func misnamed(o *manifest.Object) error {
 	isOurKind := strings.EqualFold(o.Kind, v1alpha1.Kind)
 	switch {
 	case o.Kind != v1alpha1.Kind && (isOurKind || strings.HasPrefix(o.APIVersion, v1alpha1.GroupVersion.Group+"/")):
@@ -113,10 +111,7 @@ func (in *Input) add(ctx context.Context, o *manifest.Object, opts profile.Optio
 	}
 	added := Profile{SchedulerProfile: p, Position: at, Resolved: resolved, source: o}
 
-	var found []printer.Finding
-	for _, problem := range problems {
-		found = append(found, printer.NewFinding(printer.SeverityError, problem))
-	}
+	found := printer.ErrorFindings(problems.Err())
 	if resolved != nil {
 		found = append(found, added.Locate(slices.Concat(in.duplicateName(p.Name), resolved.Warnings)...)...)
 	}

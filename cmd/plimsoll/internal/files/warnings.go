@@ -1,15 +1,11 @@
 package files
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 )
 
 // warningDuplicateName is for profiles of one name in different files. Only the commands can give it.
@@ -60,27 +56,6 @@ func (p Profile) Locate(warnings ...v1alpha1.Warning) []printer.Finding {
 		found = append(found, f)
 	}
 	return found
-}
-
-// CheckAgainstSnapshot adds the warnings that the operator would give each valid profile on the
-// snapshot's nodes. If the nodes cannot be read, it adds errors.
-func (in *Input) CheckAgainstSnapshot(paths []string, stdin io.Reader) {
-	nodes, err := snapshot.ReadNodes(paths, stdin)
-	if err != nil {
-		for _, one := range manifest.Split(err) {
-			finding := printer.Finding{Severity: printer.SeverityError, Message: one.Error()}
-			if problem, ok := errors.AsType[*manifest.Problem](one); ok {
-				finding = printer.NewFinding(printer.SeverityError, problem)
-			}
-			in.Findings = append(in.Findings, finding)
-		}
-		return
-	}
-	for _, p := range in.Profiles {
-		if p.Resolved != nil {
-			in.Findings = append(in.Findings, p.Locate(p.Resolved.NodeWarnings(nodes)...)...)
-		}
-	}
 }
 
 // duplicateName gives a warning and no error, because the files may be for different clusters.

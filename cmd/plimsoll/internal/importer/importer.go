@@ -83,13 +83,7 @@ func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 
 // failed records err, a problem with the input, if there is one.
 func (r *Result) failed(err error) bool {
-	for _, one := range manifest.Split(err) {
-		problem, ok := errors.AsType[*manifest.Problem](one)
-		if !ok {
-			problem = &manifest.Problem{Message: one.Error()}
-		}
-		r.Errors = append(r.Errors, problem)
-	}
+	r.Errors = append(r.Errors, manifest.Split(err)...)
 	return err != nil
 }
 

@@ -1,7 +1,6 @@
 package printer
 
 import (
-	"errors"
 	"slices"
 	"strings"
 
@@ -37,6 +36,14 @@ type Finding struct {
 // NewFinding returns a problem in a file as a Finding.
 func NewFinding(s Severity, p *manifest.Problem) Finding {
 	return Finding{Severity: s, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message}
+}
+
+// ErrorFindings returns a Finding for each problem in err.
+func ErrorFindings(err error) (findings []Finding) {
+	for _, problem := range manifest.Split(err) {
+		findings = append(findings, NewFinding(SeverityError, problem))
+	}
+	return findings
 }
 
 // WarningFinding returns a profile's warning as a Finding.
@@ -100,14 +107,4 @@ func shorten(text string) string {
 }
 
 // Failure prints err, with a line for each problem in it.
-func (p *Printer) Failure(err error) {
-	var findings []Finding
-	for _, one := range manifest.Split(err) {
-		if problem, ok := errors.AsType[*manifest.Problem](one); ok && problem.Error() == one.Error() {
-			findings = append(findings, NewFinding(SeverityError, problem))
-		} else {
-			findings = append(findings, Finding{Severity: SeverityError, Message: one.Error()})
-		}
-	}
-	p.Findings(findings...)
-}
+func (p *Printer) Failure(err error) { p.Findings(ErrorFindings(err)...) }

@@ -2,8 +2,11 @@
 package validate
 
 import (
+	"io"
+
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
 )
@@ -24,6 +27,21 @@ type Profile struct {
 	Name string `json:"name"`
 	File string `json:"file"`
 	Line int    `json:"line"`
+}
+
+// NodeWarnings returns the warnings that the operator would give each valid profile on a
+// snapshot's nodes. If the nodes cannot be read, it returns errors.
+func NodeWarnings(profiles []files.Profile, snapshots []string, stdin io.Reader) (found []printer.Finding) {
+	nodes, err := snapshot.ReadNodes(snapshots, stdin)
+	if err != nil {
+		return printer.ErrorFindings(err)
+	}
+	for _, p := range profiles {
+		if p.Resolved != nil {
+			found = append(found, p.Locate(p.Resolved.NodeWarnings(nodes)...)...)
+		}
+	}
+	return found
 }
 
 // NewResult counts warnings as errors if strict is true.

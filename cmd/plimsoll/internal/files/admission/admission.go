@@ -14,6 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
+	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
 // maxErrors is the most errors that one stage may find for the next stage to run.
@@ -21,11 +22,11 @@ import (
 const maxErrors = 100
 
 // Resolver is the operator's validation. It returns either a result or errors.
-type Resolver[R any] func(*v1alpha1.SchedulerProfile) (*R, field.ErrorList)
+type Resolver func(*v1alpha1.SchedulerProfile) (*profile.Resolved, field.ErrorList)
 
 // Review decodes and resolves a SchedulerProfile from a file. Unless there are
 // problems, which come in the file's order, both other results are complete.
-func Review[R any](ctx context.Context, o *manifest.Object, resolve Resolver[R]) (*v1alpha1.SchedulerProfile, *R, manifest.Problems) {
+func Review(ctx context.Context, o *manifest.Object, resolve Resolver) (*v1alpha1.SchedulerProfile, *profile.Resolved, manifest.Problems) {
 	var p v1alpha1.SchedulerProfile
 	written, unread := o.Conform(&p)
 	if len(unread) > maxErrors || len(unread) > 0 && unread[0].Field == "" {
@@ -47,7 +48,7 @@ func Review[R any](ctx context.Context, o *manifest.Object, resolve Resolver[R])
 }
 
 // Check resolves a SchedulerProfile that a program has made.
-func Check[R any](ctx context.Context, p *v1alpha1.SchedulerProfile, resolve Resolver[R]) (*R, field.ErrorList) {
+func Check(ctx context.Context, p *v1alpha1.SchedulerProfile, resolve Resolver) (*profile.Resolved, field.ErrorList) {
 	written, err := json.Marshal(p)
 	if err != nil {
 		return nil, field.ErrorList{field.InternalError(nil, err)}
@@ -55,7 +56,7 @@ func Check[R any](ctx context.Context, p *v1alpha1.SchedulerProfile, resolve Res
 	return check(ctx, p, written, resolve)
 }
 
-func check[R any](ctx context.Context, p *v1alpha1.SchedulerProfile, written []byte, resolve Resolver[R]) (*R, field.ErrorList) {
+func check(ctx context.Context, p *v1alpha1.SchedulerProfile, written []byte, resolve Resolver) (*profile.Resolved, field.ErrorList) {
 	schema, err := loadSchema()
 	var object map[string]any
 	if err == nil {

@@ -59,16 +59,18 @@ func (p Problems) Sort() {
 	slices.SortStableFunc(p, func(a, b *Problem) int { return cmp.Compare(a.Line, b.Line) })
 }
 
-// Split undoes errors.Join, at any depth. An error that wraps others in words of its own stays whole.
-func Split(err error) []error {
+// Split undoes errors.Join, at any depth. An error that wraps others in words of its own stays whole, and has no position.
+func Split(err error) (all Problems) {
 	if err == nil {
 		return nil
 	}
+	if problem, ok := errors.AsType[*Problem](err); ok && problem.Error() == err.Error() {
+		return Problems{problem}
+	}
 	joined, ok := err.(interface{ Unwrap() []error })
 	if !ok || errors.Join(joined.Unwrap()...).Error() != err.Error() {
-		return []error{err}
+		return Problems{{Message: err.Error()}}
 	}
-	var all []error
 	for _, one := range joined.Unwrap() {
 		all = append(all, Split(one)...)
 	}

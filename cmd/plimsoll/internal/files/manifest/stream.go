@@ -151,6 +151,7 @@ func (r *reader) document(text source) {
 	} else {
 		r.fail(problem)
 	}
+	r.untyped = nil
 }
 
 // json reads a stream of values.

@@ -17,23 +17,23 @@ import (
 	"plimsoll.dev/plimsoll/internal/featuregates"
 )
 
-// Cluster reads the profiles in a cluster.
-type Cluster struct {
+// Client reads the profiles in a cluster.
+type Client struct {
 	profiles dynamic.ResourceInterface
 }
 
-// NewCluster builds the clients without contacting the API server.
-func NewCluster(config *rest.Config) (*Cluster, error) {
+// NewClient does not contact the API server.
+func NewClient(config *rest.Config) (*Client, error) {
 	client, err := dynamic.NewForConfig(config)
 	if err != nil {
 		return nil, err
 	}
-	return &Cluster{profiles: client.Resource(v1alpha1.GroupVersion.WithResource("schedulerprofiles"))}, nil
+	return &Client{profiles: client.Resource(v1alpha1.GroupVersion.WithResource("schedulerprofiles"))}, nil
 }
 
 // Explain reports a profile's status, which is what runs, rather than what its spec would run.
 // It calls emulate to make the process behave as the Kubernetes version in that status, and then sets the status's feature gates.
-func (c *Cluster) Explain(ctx context.Context, name string, emulate func(kubeVersion string) error, notes *printer.Printer) (*Explanation, error) {
+func (c *Client) Explain(ctx context.Context, name string, emulate func(kubeVersion string) error, diagnostics *printer.Printer) (*Explanation, error) {
 	p, err := c.get(ctx, name)
 	if err != nil {
 		return nil, err
@@ -53,12 +53,12 @@ func (c *Cluster) Explain(ctx context.Context, name string, emulate func(kubeVer
 		return nil, fmt.Errorf("cannot set the feature gates of profile %q: %w; use the operator's version of this program", name, err)
 	}
 	if status.ObservedGeneration != p.Generation {
-		notes.Findings(printer.Finding{Severity: printer.SeverityNote, Message: "the operator has not seen the latest edit yet; this is the status before it"})
+		diagnostics.Findings(printer.Finding{Severity: printer.SeverityNote, Message: "the operator has not seen the latest edit yet; this is the status before it"})
 	}
 	return FromStatus(p)
 }
 
-func (c *Cluster) get(ctx context.Context, name string) (*v1alpha1.SchedulerProfile, error) {
+func (c *Client) get(ctx context.Context, name string) (*v1alpha1.SchedulerProfile, error) {
 	object, err := c.profiles.Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
@@ -73,7 +73,7 @@ func (c *Cluster) get(ctx context.Context, name string) (*v1alpha1.SchedulerProf
 }
 
 // ProfileNames returns the profiles' names for shell completion, or none if they cannot be listed.
-func (c *Cluster) ProfileNames(ctx context.Context) []string {
+func (c *Client) ProfileNames(ctx context.Context) []string {
 	var names []string
 	if list, err := c.profiles.List(ctx, metav1.ListOptions{}); err == nil {
 		for _, p := range list.Items {
