@@ -2,6 +2,8 @@
 package workload
 
 import (
+	"hash/fnv"
+	"strconv"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -40,6 +42,18 @@ func Of(pod *corev1.Pod) Workload {
 		}
 	}
 	return Workload{pod.Namespace, owner.Kind, owner.Name}
+}
+
+// Revision identifies the pods that a workload makes from one template: those of one ReplicaSet of a Deployment, or of one
+// Job of a CronJob. It is a digest of the pod's direct controller, and a valid label value. It is "" without a controller.
+func Revision(pod *corev1.Pod) string {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil {
+		return ""
+	}
+	digest := fnv.New64a()
+	_, _ = digest.Write([]byte(owner.Kind + "/" + owner.Name + "/" + string(owner.UID))) // A hash's Write never fails.
+	return strconv.FormatUint(digest.Sum64(), 36)
 }
 
 // isScheduledTime recognises the suffix of a CronJob's Job, which is a time in minutes since 1970.

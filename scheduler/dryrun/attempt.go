@@ -17,7 +17,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 	"k8s.io/utils/ptr"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
 
 // Attempt is the result of one try at placing a pod.
@@ -81,8 +82,8 @@ func newAttempt(c *cycle) *attempt {
 }
 
 // inCycle hands upstream's search the pod's cycle as its framework.
-// The cycle wraps whatever the spread defaults and the fast path pass in.
-func (s *Scheduler) inCycle(schedulePod assemble.SchedulePodFunc) assemble.SchedulePodFunc {
+// The cycle wraps whatever the hooks pass in.
+func (s *Scheduler) inCycle(schedulePod hook.SchedulePodFunc) hook.SchedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 		c := s.attempts[pod.Pod.UID].cycle
 		c.Framework = f
@@ -90,12 +91,12 @@ func (s *Scheduler) inCycle(schedulePod assemble.SchedulePodFunc) assemble.Sched
 	}
 }
 
-func (s *Scheduler) recordSearch(withFastPath assemble.SchedulePodFunc) assemble.SchedulePodFunc {
+func (s *Scheduler) recordSearch(schedulePod hook.SchedulePodFunc) hook.SchedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
-		a, schedulePod := s.attempts[pod.Pod.UID], withFastPath
+		a := s.attempts[pod.Pod.UID]
 		a.search = search{cycle: newCycle(s.framework, a.cycle.ties, a.cycle.explained)}
 		if a.cycle.explained {
-			schedulePod = s.scheduler.SchedulePodWithoutFastPath // The fast path keeps only the sum of a node's scores.
+			fastpath.Bypass(state) // The fast path keeps only the sum of a node's scores.
 		}
 		result, err := schedulePod(ctx, f, state, pod)
 		a.examined, a.feasible = result.EvaluatedNodes, result.FeasibleNodes

@@ -9,7 +9,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	resourcev1 "k8s.io/api/resource/v1"
 	storagev1 "k8s.io/api/storage/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -20,29 +19,29 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
+	"plimsoll.dev/plimsoll/test/fakeapi"
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 // trial is upstream's whole scheduler, run in process on two small nodes.
 type trial struct {
 	client *fake.Clientset
-	sched  *assemble.Scheduler
+	sched  *schedulertest.Scheduler
 	// outcomes has nil for each pod that was bound or that won a node by preemption.
 	outcomes chan error
 }
 
 func startTrial(ctx context.Context, r *Resolved) (*trial, error) {
-	t := &trial{client: fake.NewSimpleClientset(trialCluster()...), outcomes: make(chan error, 1)}
-	t.client.PrependReactor("create", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		if action.GetSubresource() == "binding" {
-			t.outcomes <- nil
-			return true, nil, nil
-		}
-		return false, nil, nil
+	t := &trial{client: fakeapi.New(trialCluster()...), outcomes: make(chan error, 1)}
+	fakeapi.OnBinding(t.client, func(*corev1.Binding) error {
+		t.outcomes <- nil
+		return nil
 	})
 	t.client.PrependReactor("update", "persistentvolumes", t.completeVolumeBinding)
 
 	var err error
-	if t.sched, err = assemble.New(ctx, t.client, r.Effective.DeepCopy(), assemble.Options{Registry: r.registry}); err != nil {
+	if t.sched, err = schedulertest.Start(ctx, assemble.New, t.client, r.Effective.DeepCopy(), assemble.Options{Registry: r.registry}); err != nil {
 		return nil, err
 	}
 	t.sched.FailureHandler = func(_ context.Context, _ framework.Framework, _ *framework.QueuedPodInfo, status *fwk.Status, nominated *fwk.NominatingInfo, _ time.Time) {
@@ -52,7 +51,7 @@ func startTrial(ctx context.Context, r *Resolved) (*trial, error) {
 			t.outcomes <- errors.New(status.Message())
 		}
 	}
-	return t, t.sched.StartInformers(ctx)
+	return t, nil
 }
 
 // completeVolumeBinding plays the volume controller: once the scheduler has chosen the volume, its claim is bound.
@@ -79,13 +78,9 @@ func trialMeta(name string) metav1.ObjectMeta {
 }
 
 func trialPod(name, cpu string) *corev1.Pod {
-	return &corev1.Pod{ObjectMeta: trialMeta(name), Spec: corev1.PodSpec{
-		SchedulerName: "test",
-		Containers: []corev1.Container{{
-			Name:      "main",
-			Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu)}},
-		}},
-	}}
+	pod := fixture.Pod("default", name, "test", fixture.Request(corev1.ResourceCPU, cpu))
+	pod.ObjectMeta = trialMeta(name)
+	return pod
 }
 
 func trialVolumeClaim() *corev1.PersistentVolumeClaim {
@@ -116,9 +111,7 @@ func trialCluster() []runtime.Object {
 		}}},
 	}
 	for _, name := range []string{"a", "b"} {
-		size := corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("4"), corev1.ResourcePods: resource.MustParse("110")}
-		node := &corev1.Node{ObjectMeta: named(name), Status: corev1.NodeStatus{Capacity: size, Allocatable: size}}
-		node.Labels = map[string]string{corev1.LabelHostname: name, corev1.LabelTopologyZone: name}
+		node := fixture.Node(name, fixture.Zone(name))
 		tenant := trialPod("tenant-"+name, "2")
 		tenant.Spec.NodeName = name
 		objects = append(objects, node, tenant)

@@ -22,9 +22,6 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 )
 
-// SchedulePodFunc chooses a node for a pod.
-type SchedulePodFunc = hook.SchedulePodFunc
-
 // Options are what a scheduler needs besides its configuration.
 type Options struct {
 	// Registry has the out-of-tree plugins. It is required.
@@ -34,7 +31,7 @@ type Options struct {
 	// Revision goes into the record of each decision.
 	Revision string
 	// WrapSchedulePod, if set, wraps kube-scheduler's own algorithm, inside all hooks.
-	WrapSchedulePod func(SchedulePodFunc) SchedulePodFunc
+	WrapSchedulePod func(hook.SchedulePodFunc) hook.SchedulePodFunc
 }
 
 // Scheduler is a scheduler whose informers have not been started.
@@ -44,8 +41,6 @@ type Scheduler struct {
 	Snapshot *cache.Snapshot
 	// FastPath is nil without the hooks.
 	FastPath *fastpath.FastPath
-	// SchedulePodWithoutFastPath makes the same decisions as SchedulePod, and computes each plugin's score for each node.
-	SchedulePodWithoutFastPath SchedulePodFunc
 
 	recorder *recorder.Client
 }

@@ -3,10 +3,6 @@ package assemble
 import (
 	"context"
 
-	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
-
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
@@ -17,7 +13,7 @@ import (
 // installHooks has a pod's whole way through a scheduler. A feature's hooks run before, and enclose, those of the features below it.
 func (s *Scheduler) installHooks(ctx context.Context, leadership hook.Feature) error {
 	s.FastPath = &fastpath.FastPath{}
-	err := s.Install(ctx,
+	return s.Install(ctx,
 		// No pod leaves the queue unless this replica leads.
 		leadership,
 		// A waiting pod is tried again when a node joins its profile's pool.
@@ -33,12 +29,6 @@ func (s *Scheduler) installHooks(ctx context.Context, leadership hook.Feature) e
 		// The decision goes on the Binding. This is last, so that it sees each search as upstream's algorithm does.
 		s.recorder.Hooks,
 	)
-	schedulePod := s.SchedulePod
-	s.SchedulePodWithoutFastPath = func(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
-		fastpath.Bypass(state)
-		return schedulePod(ctx, f, state, pod)
-	}
-	return err
 }
 
 // alwaysLeads is the leadership of a scheduler that holds no election of Plimsoll's.

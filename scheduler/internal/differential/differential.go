@@ -1,5 +1,5 @@
 // Package differential tests the fast path. It takes two real schedulers, one of them on the
-// stock path, through the same random changes to a cluster, and compares every scheduling cycle.
+// upstream path, through the same random changes to a cluster, and compares every scheduling cycle.
 package differential
 
 import (
@@ -17,6 +17,8 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/test/fakeapi"
+	"plimsoll.dev/plimsoll/test/randomcluster"
 )
 
 // Comparison is one random history of a cluster.
@@ -29,7 +31,7 @@ type Comparison struct {
 	Random       *rand.Rand
 
 	// Examples, if set, are mixed into the random pods and nodes.
-	Examples Examples
+	Examples randomcluster.Examples
 	// BeforeCycle, if set, is for the scheduler on the fast path.
 	BeforeCycle func(*Scheduler, []fwk.NodeInfo)
 	// Rejecters, if set, gains the name of each plugin that rejects a node.
@@ -39,50 +41,30 @@ type Comparison struct {
 // Run returns the first difference between the two schedulers, or "".
 func (c Comparison) Run(t *testing.T) (difference string) {
 	t.Helper()
-	InBubble(t, func(ctx context.Context, t *testing.T) {
-		cluster := NewCluster(t, c.Random)
-		cluster.examples = c.Examples
-		stock, fast := cluster.StartScheduler(ctx, c.Config, c.Registry, false), cluster.StartScheduler(ctx, c.Config, c.Registry, true)
+	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+		cluster := randomcluster.New(t, c.Random)
+		cluster.Examples = c.Examples
+		upstream, fast := Start(ctx, t, cluster, c.Config, c.Registry, false), Start(ctx, t, cluster, c.Config, c.Registry, true)
 		fast.BeforeCycle = c.BeforeCycle
-		cluster.begin(c.Nodes)
+		cluster.Begin(c.Nodes)
 		for step := range c.Steps {
-			for range 1 + cluster.IntN(3) {
-				cluster.step()
-			}
-			if diff := c.compareReplicas(ctx, cluster, stock, fast); diff != "" {
-				difference = fmt.Sprintf("step %d (-stock +fast):\n%s", step, diff)
-				return
+			cluster.Step()
+			for pod := range cluster.Replicas {
+				want := upstream.Try(ctx, pod)
+				if diff := Diff(want, fast.Try(ctx, pod), upstream.batches); diff != "" {
+					difference = fmt.Sprintf("step %d (-upstream +fast):\n%s", step, diff)
+					return
+				}
+				for _, result := range want.FilterResults {
+					if words := strings.Fields(result); len(words) > 1 && c.Rejecters != nil {
+						c.Rejecters.Insert(words[1])
+					}
+				}
+				cluster.Settle(pod, best(want))
 			}
 		}
 	})
 	return difference
-}
-
-// compareReplicas tries one or two pods of a template in a row, which is what upstream batches.
-func (c Comparison) compareReplicas(ctx context.Context, cluster *Cluster, stock, fast *Scheduler) string {
-	template := pick(cluster.dice, cluster.templates...)
-	for range 1 + cluster.IntN(2) {
-		pod := cluster.PodFrom(template)
-		if cluster.oneIn(20) {
-			pod.Status.NominatedNodeName = pick(cluster.dice, cluster.nodes...).Name
-		}
-		cluster.Put(pod)
-		want, got := stock.Try(ctx, pod), fast.Try(ctx, pod)
-		if diff := Diff(want, got, stock.batches); diff != "" {
-			return diff
-		}
-		for _, result := range want.FilterResults {
-			if words := strings.Fields(result); len(words) > 1 && c.Rejecters != nil {
-				c.Rejecters.Insert(words[1])
-			}
-		}
-		if want.Chosen != "" && cluster.oneIn(4) {
-			cluster.Bind(pod, best(want))
-		} else {
-			cluster.Remove(pod)
-		}
-	}
-	return ""
 }
 
 // Diff compares the chosen nodes only if serial is true. When several goroutines filter, chance breaks ties.

@@ -6,50 +6,33 @@ import (
 	"fmt"
 	"hash/crc32"
 	"hash/fnv"
-	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/backend/queue"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
-	"k8s.io/apimachinery/pkg/runtime"
-
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
+	"plimsoll.dev/plimsoll/test/randomcluster"
 )
 
-// ProfileName is the scheduler name of every pod in a Cluster.
-const ProfileName = "ours"
-
-// Each scheduler listens for this signal. The goroutine that serves all listeners must start outside any bubble.
-var startSignalHandler = sync.OnceFunc(func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGUSR2) })
-
-// InBubble runs test on a clock of its own, where synctest.Wait lets the informers catch up.
-func InBubble(t *testing.T, test func(context.Context, *testing.T)) {
-	t.Helper()
-	startSignalHandler()
-	synctest.Test(t, func(t *testing.T) {
-		ctx, cancel := context.WithCancel(klog.NewContext(t.Context(), logr.Discard()))
-		defer time.Sleep(time.Minute) // Upstream's goroutines notice the end at their next tick.
-		defer cancel()
-		test(ctx, t)
-	})
-}
+// ProfileName is the scheduler name of every random pod.
+const ProfileName = randomcluster.ProfileName
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -60,9 +43,7 @@ func must(t *testing.T, err error) {
 
 // Scheduler is a real scheduler, with its informers, that a test takes through one cycle at a time.
 type Scheduler struct {
-	*assemble.Scheduler
-	// Framework is the profile's. BeforeCycle may replace it.
-	Framework framework.Framework
+	*schedulertest.Scheduler
 	// BeforeCycle, if set, runs before each cycle, with the nodes of the snapshot.
 	BeforeCycle func(*Scheduler, []fwk.NodeInfo)
 
@@ -86,25 +67,23 @@ type Outcome struct {
 	Chosen  string
 }
 
-// StartScheduler starts a scheduler that watches the cluster. Unless fast is true, it stays on the stock path.
-func (c *Cluster) StartScheduler(ctx context.Context, cfg *config.KubeSchedulerConfiguration, registry *plugin.Registry, fast bool) *Scheduler {
-	c.t.Helper()
+// Start starts a scheduler that watches the cluster. Unless fast is true, it stays on the upstream path.
+func Start(ctx context.Context, t *testing.T, cluster *randomcluster.History, cfg *config.KubeSchedulerConfiguration, registry *plugin.Registry, fast bool) *Scheduler {
+	t.Helper()
 	if cfg = cfg.DeepCopy(); !fast {
 		off := setting.FastPath.Render(setting.Toggle{Enabled: new(false)})
 		cfg.Profiles[0].PluginConfig = append(cfg.Profiles[0].PluginConfig, config.PluginConfig{Name: off.Name, Args: &runtime.Unknown{Raw: off.Args.Raw}})
 	}
-	s := &Scheduler{t: c.t, batches: cfg.Parallelism == 1}
+	s := &Scheduler{t: t, batches: cfg.Parallelism == 1}
 	var err error
-	s.Scheduler, err = assemble.New(ctx, c.client, cfg, assemble.Options{Registry: registry, Usage: load.Options{Source: changingLoad{}}, WrapSchedulePod: s.record})
-	must(c.t, err)
-	s.Framework = s.Profiles[ProfileName]
-	s.SchedulingQueue = countingQueue{s.SchedulingQueue, &s.cycles}
-	s.Informers.Start(ctx.Done())
+	s.Scheduler, err = schedulertest.Start(ctx, assemble.New, cluster.Client, cfg, assemble.Options{Registry: registry, Usage: load.Options{Source: changingLoad{}}, WrapSchedulePod: s.record})
+	must(t, err)
 	synctest.Wait()
+	s.SchedulingQueue = countingQueue{s.SchedulingQueue, &s.cycles}
 	return s
 }
 
-func (s *Scheduler) record(schedulePod assemble.SchedulePodFunc) assemble.SchedulePodFunc {
+func (s *Scheduler) record(schedulePod hook.SchedulePodFunc) hook.SchedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 		return schedulePod(ctx, recorder{f, s.outcome}, state, pod)
 	}
@@ -126,13 +105,13 @@ func (s *Scheduler) Try(ctx context.Context, pod *corev1.Pod) *Outcome {
 	queued.PodInfo, err = framework.NewPodInfo(pod)
 	must(s.t, err)
 	if s.batches {
-		queued.PodSignature = s.Framework.SignPod(ctx, pod)
+		queued.PodSignature = s.Profiles[ProfileName].SignPod(ctx, pod)
 	}
 
 	s.cycles++
 	s.outcome = &Outcome{FilterResults: map[string]string{}, Totals: map[string]int64{}, PluginScores: map[string]string{}, Evicted: map[string]string{}}
 	state := framework.NewCycleState()
-	result, err := s.SchedulePod(ctx, s.Framework, state, queued)
+	result, err := s.SchedulePod(ctx, s.Profiles[ProfileName], state, queued)
 	s.outcome.Chosen = result.SuggestedHost
 	if unfit, ok := errors.AsType[*framework.FitError](err); ok {
 		s.outcome.Failure = fmt.Sprint(unfit, sets.List(unfit.Diagnosis.UnschedulablePlugins))
@@ -150,8 +129,8 @@ func (s *Scheduler) Try(ctx context.Context, pod *corev1.Pod) *Outcome {
 func (s *Scheduler) withoutFirstPod(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) string {
 	victim := node.GetPods()[0]
 	must(s.t, node.RemovePod(logr.Discard(), victim.GetPod()))
-	must(s.t, s.Framework.RunPreFilterExtensionRemovePod(ctx, state, pod, victim, node).AsError())
-	return describe(s.Framework.RunFilterPluginsWithNominatedPods(ctx, state, pod, node))
+	must(s.t, s.Profiles[ProfileName].RunPreFilterExtensionRemovePod(ctx, state, pod, victim, node).AsError())
+	return describe(s.Profiles[ProfileName].RunFilterPluginsWithNominatedPods(ctx, state, pod, node))
 }
 
 func describe(status *fwk.Status) string {

@@ -14,7 +14,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
 
-// Hooks keep the scheduler from making a decision unless this replica leads. They also note the time of each binding for the Lease.
+// Hooks keep the scheduler from making a decision unless this replica leads. They also record the time of each binding for the Lease.
 func (e *Election) Hooks(ctx context.Context, _ *hook.Scheduler) (hook.Hooks, error) {
 	return hook.Hooks{
 		Pop:      func(next hook.PopFunc) hook.PopFunc { return e.whileLeading(ctx, next) },

@@ -1,6 +1,13 @@
 package fastpath
 
-import fwk "k8s.io/kube-scheduler/framework"
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	corev1 "k8s.io/api/core/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+)
 
 // classes divides some nodes into equivalence classes, for one extension point of one cycle.
 // A plugin gives every node of a class the result that it gives the class's representative.
@@ -47,4 +54,99 @@ func (c *classes) orNil() *classes {
 		return nil
 	}
 	return c
+}
+
+// maxPartitionBytes bounds the cached partitions of one scheduler.
+const maxPartitionBytes = 12 << 20
+
+// nodeInputs is what a plugin reads of a node for one pod.
+type nodeInputs interface {
+	// cacheKey is equal for inputs that divide the nodes alike.
+	cacheKey() string
+	// changedAt says when these inputs last changed, by slot.
+	changedAt(*nodeTable) []epoch
+	// appendClassKey appends text that is equal for nodes that agree in these inputs.
+	appendClassKey(key []byte, node *nodeEntry) []byte
+}
+
+// nodeFields are fields of the Node object. They always include
+// the taints, whether the node is cordoned, and whether it has a hostname label.
+type nodeFields struct {
+	// labels are sorted keys.
+	labels []string
+	name   bool
+}
+
+func (f nodeFields) withLabel(key string) nodeFields {
+	if i, found := slices.BinarySearch(f.labels, key); !found {
+		f.labels = slices.Insert(slices.Clip(f.labels), i, key)
+	}
+	return f
+}
+
+func (f nodeFields) cacheKey() string { return fmt.Sprintf("fields %q %t", f.labels, f.name) }
+
+func (nodeFields) changedAt(t *nodeTable) []epoch { return t.objectChangedAt }
+
+func (f nodeFields) appendClassKey(key []byte, entry *nodeEntry) []byte {
+	node := entry.object
+	// No name, label or taint has a space in it.
+	add := func(word string) { key = append(append(key, word...), ' ') }
+	_, hasHostname := node.Labels[corev1.LabelHostname]
+	add(strconv.FormatBool(hasHostname))
+	add(strconv.FormatBool(node.Spec.Unschedulable))
+	for _, label := range f.labels {
+		value, ok := node.Labels[label]
+		add(strconv.FormatBool(ok))
+		add(value)
+	}
+	for i := range node.Spec.Taints {
+		add(node.Spec.Taints[i].ToString())
+	}
+	if f.name {
+		add(node.Name)
+	}
+	return key
+}
+
+// partition gives the same number to the nodes that agree in some nodeInputs. The numbers start at 1.
+type partition struct {
+	column[int32]
+	byClassKey map[string]int32
+}
+
+func (p *partition) bytes() int {
+	const perClassKey = 96
+	return p.column.bytes() + perClassKey*len(p.byClassKey)
+}
+
+// partitionBy returns a partition that is up to date. It reads only the nodes that have changed.
+func (t *nodeTable) partitionBy(inputs nodeInputs) *partition {
+	cacheKey := inputs.cacheKey()
+	p, ok := t.partitions.get(cacheKey)
+	// Class keys that no node has any more stay behind, so start again when there are too many.
+	if !ok || len(p.byClassKey) > 2*len(t.entries) {
+		p = &partition{byClassKey: map[string]int32{}}
+	}
+	if p.syncedAt != t.now {
+		p.dropChanged(inputs.changedAt(t), t.now)
+		var classKey []byte
+		for s, number := range p.values {
+			if number == missing && t.entries[s].object != nil {
+				classKey = inputs.appendClassKey(classKey[:0], &t.entries[s])
+				p.values[s] = p.number(classKey)
+			}
+		}
+	}
+	t.partitions.put(cacheKey, p)
+	return p
+}
+
+func (p *partition) number(classKey []byte) int32 {
+	number, ok := p.byClassKey[string(classKey)]
+	if !ok {
+		number = int32(len(p.byClassKey) + 1)
+		p.byClassKey[string(classKey)] = number
+	}
+	return number
 }

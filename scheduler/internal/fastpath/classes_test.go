@@ -11,7 +11,9 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/differential"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 	"plimsoll.dev/plimsoll/test/fixture"
+	"plimsoll.dev/plimsoll/test/randomcluster"
 )
 
 // In each case two empty nodes of zone b differ in one thing that PodTopologySpread reads.
@@ -47,9 +49,9 @@ func TestNodesThatDifferForPodTopologySpreadAreInDifferentClasses(t *testing.T) 
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := resolve(t, `tuning: {parallelism: 1}`)
-			differential.InBubble(t, func(ctx context.Context, t *testing.T) {
-				h := &history{differential.NewCluster(t, rand.New(rand.NewPCG(0, 0))), t}
-				stock, fast := h.StartScheduler(ctx, c, plugins.BuiltIn, false), h.StartScheduler(ctx, c, plugins.BuiltIn, true)
+			fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+				h := &history{randomcluster.New(t, rand.New(rand.NewPCG(0, 0))), t}
+				upstream, fast := differential.Start(ctx, t, h.History, c, plugins.BuiltIn, false), differential.Start(ctx, t, h.History, c, plugins.BuiltIn, true)
 				ssd := fixture.NodeLabel("disk", "ssd")
 				h.Put(fixture.Node("used", fixture.Zone("a"), ssd))
 				h.Put(fixture.Node("first", fixture.Zone("b"), ssd, test.first))
@@ -61,9 +63,9 @@ func TestNodesThatDifferForPodTopologySpreadAreInDifferentClasses(t *testing.T) 
 						MaxSkew: 1, TopologyKey: zone, WhenUnsatisfiable: corev1.DoNotSchedule, LabelSelector: &metav1.LabelSelector{MatchLabels: labels.Set{"app": "web"}},
 					}}
 				}, test.pod)
-				want := stock.Try(ctx, pod)
+				want := upstream.Try(ctx, pod)
 				if diff := differential.Diff(want, fast.Try(ctx, pod), true); diff != "" || want.Chosen != "second" {
-					t.Errorf("stock chose %q, want second; differences (-stock +fast):\n%s", want.Chosen, diff)
+					t.Errorf("upstream chose %q, want second; differences (-upstream +fast):\n%s", want.Chosen, diff)
 				}
 			})
 		})

@@ -15,7 +15,7 @@ import (
 )
 
 // cycle is the framework that upstream's algorithm sees while it chooses a node for one pod.
-// Preemption and binding go on with the profile's own framework, from the same state as on the stock path.
+// Preemption and binding go on with the profile's own framework, from the same state as on the upstream path.
 //
 // If a filter or score plugin returns an error, the profile's framework repeats the call and reports the error.
 type cycle struct {

@@ -26,8 +26,8 @@ type scenario struct {
 	nodes int
 	// steps, if set, replaces the usual number.
 	steps int
-	// stockSpread, if set, replaces PodTopologySpread's arguments, as only a file written by hand can.
-	stockSpread *config.PodTopologySpreadArgs
+	// upstreamSpread, if set, replaces PodTopologySpread's arguments, as only a file written by hand can.
+	upstreamSpread *config.PodTopologySpreadArgs
 }
 
 var scenarios = map[string]scenario{
@@ -39,7 +39,7 @@ topologySpread:
   - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}
   - {maxSkew: 1, topologyKey: rack, whenUnsatisfiable: ScheduleAnyway}
   - {maxSkew: 2, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway, matchLabelKeys: [track]}`},
-	"upstream's spread defaults": {spec: `{}`, nodes: 14, stockSpread: &config.PodTopologySpreadArgs{
+	"upstream's spread defaults": {spec: `{}`, nodes: 14, upstreamSpread: &config.PodTopologySpreadArgs{
 		DefaultingType: config.ListDefaulting,
 		DefaultConstraints: []corev1.TopologySpreadConstraint{
 			{MaxSkew: 1, TopologyKey: zone, WhenUnsatisfiable: "DoNotSchedule"},
@@ -69,14 +69,14 @@ pluginConfig:
       - {weight: 5, preference: {matchExpressions: [{key: disk, operator: In, values: [ssd]}]}}`},
 }
 
-// compare takes a stock scheduler and one on the fast path through one history. It returns
+// compare takes an upstream scheduler and one on the fast path through one history. It returns
 // their first difference, if any, and adds the plugins that rejected a node to rejecters.
 func compare(t *testing.T, s scenario, seed uint64, beforeCycle func(*differential.Scheduler, []fwk.NodeInfo), rejecters sets.Set[string]) string {
 	t.Helper()
 	c := resolve(t, s.spec)
 	for i, entry := range c.Profiles[0].PluginConfig {
-		if entry.Name == names.PodTopologySpread && s.stockSpread != nil {
-			c.Profiles[0].PluginConfig[i].Args = s.stockSpread
+		if entry.Name == names.PodTopologySpread && s.upstreamSpread != nil {
+			c.Profiles[0].PluginConfig[i].Args = s.upstreamSpread
 		}
 	}
 	return differential.Comparison{
@@ -85,7 +85,7 @@ func compare(t *testing.T, s scenario, seed uint64, beforeCycle func(*differenti
 	}.Run(t)
 }
 
-func TestDecisionsAreStocksWhenTheCachesOverflow(t *testing.T) {
+func TestDecisionsAreUpstreamsWhenTheCachesOverflow(t *testing.T) {
 	shrink := func(s *differential.Scheduler, _ []fwk.NodeInfo) {
 		s.FastPath.Internals(profileName).LimitCaches(3 << 10)
 	}
@@ -94,7 +94,7 @@ func TestDecisionsAreStocksWhenTheCachesOverflow(t *testing.T) {
 	}
 }
 
-func TestDecisionsAreStocks(t *testing.T) {
+func TestDecisionsAreUpstreams(t *testing.T) {
 	rejecters := sets.New[string]()
 	for name, s := range scenarios {
 		for seed := range *seeds {

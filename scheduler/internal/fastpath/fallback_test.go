@@ -16,7 +16,9 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 	"plimsoll.dev/plimsoll/test/fixture"
+	"plimsoll.dev/plimsoll/test/randomcluster"
 )
 
 const customName = "Custom"
@@ -33,17 +35,17 @@ func (customPlugin) PostBind(context.Context, fwk.CycleState, *corev1.Pod, strin
 
 // history is a cluster within a bubble, with the bubble's t.
 type history struct {
-	*differential.Cluster
+	*randomcluster.History
 	t *testing.T
 }
 
 // withThreeNodes runs test against a scheduler on the fast path, as far as c allows it.
 func withThreeNodes(t *testing.T, c *config.KubeSchedulerConfiguration, test func(context.Context, *history, *differential.Scheduler)) {
-	differential.InBubble(t, func(ctx context.Context, t *testing.T) {
+	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
 		registry, err := plugins.BuiltIn.WithCustom(customName, newCustomPlugin)
 		must(t, err)
-		h := &history{differential.NewCluster(t, rand.New(rand.NewPCG(0, 0))), t}
-		r := h.StartScheduler(ctx, c, registry, true)
+		h := &history{randomcluster.New(t, rand.New(rand.NewPCG(0, 0))), t}
+		r := differential.Start(ctx, t, h.History, c, registry, true)
 		for _, name := range []string{"a", "b", "c"} {
 			node := fixture.Node(name, fixture.Zone(name))
 			node.Annotations = map[string]string{"note": "unread"}
@@ -61,7 +63,7 @@ func (h *history) pending(options ...fixture.PodOption) *corev1.Pod {
 	return pod
 }
 
-func TestWhatIsNotKnownTakesTheStockPathWithWholeObjects(t *testing.T) {
+func TestWhatIsNotKnownTakesTheUpstreamPathWithWholeObjects(t *testing.T) {
 	withCustom := resolve(t, `{}`)
 	withCustom.Profiles[0].Plugins.PostBind.Enabled = []config.Plugin{{Name: customName}}
 	besideCustom := resolve(t, `{}`)

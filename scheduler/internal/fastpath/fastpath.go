@@ -6,7 +6,7 @@
 //   - It calls a plugin for one node of each equivalence class (classes.go).
 //   - It shows PodTopologySpread and InterPodAffinity only the running pods that can match (podindex.go).
 //
-// plugins.go says which method suits which plugin. What is not known to be safe takes the stock path (fallback.go).
+// plugins.go says which method suits which plugin. What is not known to be safe takes the upstream path (fallbackReason).
 //
 // Invalidation rests on one fact. The scheduler's cache gives a node a new generation whenever the node, or any pod on it, changes.
 package fastpath
@@ -15,7 +15,11 @@ import (
 	"context"
 	"fmt"
 
+	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
@@ -66,4 +70,52 @@ func (fp *FastPath) choose(ctx context.Context, search hook.Cycle, next hook.Cho
 	defer c.finish(search.Pod)
 	search.Framework = c
 	return next(ctx, search)
+}
+
+// reason says why a scheduling cycle took the upstream path.
+type reason string
+
+const (
+	reasonExtender      reason = "extender"
+	reasonUnknownPlugin reason = "unknown_plugin"
+	reasonPodGroup      reason = "pod_group"
+	reasonDeviceClass   reason = "device_class"
+	reasonNamedNodes    reason = "named_nodes"
+	reasonLogLevel      reason = "log_level"
+	reasonError         reason = "error"
+)
+
+// scoreLogLevel is the verbosity at which upstream logs each plugin's score for each node.
+const scoreLogLevel = 10
+
+// fallbackReason says why a pod's whole cycle must take the upstream path, or returns "".
+func (p *profile) fallbackReason(ctx context.Context, handle fwk.Handle, state fwk.CycleState, pod *corev1.Pod) reason {
+	switch {
+	case p.disabled != "":
+		return p.disabled
+	case state.IsPodGroupSchedulingCycle():
+		return reasonPodGroup
+	case pod.Spec.NodeName != "":
+		return reasonNamedNodes
+	case usesDeviceClass(handle, pod):
+		return reasonDeviceClass
+	case klog.FromContext(ctx).V(scoreLogLevel).Enabled():
+		return reasonLogLevel
+	}
+	return ""
+}
+
+// usesDeviceClass reports whether a DeviceClass provides an extended resource that the pod requests.
+// The resource plugins then read classes, slices and claims, which no node's generation follows.
+func usesDeviceClass(handle fwk.Handle, pod *corev1.Pod) bool {
+	devices := handle.SharedDRAManager()
+	if devices == nil {
+		return false
+	}
+	for name := range resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{}) {
+		if schedutil.IsDRAExtendedResourceName(name) && devices.DeviceClassResolver().GetDeviceClass(name) != nil {
+			return true
+		}
+	}
+	return false
 }

@@ -70,7 +70,7 @@ func (c *cycle) RunFilterPluginsWithNominatedPods(ctx context.Context, state fwk
 	if c.prepared {
 		position := c.nodes.positionOf(node, int(c.lastFiltered.Load())+1)
 		c.lastFiltered.Store(int64(position))
-		// A nomination takes room on a node without changing the node's generation.
+		// A nomination reserves resources on a node without changing the node's generation.
 		if s := c.nodes.listed[position]; len(c.NominatedPodsForNode(c.nodes.entries[s].name)) == 0 {
 			if status := c.filter(ctx, state, pod, node, s); status == nil || status.IsRejected() {
 				return status

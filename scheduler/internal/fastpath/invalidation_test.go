@@ -86,10 +86,14 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 		"the signature lacks node affinity": {fault: with(internals.SignAllPodsAlike, names.NodeAffinity)},
 
 		"nominations go unseen": {fault: func(s *differential.Scheduler, _ []fwk.NodeInfo) {
-			s.Framework = withoutNominations{s.Profiles[profileName]}
+			if _, done := s.Profiles[profileName].(withoutNominations); !done {
+				s.Profiles[profileName] = withoutNominations{s.Profiles[profileName]}
+			}
 		}},
 		"device classes go unseen": {fault: func(s *differential.Scheduler, _ []fwk.NodeInfo) {
-			s.Framework = withoutDevices{s.Profiles[profileName]}
+			if _, done := s.Profiles[profileName].(withoutDevices); !done {
+				s.Profiles[profileName] = withoutDevices{s.Profiles[profileName]}
+			}
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -23,7 +23,7 @@ const (
 var (
 	hits      = newCounter("hits_total", "Nodes whose result came from the cache or from an equivalent node.", "step")
 	misses    = newCounter("misses_total", "Nodes for which a plugin had to be called.", "step")
-	fallbacks = newCounter("fallbacks_total", "Scheduling cycles that took the stock path.", "reason")
+	fallbacks = newCounter("fallbacks_total", "Scheduling cycles that took the upstream path.", "reason")
 
 	registerMetrics = sync.OnceFunc(func() { legacyregistry.MustRegister(hits, misses, fallbacks) })
 )

@@ -2,11 +2,9 @@ package fastpath
 
 import (
 	"context"
-	"fmt"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -18,7 +16,7 @@ import (
 type scope int
 
 const (
-	// scopeUnknown keeps the plugin's profile on the stock path.
+	// scopeUnknown keeps the plugin's profile on the upstream path.
 	scopeUnknown scope = iota
 	// scopeTaints is the node's taints and whether it is cordoned. The plugin is called once per equivalence class.
 	scopeTaints
@@ -55,7 +53,7 @@ type traits struct {
 //
 // A plugin that is called once per equivalence class must give the same normalized scores whether or not the list has duplicates.
 var inTree = map[string]traits{
-	names.NodeName:          {scope: scopeTaints}, // It passes every node, because a pod with a node name takes the stock path.
+	names.NodeName:          {scope: scopeTaints}, // It passes every node, because a pod with a node name takes the upstream path.
 	names.NodeUnschedulable: {scope: scopeTaints},
 	names.TaintToleration:   {scope: scopeTaints},
 
@@ -80,7 +78,7 @@ var inTree = map[string]traits{
 	names.DefaultPreemption: {scope: scopeNone},
 	names.DefaultBinder:     {scope: scopeNone},
 
-	// These act only on pod groups. A group's cycle takes the stock path, and leaves the snapshot as it found it.
+	// These act only on pod groups. A group's cycle takes the upstream path, and leaves the snapshot as it found it.
 	names.GangScheduling:             {scope: scopeNone},
 	names.TopologyPlacementGenerator: {scope: scopeNone},
 	names.PodGroupPodsCount:          {scope: scopeNone},
@@ -109,64 +107,24 @@ func traitsOf(name string, builtIn map[string]plugin.Instance) traits {
 
 // loadedPlugin is an instance that the fast path can call.
 type loadedPlugin struct {
-	instance fwk.Plugin
-	traits   traits
+	fwk.Plugin
+	traits
 }
 
-// pluginLoader finds or builds instances of one profile's plugins.
-type pluginLoader struct {
-	framework framework.Framework
-	config    *config.KubeSchedulerProfile
-	builtIn   map[string]plugin.Instance
-	nodes     *nodeTable
-}
-
-// load returns the plugins by name.
-func (l pluginLoader) load(ctx context.Context, entries []config.Plugin) (map[string]*loadedPlugin, error) {
-	loaded := map[string]*loadedPlugin{}
-	for _, entry := range entries {
-		if loaded[entry.Name] != nil {
-			continue
-		}
-		instance, err := l.instance(ctx, entry.Name)
-		if err != nil {
-			return nil, fmt.Errorf("building %s: %w", entry.Name, err)
-		}
-		p := &loadedPlugin{instance, traitsOf(entry.Name, l.builtIn)}
-		if indexed, ok := instance.(interface{ classes() *topologyClasses }); ok {
-			p.traits.topology = indexed.classes()
-		}
-		loaded[entry.Name] = p
-	}
-	return loaded, nil
-}
-
-func (l pluginLoader) instance(ctx context.Context, name string) (fwk.Plugin, error) {
-	if instance, ok := l.builtIn[name]; ok {
-		return instance.Plugin, nil
-	}
-	args := argsOf(l.config, name)
+// instanceOf finds or builds an instance of an in-tree plugin of f.
+func instanceOf(ctx context.Context, name string, args runtime.Object, f framework.Framework, nodes *nodeTable) (fwk.Plugin, error) {
 	switch {
 	case name == names.PodTopologySpread:
-		return newTopologySpread(ctx, args, l.framework, l.nodes)
+		return newTopologySpread(ctx, args, f, nodes)
 	case name == names.InterPodAffinity && canIndexPodAffinity():
-		return newPodAffinity(ctx, args, l.framework, l.nodes)
+		return newPodAffinity(ctx, args, f, nodes)
 	}
 	// This is the only place where a framework gives out its in-tree plugins, and only those that can reject a pod.
-	for _, instance := range l.framework.EnqueueExtensions() {
+	for _, instance := range f.EnqueueExtensions() {
 		if instance.Name() == name {
 			return instance, nil
 		}
 	}
 	// The other in-tree plugins only score, and keep no state between cycles. A second instance is as good as the first.
-	return plugins.NewInTreeRegistry()[name](ctx, args, l.framework)
-}
-
-func argsOf(profile *config.KubeSchedulerProfile, name string) runtime.Object {
-	for _, entry := range profile.PluginConfig {
-		if entry.Name == name {
-			return entry.Args
-		}
-	}
-	return nil
+	return plugins.NewInTreeRegistry()[name](ctx, args, f)
 }

@@ -2,6 +2,7 @@ package fastpath
 
 import (
 	"iter"
+	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -149,15 +150,10 @@ func rarest(choices [][]label, byLabel map[label]podSet) []label {
 
 // in yields the index of each of the namespaces, or of every namespace if they include anyNamespace.
 func (x labelIndex) in(namespaces []string) iter.Seq[map[label]podSet] {
+	if slices.Contains(namespaces, anyNamespace) {
+		return maps.Values(x)
+	}
 	return func(yield func(map[label]podSet) bool) {
-		if slices.Contains(namespaces, anyNamespace) {
-			for _, byLabel := range x {
-				if !yield(byLabel) {
-					return
-				}
-			}
-			return
-		}
 		for _, namespace := range namespaces {
 			if !yield(x[namespace]) {
 				return

@@ -2,6 +2,7 @@ package fastpath
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -23,7 +24,7 @@ import (
 // profile is what the fast path keeps for one scheduler profile. Scheduling cycles run
 // one at a time. Within a cycle, each node is handled by one goroutine at a time.
 type profile struct {
-	// disabled is why every pod of the profile takes the stock path, if so. Only metrics is set then.
+	// disabled is why every pod of the profile takes the upstream path, if so. Only metrics is set then.
 	disabled reason
 	metrics  *profileMetrics
 
@@ -70,8 +71,7 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 		return p, nil
 	}
 
-	loader := pluginLoader{framework: f, config: cfg, builtIn: builtIn, nodes: nodes}
-	loaded, err := loader.load(ctx, slices.Concat(listed.PreFilter.Enabled, listed.Filter.Enabled, listed.PreScore.Enabled, listed.Score.Enabled))
+	loaded, err := loadPlugins(ctx, f, cfg, builtIn, nodes)
 	if err != nil {
 		return nil, err
 	}
@@ -83,21 +83,44 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 	// The framework has checked that each plugin implements its extension points.
 	for _, entry := range listed.Filter.Enabled {
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Filter)
-		p.filters = append(p.filters, filterPlugin{l.instance.(fwk.FilterPlugin), &l.traits, calls})
+		p.filters = append(p.filters, filterPlugin{l.Plugin.(fwk.FilterPlugin), &l.traits, calls})
 	}
 	for _, entry := range listed.Score.Enabled {
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Score)
-		p.scorers = append(p.scorers, scorePlugin{l.instance.(fwk.ScorePlugin), &l.traits, calls, int64(entry.Weight)})
+		p.scorers = append(p.scorers, scorePlugin{l.Plugin.(fwk.ScorePlugin), &l.traits, calls, int64(entry.Weight)})
 	}
 	p.nodes, p.results = nodes, newLRUCache[resultKey, *results](maxResultBytes)
 	return p, nil
+}
+
+// loadPlugins returns f's filter and score plugins by name.
+func loadPlugins(ctx context.Context, f framework.Framework, cfg *config.KubeSchedulerProfile, builtIn map[string]plugin.Instance, nodes *nodeTable) (map[string]*loadedPlugin, error) {
+	args := map[string]runtime.Object{}
+	for _, entry := range cfg.PluginConfig {
+		args[entry.Name] = entry.Args
+	}
+	listed, loaded := f.ListPlugins(), map[string]*loadedPlugin{}
+	for _, name := range (&config.Plugins{PreFilter: listed.PreFilter, Filter: listed.Filter, PreScore: listed.PreScore, Score: listed.Score}).Names() {
+		l := &loadedPlugin{builtIn[name].Plugin, traitsOf(name, builtIn)}
+		if l.Plugin == nil {
+			var err error
+			if l.Plugin, err = instanceOf(ctx, name, args[name], f, nodes); err != nil {
+				return nil, fmt.Errorf("building %s: %w", name, err)
+			}
+		}
+		if indexed, ok := l.Plugin.(interface{ classes() *topologyClasses }); ok {
+			l.topology = indexed.classes()
+		}
+		loaded[name] = l
+	}
+	return loaded, nil
 }
 
 // newIndexedFramework builds a framework from the loaded plugins, in f's order and with f's weights.
 func newIndexedFramework(ctx context.Context, f framework.Framework, loaded map[string]*loadedPlugin, recorder *metrics.MetricAsyncRecorder) (framework.Framework, error) {
 	registry := plugins.NewInTreeRegistry()
 	for name, l := range loaded {
-		registry[name] = func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return l.instance, nil }
+		registry[name] = func(context.Context, runtime.Object, fwk.Handle) (fwk.Plugin, error) { return l.Plugin, nil }
 	}
 	listed := f.ListPlugins()
 	cfg := &config.KubeSchedulerProfile{SchedulerName: f.ProfileName(), Plugins: &config.Plugins{

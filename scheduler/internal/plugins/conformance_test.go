@@ -21,6 +21,8 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/test/fakeapi"
+	"plimsoll.dev/plimsoll/test/randomcluster"
 )
 
 // checks return an error for a plugin that does not conform, so that TestFaultyPluginsFail can test them.
@@ -114,7 +116,7 @@ func checkFastPath(t *testing.T, s subject) error {
 		fallbacks, hits := differential.FastPathCounter(t, "fallbacks_total", "unknown_plugin"), differential.FastPathCounter(t, "hits_total", "filter")
 		difference := differential.Comparison{
 			Config: resolved.Effective, Registry: resolved.Registry(), Nodes: 14, Steps: 150, Random: rand.New(rand.NewPCG(uint64(seed), 0)),
-			Examples: differential.Examples{Pods: slices.Concat(s.example.Running, s.example.Pending), Nodes: s.example.Nodes},
+			Examples: randomcluster.Examples{Pods: slices.Concat(s.example.Running, s.example.Pending), Nodes: s.example.Nodes},
 		}.Run(t)
 		if difference != "" {
 			return fmt.Errorf("the fast path decides differently, so Inputs lacks something that the plugin reads: %s", difference)
@@ -135,9 +137,9 @@ func checkSignature(t *testing.T, s subject) error {
 	if err != nil {
 		return err
 	}
-	differential.InBubble(t, func(ctx context.Context, t *testing.T) {
-		cluster := differential.NewCluster(t, nil)
-		sched := cluster.StartScheduler(ctx, resolved.Effective, resolved.Registry(), true)
+	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+		cluster := randomcluster.New(t, nil)
+		sched := differential.Start(ctx, t, cluster, resolved.Effective, resolved.Registry(), true)
 		for _, node := range s.example.Nodes {
 			cluster.Put(node.DeepCopy())
 		}
@@ -155,7 +157,7 @@ func checkSignature(t *testing.T, s subject) error {
 		for _, template := range templates {
 			pod := cluster.PodFrom(template)
 			cluster.Put(pod)
-			signature, outcome := string(sched.Framework.SignPod(ctx, pod)), sched.Try(ctx, pod)
+			signature, outcome := string(sched.Profiles[differential.ProfileName].SignPod(ctx, pod)), sched.Try(ctx, pod)
 			switch earlier := bySignature[signature]; {
 			case signature == "" && s.Inputs.Scope != plugin.ScopeCluster:
 				err = errors.New("the plugin turns upstream's batching off; implement SignPod")

@@ -17,6 +17,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/test/randomcluster"
 )
 
 // leastLoaded is a second load plugin. It rejects nodes above 80%, and prefers idle ones.
@@ -63,7 +64,7 @@ func TestAllPluginsTogetherWithASecondLoadPlugin(t *testing.T) {
 	var (
 		spec         v1alpha1.SchedulerProfileSpec
 		declarations []*plugin.Declaration
-		examples     differential.Examples
+		examples     randomcluster.Examples
 	)
 	for _, s := range subjects {
 		own := s.spec()

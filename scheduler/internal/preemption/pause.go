@@ -18,14 +18,14 @@ import (
 )
 
 const (
-	// maxLosses is how often a preemptor's room may go to another scheduler's pods before preemption pauses.
+	// maxLosses is how often the resources that a preemptor frees may go to another scheduler's pods before preemption pauses.
 	maxLosses     = 2
 	pauseDuration = 5 * time.Minute
 
 	reasonPaused = "PreemptionPaused"
 )
 
-// pauses counts, for each pending preemptor, how often its room has gone to another scheduler's pods.
+// pauses counts, for each pending preemptor, how often the resources that it freed have gone to another scheduler's pods.
 type pauses struct {
 	isForeign func(*corev1.Pod) bool
 
@@ -92,12 +92,12 @@ func (p *pauses) check(pod *corev1.Pod, nodes fwk.NodeInfoLister) (message strin
 	if err != nil || slices.ContainsFunc(node.GetPods(), state.isTerminatingVictim) {
 		return "", false
 	}
-	// A pod of higher priority may take the room, with the guard too.
-	tookRoom := func(info fwk.PodInfo) bool {
+	// A pod of higher priority may take the resources, with the guard too.
+	tookResources := func(info fwk.PodInfo) bool {
 		other := info.GetPod()
 		return !state.podsBefore.Has(other.UID) && p.isForeign(other) && corev1helpers.PodPriority(other) <= corev1helpers.PodPriority(pod)
 	}
-	if !slices.ContainsFunc(node.GetPods(), tookRoom) {
+	if !slices.ContainsFunc(node.GetPods(), tookResources) {
 		return "", false
 	}
 	state.node, state.podsBefore = "", nil

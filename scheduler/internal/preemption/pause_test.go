@@ -79,10 +79,10 @@ func TestWhatIsNoLoss(t *testing.T) {
 	important := podOf("other", "new")
 	important.Spec.Priority = new(int32(1))
 	for name, after := range map[string][]*corev1.Pod{
-		"the room went to a pod of higher priority": {important},
-		"the room went to this scheduler's own pod": {podOf("own", "new")},
-		"a victim is still terminating":             {podOf("other", "new"), preempted(podOf("other", "victim"))},
-		"no pod has arrived":                        nil,
+		"the resources went to a pod of higher priority": {important},
+		"the resources went to this scheduler's own pod": {podOf("own", "new")},
+		"a victim is still terminating":                  {podOf("other", "new"), preempted(podOf("other", "victim"))},
+		"no pod has arrived":                             nil,
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPauses(isOther)

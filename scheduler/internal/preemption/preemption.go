@@ -1,6 +1,6 @@
 // Package preemption does what one scheduler can do alone to make preemption work on nodes that
-// other schedulers use. It keeps this scheduler's pods out of room that other schedulers' preemptors have
-// freed (nominator.go). It stops preempting when their pods keep taking the room that it frees (pause.go).
+// other schedulers use. It keeps this scheduler's pods off the resources that other schedulers' preemptors have
+// freed (nominator.go). It stops preempting when their pods keep taking the resources that it frees (pause.go).
 package preemption
 
 import (

@@ -40,11 +40,11 @@ func TestARetriedPodGetsTheRecordOfItsLastAttempt(t *testing.T) {
 		r := start(packing, unevenNodes()...)
 		r.refusals <- errors.New("another scheduler was faster")
 		r.queue(pod("new", "1"))
-		r.sched.ScheduleOne(r.ctx)
+		r.sched.ScheduleOne(r.sched.Ctx)
 		expect(t, r.recordIn(r.nextBinding()), halfBeatsQuarter)
 
-		must(t, r.sched.Cache.AddPod(klog.FromContext(r.ctx), pod("winner", "2", fixture.OnNode("half"))))
-		r.sched.ScheduleOne(r.ctx)
+		must(t, r.sched.Cache.AddPod(klog.FromContext(r.sched.Ctx), pod("winner", "2", fixture.OnNode("half"))))
+		r.sched.ScheduleOne(r.sched.Ctx)
 		expect(t, r.recordIn(r.nextBinding()), placement.Record{Method: placement.Scored, Nodes: counts(4, 4, 2), Node: "quarter", RunnerUp: "empty",
 			Scores: scores{"NodeResourcesFit": {100, 50}, "TaintToleration": {300, 300}}})
 	})
@@ -53,7 +53,7 @@ func TestARetriedPodGetsTheRecordOfItsLastAttempt(t *testing.T) {
 func TestAnAsynchronousBindingCarriesTheRecord(t *testing.T) {
 	featuregatetesting.SetFeatureGateDuringTest(t, utilfeature.DefaultFeatureGate, features.SchedulerAsyncAPICalls, true)
 	r := start(t, packing)
-	r.sched.APIDispatcher.Run(klog.FromContext(r.ctx))
+	r.sched.APIDispatcher.Run(klog.FromContext(r.sched.Ctx))
 	defer r.sched.APIDispatcher.Close()
 	expect(t, r.recordIn(r.bind(pod("new", "1"))), halfBeatsQuarter)
 }
@@ -75,7 +75,7 @@ func TestABindingWithoutARecordLeavesNoForgedOne(t *testing.T) {
 	}{
 		"recording is off":                 {"tuning: {recordPlacements: false}", pod("new", "1"), []string{"create pods/binding"}},
 		"recording is off, and one forged": {"tuning: {recordPlacements: false}", pod("new", "1", forged), []string{"patch pods/status", "create pods/binding"}},
-		"no room among the annotations":    {"", pod("new", "1", forged, nearlyFull), []string{"patch pods/status", "create pods/binding"}},
+		"no space among the annotations":   {"", pod("new", "1", forged, nearlyFull), []string{"patch pods/status", "create pods/binding"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := start(t, tc.spec)
@@ -103,7 +103,7 @@ func TestAnExtenderThatBinds(t *testing.T) {
 		bound, p := make(chan string), pod("new", "1", forged)
 		r := start(t, fmt.Sprintf(spec, serveExtender(t, bound), "bind", false))
 		r.queue(p)
-		r.sched.ScheduleOne(r.ctx)
+		r.sched.ScheduleOne(r.sched.Ctx)
 		if node, got := <-bound, r.storedAnnotations(p); node != "half" || len(got) > 0 {
 			t.Errorf("bound to %s with the annotations %v, want half and none", node, got)
 		}

@@ -16,8 +16,8 @@ import (
 	extenderv1 "k8s.io/kube-scheduler/extender/v1"
 
 	"plimsoll.dev/plimsoll/internal/placement"
-	"plimsoll.dev/plimsoll/scheduler/internal/differential"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -136,7 +136,7 @@ func TestAProfileWithoutScorePlugins(t *testing.T) {
 func TestBatchedDecisions(t *testing.T) {
 	for _, fastPath := range []bool{true, false} {
 		// Upstream drops a ranking after half a second. In a bubble, the clock moves only while everything waits.
-		differential.InBubble(t, func(ctx context.Context, t *testing.T) {
+		fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
 			r := startRig(ctx, t, profile.BuiltInRegistry(), fastPath, packing+"topologySpread: {defaultConstraints: []}", unevenNodes()...)
 			elsewhere := pod("third", "1")
 			elsewhere.Namespace = "bank"

@@ -1,7 +1,7 @@
 // Package recorder writes each scheduling decision on its pod.
 //
 // It observes upstream's algorithm (cycle.go), keeps the record in the pod's cycle state, and adds it to the
-// Binding (binding.go, client.go). The API server copies a Binding's annotations to the pod in the write that sets
+// Binding (binding.go). The API server copies a Binding's annotations to the pod in the write that sets
 // the node. So a record costs no request, and the record of an attempt that fails is never stored.
 package recorder
 

@@ -14,14 +14,14 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/kubernetes/fake"
-	clienttesting "k8s.io/client-go/testing"
-	"k8s.io/klog/v2"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -30,12 +30,11 @@ const (
 	revision = "1a2b3c4d"
 )
 
-// rig is a real scheduler over a fake API server, which notes each Binding and stores none.
+// rig is a scheduler whose API server reports each Binding and stores none.
 type rig struct {
 	t        *testing.T
-	ctx      context.Context
 	client   *fake.Clientset
-	sched    *assemble.Scheduler
+	sched    *schedulertest.Scheduler
 	bindings chan *corev1.Binding
 	// refusals are the answers to the next Bindings.
 	refusals chan error
@@ -73,51 +72,31 @@ func startRig(ctx context.Context, t *testing.T, registry *profile.Registry, fas
 	resolved, errs := profile.Resolve(ours, &spec, profile.Options{Registry: registry})
 	must(t, errs.ToAggregate())
 
-	r := &rig{t: t, ctx: klog.NewContext(ctx, logr.Discard()), client: fake.NewSimpleClientset(objects...),
-		bindings: make(chan *corev1.Binding, 10), refusals: make(chan error, 10)}
-	r.client.PrependReactor("create", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		binding, ok := action.(clienttesting.CreateAction).GetObject().(*corev1.Binding)
-		if !ok {
-			return false, nil, nil
-		}
-		defer func() { r.bindings <- binding }()
+	r := &rig{t: t, client: fakeapi.New(objects...), bindings: make(chan *corev1.Binding, 10), refusals: make(chan error, 10)}
+	fakeapi.OnBinding(r.client, func(binding *corev1.Binding) (err error) {
 		select {
-		case err := <-r.refusals:
-			return true, nil, err
+		case err = <-r.refusals:
 		default:
-			return true, nil, nil
 		}
+		r.bindings <- binding
+		return err
 	})
 	var err error
-	r.sched, err = assemble.New(r.ctx, r.client, resolved.Effective, assemble.Options{Registry: registry, Revision: revision})
+	r.sched, err = schedulertest.Start(ctx, assemble.New, r.client, resolved.Effective, assemble.Options{Registry: registry, Revision: revision})
 	must(t, err)
-	must(t, r.sched.StartInformers(r.ctx))
-	// The fake API server loses the changes that are made between a list and its watch.
-	r.eventually("the pod informer to watch", func() bool {
-		return slices.ContainsFunc(r.client.Actions(), func(a clienttesting.Action) bool { return a.Matches("watch", "pods") })
-	})
 	r.sched.SchedulingQueue.Run(logr.Discard())
 	context.AfterFunc(ctx, r.sched.SchedulingQueue.Close)
 	return r
-}
-
-func (r *rig) eventually(what string, holds func() bool) {
-	r.t.Helper()
-	if err := wait.PollUntilContextTimeout(r.ctx, time.Millisecond, wait.ForeverTestTimeout, true, func(context.Context) (bool, error) { return holds(), nil }); err != nil {
-		r.t.Fatalf("waiting for %s: %v", what, err)
-	}
 }
 
 // queue creates pods, and waits until the scheduler has queued each.
 func (r *rig) queue(pods ...*corev1.Pod) {
 	r.t.Helper()
 	for _, p := range pods {
-		_, err := r.client.CoreV1().Pods(p.Namespace).Create(r.ctx, p, metav1.CreateOptions{})
+		_, err := r.client.CoreV1().Pods(p.Namespace).Create(r.sched.Ctx, p, metav1.CreateOptions{})
 		must(r.t, err)
-		r.eventually("the pod to be queued", func() bool {
-			_, queued := r.sched.SchedulingQueue.GetPod(p.Name, p.Namespace, nil)
-			return queued
-		})
+		_, err = r.sched.Queued(p)
+		must(r.t, err)
 	}
 }
 
@@ -136,7 +115,7 @@ func (r *rig) nextBinding() *corev1.Binding {
 func (r *rig) bind(p *corev1.Pod) *corev1.Binding {
 	r.t.Helper()
 	r.queue(p)
-	r.sched.ScheduleOne(r.ctx)
+	r.sched.ScheduleOne(r.sched.Ctx)
 	return r.nextBinding()
 }
 
@@ -164,7 +143,7 @@ func (r *rig) writes() (requests []string) {
 
 func (r *rig) storedAnnotations(p *corev1.Pod) map[string]string {
 	r.t.Helper()
-	stored, err := r.client.CoreV1().Pods(p.Namespace).Get(r.ctx, p.Name, metav1.GetOptions{})
+	stored, err := r.client.CoreV1().Pods(p.Namespace).Get(r.sched.Ctx, p.Name, metav1.GetOptions{})
 	must(r.t, err)
 	return stored.Annotations
 }

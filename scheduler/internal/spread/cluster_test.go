@@ -1,36 +1,30 @@
 package spread_test
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"testing"
-	"time"
 
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/informers"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
-	"k8s.io/klog/v2"
 	configv1 "k8s.io/kube-scheduler/config/v1"
-	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
-	schedulercache "k8s.io/kubernetes/pkg/scheduler/backend/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
+	"plimsoll.dev/plimsoll/test/fakeapi"
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 const (
@@ -65,38 +59,30 @@ func keyed(c constraint, keys ...string) constraint {
 }
 
 func node(name string, nodeLabels labels.Set) *corev1.Node {
-	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Merge(nodeLabels, labels.Set{host: name})},
-		Status:     corev1.NodeStatus{Allocatable: corev1.ResourceList{corev1.ResourcePods: resource.MustParse("110")}},
-	}
+	n := fixture.Node(name)
+	maps.Copy(n.Labels, nodeLabels)
+	return n
 }
 
-func pod(name string, podLabels labels.Set, changes ...func(*corev1.Pod)) *corev1.Pod {
-	p := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(name), Labels: labels.Merge(podLabels, nil)},
-		Spec:       corev1.PodSpec{SchedulerName: ours},
-	}
-	for _, change := range changes {
-		change(p)
-	}
+func pod(name string, podLabels labels.Set, options ...fixture.PodOption) *corev1.Pod {
+	p := fixture.Pod(namespace, name, ours, options...)
+	p.UID, p.Labels = types.UID(name), labels.Merge(podLabels, nil)
 	return p
 }
 
-func on(node string) func(*corev1.Pod) {
-	return func(p *corev1.Pod) { p.Spec.NodeName = node }
-}
+var on = fixture.OnNode
 
-func scheduledBy(name string) func(*corev1.Pod) {
+func scheduledBy(name string) fixture.PodOption {
 	return func(p *corev1.Pod) { p.Spec.SchedulerName = name }
 }
 
-func ownedBy(kind, name string) func(*corev1.Pod) {
+func ownedBy(kind, name string) fixture.PodOption {
 	return func(p *corev1.Pod) {
 		p.OwnerReferences = []metav1.OwnerReference{{Kind: kind, Name: name, UID: types.UID("uid of " + name), Controller: new(true)}}
 	}
 }
 
-func having(constraints ...constraint) func(*corev1.Pod) {
+func having(constraints ...constraint) fixture.PodOption {
 	return func(p *corev1.Pod) { p.Spec.TopologySpreadConstraints = constraints }
 }
 
@@ -122,88 +108,55 @@ func decode(t *testing.T, profiles ...configv1.KubeSchedulerProfile) []config.Ku
 	return decoded.Profiles
 }
 
-// cluster is a real scheduler over a fake API server. Tests step it by hand.
+// cluster is a scheduler that tests step by hand, and its API server.
 type cluster struct {
-	t         *testing.T
-	client    *fake.Clientset
-	informers informers.SharedInformerFactory
-	snapshot  *schedulercache.Snapshot
-	sched     *scheduler.Scheduler
+	t      *testing.T
+	client *fake.Clientset
+	sched  *schedulertest.Scheduler
 }
 
-func quiet(t *testing.T) context.Context {
-	return klog.NewContext(t.Context(), logr.Discard())
-}
-
-type newScheduler func(context.Context, kubernetes.Interface, *config.KubeSchedulerConfiguration, assemble.Options) (*assemble.Scheduler, error)
-
-// newCluster does not start the informers.
-func newCluster(t *testing.T, build newScheduler, profiles []config.KubeSchedulerProfile, objects ...runtime.Object) (*cluster, error) {
+func newCluster(t *testing.T, build schedulertest.Build, profiles []config.KubeSchedulerProfile, objects ...runtime.Object) (c *cluster, err error) {
 	t.Helper()
 	configuration, err := latest.Default()
 	must(t, err)
 	configuration.Profiles = profiles
-	client := fake.NewClientset(objects...)
-	sched, err := build(quiet(t), client, configuration, assemble.Options{Registry: plugin.NewRegistry()})
-	if err != nil {
-		return nil, err
-	}
-	return &cluster{t: t, client: client, informers: sched.Informers, snapshot: sched.Snapshot, sched: sched.Upstream()}, nil
+	c = &cluster{t: t, client: fakeapi.New(objects...)}
+	c.sched, err = schedulertest.Start(t.Context(), build, c.client, configuration, assemble.Options{Registry: plugin.NewRegistry()})
+	return c, err
 }
 
 func startCluster(t *testing.T, profiles []config.KubeSchedulerProfile, objects ...runtime.Object) *cluster {
 	t.Helper()
 	c, err := newCluster(t, assemble.New, profiles, objects...)
 	must(t, err)
-	c.start(objects)
 	return c
-}
-
-// start waits for the objects themselves, as upstream's way to wait takes 100 ms a time.
-func (c *cluster) start(objects []runtime.Object) {
-	c.t.Helper()
-	services := c.informers.Core().V1().Services().Lister()
-	c.informers.Start(c.t.Context().Done())
-	c.t.Cleanup(c.informers.Shutdown)
-	c.eventually("the scheduler to see every object", func() bool {
-		must(c.t, c.sched.Cache.UpdateSnapshot(logr.Discard(), c.snapshot))
-		running, _ := c.sched.Cache.PodCount()
-		pending, _ := c.sched.SchedulingQueue.PendingPods()
-		listed, _ := services.List(labels.Everything())
-		return c.snapshot.NumNodesInPlacement()+running+len(pending)+len(listed) == len(objects)
-	})
 }
 
 func (c *cluster) eventually(what string, holds func() bool) {
 	c.t.Helper()
-	err := wait.PollUntilContextTimeout(c.t.Context(), time.Millisecond, wait.ForeverTestTimeout, true,
-		func(context.Context) (bool, error) { return holds(), nil })
-	if err != nil {
+	if err := fakeapi.Await(c.t.Context(), holds); err != nil {
 		c.t.Fatalf("waiting for %s: %v", what, err)
 	}
 }
 
 func (c *cluster) queued(name string) *framework.QueuedPodInfo {
 	c.t.Helper()
-	info, ok := c.sched.SchedulingQueue.GetPod(name, namespace, nil)
-	if !ok {
-		c.t.Fatalf("pod %s is not in the queue", name)
-	}
+	info, err := c.sched.Queued(pod(name, nil))
+	must(c.t, err)
 	return info
 }
 
 // try returns the node that the scheduler would choose for a pending pod, and all that it admits.
 func (c *cluster) try(name string) (chosen string, admitted []string) {
 	c.t.Helper()
-	ctx, info, state := quiet(c.t), c.queued(name), framework.NewCycleState()
+	ctx, info, state := c.sched.Ctx, c.queued(name), framework.NewCycleState()
 	profile := c.sched.Profiles[info.Pod.Spec.SchedulerName]
-	must(c.t, c.sched.Cache.UpdateSnapshot(logr.Discard(), c.snapshot))
-	result, err := c.sched.SchedulePod(ctx, profile, state, info)
+	result, err := c.sched.Choose(state, info)
 	if _, unfit := errors.AsType[*framework.FitError](err); !unfit {
 		must(c.t, err)
 	}
 
-	nodes, err := c.snapshot.NodeInfos().List()
+	nodes, err := c.sched.Snapshot.NodeInfos().List()
 	must(c.t, err)
 	for _, n := range nodes {
 		if profile.RunFilterPlugins(ctx, state, info.Pod, n).IsSuccess() {

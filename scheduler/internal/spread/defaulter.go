@@ -50,16 +50,16 @@ func (d *defaulter) constraintsFor(pod *corev1.Pod) []corev1.TopologySpreadConst
 	if p == nil {
 		return nil
 	}
-	var workload labels.Set
+	var peers labels.Set
 	if slices.ContainsFunc(p.rules, rule.followsWorkload) {
-		workload = workloadOf(pod, d.services)
+		peers = peersOf(pod, d.services)
 	}
 	var constraints []corev1.TopologySpreadConstraint
 	for _, r := range p.rules {
 		if slices.ContainsFunc(constraints, func(won corev1.TopologySpreadConstraint) bool { return compete(won, r.constraint) }) {
 			continue
 		}
-		if c, ok := r.forPod(pod.Labels, workload); ok {
+		if c, ok := r.forPod(pod.Labels, peers); ok {
 			constraints = append(constraints, c)
 		}
 	}

@@ -8,13 +8,15 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
-func annotated(key, value string) func(*corev1.Pod) {
+func annotated(key, value string) fixture.PodOption {
 	return func(p *corev1.Pod) { metav1.SetMetaDataAnnotation(&p.ObjectMeta, key, value) }
 }
 
-func avoiding(selector string) func(*corev1.Pod) {
+func avoiding(selector string) fixture.PodOption {
 	return func(p *corev1.Pod) {
 		p.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{RequiredDuringSchedulingIgnoredDuringExecution: []corev1.PodAffinityTerm{
 			{TopologyKey: host, LabelSelector: selecting(constraint{}, selector).LabelSelector},

@@ -4,36 +4,24 @@ import (
 	"slices"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	clienttesting "k8s.io/client-go/testing"
+
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 // stuck returns a cluster whose pod "new" has been tried, and waits because both
 // zones hold one of its kind and the constraint c asks for a third zone.
-func stuck(t *testing.T, c constraint, changes ...func(*corev1.Pod)) *cluster {
+func stuck(t *testing.T, c constraint, changes ...fixture.PodOption) *cluster {
 	t.Helper()
 	c.MinDomains = new(int32(3))
 	cl := startCluster(t, decode(t, profileWith(t, ours, c)), twoZones(service("web", web),
 		pod("on-a", web, append(changes, on("a"))...), pod("on-b", web, append(changes, on("b"))...), pod("new", web, changes...))...)
-	cl.awaitWatches("pods", "nodes", "services")
-	must(t, cl.sched.WaitForHandlersSync(t.Context()))
-	cl.sched.ScheduleOne(quiet(t))
+	cl.sched.ScheduleOne(cl.sched.Ctx)
 	if !cl.waiting() {
 		t.Fatal("the pod is not waiting as unschedulable")
 	}
 	return cl
-}
-
-// awaitWatches is needed because the fake API server loses changes made between a list and its watch.
-func (c *cluster) awaitWatches(resources ...string) {
-	c.t.Helper()
-	c.eventually("the informers to watch", func() bool {
-		return !slices.ContainsFunc(resources, func(resource string) bool {
-			return !slices.ContainsFunc(c.client.Actions(), func(a clienttesting.Action) bool { return a.Matches("watch", resource) })
-		})
-	})
 }
 
 func (c *cluster) waiting() bool {
@@ -49,7 +37,7 @@ func (c *cluster) expectRetryOn(want ...string) {
 }
 
 func TestAWaitingPodIsRetried(t *testing.T) {
-	for kind, changes := range map[string][]func(*corev1.Pod){"of a Job": {ownedBy("Job", "sum")}, "of a Service": nil} {
+	for kind, changes := range map[string][]fixture.PodOption{"of a Job": {ownedBy("Job", "sum")}, "of a Service": nil} {
 		t.Run("when another pod "+kind+" goes", func(t *testing.T) {
 			c := stuck(t, hard(zone), changes...)
 			must(t, c.client.CoreV1().Pods(namespace).Delete(t.Context(), "on-a", metav1.DeleteOptions{}))
@@ -89,7 +77,6 @@ func TestAWaitingPodIsRetried(t *testing.T) {
 
 func TestAServiceSeenAfterThePodWasQueuedCounts(t *testing.T) {
 	c := startCluster(t, decode(t, profileWith(t, ours, hard(zone))), twoZones(pod("old", web, on("a")), pod("new", web))...)
-	c.awaitWatches("services")
 	_, err := c.client.CoreV1().Services(namespace).Create(t.Context(), service("web", web), metav1.CreateOptions{})
 	must(t, err)
 	c.eventually("only zone b to be admitted", func() bool {
@@ -100,7 +87,7 @@ func TestAServiceSeenAfterThePodWasQueuedCounts(t *testing.T) {
 
 func TestTheInformersPodGetsNoConstraints(t *testing.T) {
 	c := stuck(t, hard(zone), ownedBy("Job", "sum"))
-	cached, err := c.informers.Core().V1().Pods().Lister().Pods(namespace).Get("new")
+	cached, err := c.sched.Informers.Core().V1().Pods().Lister().Pods(namespace).Get("new")
 	must(t, err)
 	if len(cached.Spec.TopologySpreadConstraints) > 0 || len(cached.Annotations) > 0 {
 		t.Errorf("the shared pod has the constraints %v and the annotations %v", cached.Spec.TopologySpreadConstraints, cached.Annotations)

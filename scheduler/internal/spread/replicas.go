@@ -11,6 +11,7 @@ import (
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/utils/ptr"
 
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
 )
 
@@ -21,7 +22,7 @@ const minNodes = 4
 // The node's share comes first, or a zone of one node would put a third of every workload on that node.
 // Neither rule is written on the pod, because upstream's score would send every replica to a node of its own.
 func (c *cycle) replicaLimits(pod *corev1.Pod, replicas int) []limit {
-	selector := &metav1.LabelSelector{MatchLabels: labels.Set{controllerLabel: controllerID(metav1.GetControllerOfNoCopy(pod))}}
+	selector := &metav1.LabelSelector{MatchLabels: labels.Set{controllerLabel: workload.Revision(pod)}}
 	zones := c.skewLimits(pod, corev1.TopologySpreadConstraint{
 		MaxSkew: 1, TopologyKey: corev1.LabelTopologyZone, WhenUnsatisfiable: corev1.ScheduleAnyway,
 		NodeTaintsPolicy: new(corev1.NodeInclusionPolicyHonor), LabelSelector: selector,

@@ -5,20 +5,20 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/controller/deployment/util"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 func TestANodesShareOfAControllersPods(t *testing.T) {
 	meta := metav1.ObjectMeta{Namespace: namespace, Name: "web"}
 	rollingOut := metav1.ObjectMeta{Namespace: namespace, Name: "web", Annotations: map[string]string{util.DesiredReplicasAnnotation: "5"}}
 	terminating := func(p *corev1.Pod) { p.DeletionTimestamp = new(metav1.Unix(1, 0)) }
+	oneCPU := fixture.Capacity(corev1.ResourceCPU, "1")
 	four, five := new(int32(4)), new(int32(5))
 	packing := configv1.KubeSchedulerProfile{SchedulerName: new(ours), PluginConfig: append(spread.Args{KeepReplicasApart: true}.PluginConfig(),
 		configv1.PluginConfig{Name: "NodeResourcesFit", Args: runtime.RawExtension{Raw: []byte(`{"scoringStrategy":{"type":"MostAllocated"}}`)}})}
@@ -27,7 +27,7 @@ func TestANodesShareOfAControllersPods(t *testing.T) {
 	for name, tc := range map[string]struct {
 		kind       string
 		controller runtime.Object
-		old        []func(*corev1.Pod)
+		old        []fixture.PodOption
 		want       string
 	}{
 		"a ReplicaSet of four":             {"ReplicaSet", &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: four}}, nil, "empty"},
@@ -37,34 +37,20 @@ func TestANodesShareOfAControllersPods(t *testing.T) {
 		"a ReplicationController of four":  {"ReplicationController", &corev1.ReplicationController{ObjectMeta: meta, Spec: corev1.ReplicationControllerSpec{Replicas: four}}, nil, "empty"},
 		"a ReplicationController of five":  {"ReplicationController", &corev1.ReplicationController{ObjectMeta: meta, Spec: corev1.ReplicationControllerSpec{Replicas: five}}, nil, "used"},
 		"a controller that is not seen":    {"ReplicaSet", nil, nil, "empty"},
-		"a terminating pod does not count": {"ReplicaSet", nil, []func(*corev1.Pod){terminating}, "used"},
-		"nor does another revision's":      {"ReplicaSet", nil, []func(*corev1.Pod){ownedBy("ReplicaSet", "web-old")}, "used"},
+		"a terminating pod does not count": {"ReplicaSet", nil, []fixture.PodOption{terminating}, "used"},
+		"nor does another revision's":      {"ReplicaSet", nil, []fixture.PodOption{ownedBy("ReplicaSet", "web-old")}, "used"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			owner := ownedBy(tc.kind, "web")
-			old := pod("old", nil, append([]func(*corev1.Pod){owner, on("used"), withContainer}, tc.old...)...)
-			objects := []runtime.Object{withCPU(node("empty", nil)), withCPU(node("used", nil)), old, pod("new", nil, owner, withContainer)}
-			stored := objects
+			old := pod("old", nil, append([]fixture.PodOption{owner, on("used")}, tc.old...)...)
+			objects := []runtime.Object{fixture.Node("empty", oneCPU), fixture.Node("used", oneCPU), old, pod("new", nil, owner)}
 			if tc.controller != nil {
-				stored = append(stored, tc.controller)
+				objects = append(objects, tc.controller)
 			}
-			c, err := newCluster(t, assemble.New, decode(t, packing), stored...)
-			must(t, err)
-			c.start(objects)
-			c.informers.WaitForCacheSync(t.Context().Done())
+			c := startCluster(t, decode(t, packing), objects...)
 			if chosen, _ := c.try("new"); chosen != tc.want {
 				t.Errorf("chose %s, want %s", chosen, tc.want)
 			}
 		})
 	}
-}
-
-// withContainer gives a pod the default requests by which MostAllocated scores it.
-func withContainer(p *corev1.Pod) {
-	p.Spec.Containers = []corev1.Container{{Name: "app"}}
-}
-
-func withCPU(n *corev1.Node) *corev1.Node {
-	n.Status.Allocatable[corev1.ResourceCPU] = resource.MustParse("1")
-	return n
 }

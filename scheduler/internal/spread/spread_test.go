@@ -75,11 +75,11 @@ func TestWhichPodsAreSpreadAndCounted(t *testing.T) {
 
 func TestEachProfileHasItsOwnDefaults(t *testing.T) {
 	job := ownedBy("Job", "sum")
-	profiles := decode(t, profileWith(t, ours, hard(zone)), profileWith(t, "none"), configv1.KubeSchedulerProfile{SchedulerName: new("stock")})
+	profiles := decode(t, profileWith(t, ours, hard(zone)), profileWith(t, "none"), configv1.KubeSchedulerProfile{SchedulerName: new("upstream")})
 	c := startCluster(t, profiles, twoZones(pod("old", nil, job, on("a")),
-		pod(ours, nil, job), pod("none", nil, job, scheduledBy("none")), pod("stock", nil, job, scheduledBy("stock")))...)
+		pod(ours, nil, job), pod("none", nil, job, scheduledBy("none")), pod("upstream", nil, job, scheduledBy("upstream")))...)
 
-	for name, want := range map[string][]string{ours: {"b"}, "none": {"a", "b"}, "stock": {"a", "b"}} {
+	for name, want := range map[string][]string{ours: {"b"}, "none": {"a", "b"}, "upstream": {"a", "b"}} {
 		if _, got := c.try(name); !slices.Equal(got, want) {
 			t.Errorf("profile %s admitted %v, want %v", name, got, want)
 		}

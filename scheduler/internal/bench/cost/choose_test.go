@@ -33,9 +33,9 @@ const (
 // work is a row of the table in docs/performance.md.
 type work struct {
 	name string
-	// plimsoll is a SchedulerProfile's spec, and stock a KubeSchedulerConfiguration's profile.
-	plimsoll, stock []byte
-	// plimsollOnly is set for a row that shares stock's figures with another.
+	// plimsoll is a SchedulerProfile's spec, and upstream a KubeSchedulerConfiguration's profile.
+	plimsoll, upstream []byte
+	// plimsollOnly is set for a row that shares upstream's figures with another.
 	plimsollOnly bool
 	// pod is nil on the live cluster.
 	pod func(c cluster, serial int) *corev1.Pod
@@ -93,12 +93,12 @@ func loadPackingSpec(b *testing.B) []byte {
 
 func works(b *testing.B) []work {
 	spec := func(s string) []byte { return []byte(s) }
-	stockSpread := func(list string) []byte {
+	upstreamSpread := func(list string) []byte {
 		return spec("pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List, " + list + "}}]\n")
 	}
 	var rendered struct{ Profiles []runtime.RawExtension }
 	must(b, yaml.Unmarshal(resolve(b, loadPackingSpec(b)).Config, &rendered))
-	stockLoad, err := yaml.JSONToYAML(rendered.Profiles[0].Raw)
+	upstreamLoad, err := yaml.JSONToYAML(rendered.Profiles[0].Raw)
 	must(b, err)
 
 	return []work{
@@ -107,12 +107,12 @@ func works(b *testing.B) []work {
 		{name: "live-adaptive", plimsollOnly: true},
 		{name: "ownerless", pod: ownerless, plimsoll: spec(everyNode)},
 		{name: "replicas", pod: replica, plimsoll: spec(everyNode)},
-		{name: "hard-zone", pod: replica, plimsoll: spec(everyNode + "topologySpread: {" + hardZone + "}"), stock: append(stockSpread(hardZone), everyNode...)},
-		{name: "load-packing", pod: replica, plimsoll: loadPackingSpec(b), stock: append(stockLoad, everyNode...)},
+		{name: "hard-zone", pod: replica, plimsoll: spec(everyNode + "topologySpread: {" + hardZone + "}"), upstream: append(upstreamSpread(hardZone), everyNode...)},
+		{name: "load-packing", pod: replica, plimsoll: loadPackingSpec(b), upstream: append(upstreamLoad, everyNode...)},
 		{name: "unlike", pod: unlike},
 		{name: "unique", pod: unique, plimsoll: spec(everyNode)},
 		{name: "pod-affinity", pod: withAffinity},
-		{name: "batched", pod: alike, plimsoll: spec("topologySpread: {defaultConstraints: []}"), stock: stockSpread("defaultConstraints: []")},
+		{name: "batched", pod: alike, plimsoll: spec("topologySpread: {defaultConstraints: []}"), upstream: upstreamSpread("defaultConstraints: []")},
 	}
 }
 
@@ -124,7 +124,7 @@ func resolve(b *testing.B, specYAML []byte) *profile.Resolved {
 	return resolved
 }
 
-func stockConfig(b *testing.B, profileYAML []byte) *config.KubeSchedulerConfiguration {
+func upstreamConfig(b *testing.B, profileYAML []byte) *config.KubeSchedulerConfiguration {
 	asJSON, err := yaml.YAMLToJSON(profileYAML)
 	must(b, err)
 	var decoded config.KubeSchedulerConfiguration
@@ -146,7 +146,7 @@ func BenchmarkChoose(b *testing.B) {
 				run.scenario = func() scenario { return newStaticCluster(cluster{nodes: nodes, pods: nodes * podsPerNode}, w.pod) }
 			}
 			if !w.plimsollOnly {
-				run.benchmark(b, name+"stock", assemble.NewUpstream, stockConfig(b, w.stock))
+				run.benchmark(b, name+"upstream", assemble.NewUpstream, upstreamConfig(b, w.upstream))
 			}
 			run.benchmark(b, name+"plimsoll", assemble.New, resolve(b, w.plimsoll).Effective)
 		}

@@ -1,4 +1,4 @@
-// Package cost measures what Plimsoll and stock kube-scheduler spend on the same cluster and pods.
+// Package cost measures what Plimsoll and kube-scheduler spend on the same cluster and pods.
 package cost
 
 import (

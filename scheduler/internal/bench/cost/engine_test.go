@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
@@ -23,10 +22,9 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugins"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
-
-type buildFunc = func(context.Context, kubernetes.Interface, *config.KubeSchedulerConfiguration, assemble.Options) (*assemble.Scheduler, error)
 
 // engineRun says what an in-process benchmark measures.
 type engineRun struct {
@@ -37,7 +35,7 @@ type engineRun struct {
 }
 
 // benchmark has one scheduler serve all runs of a -count, and then stops it, so that only one is in memory at a time.
-func (r engineRun) benchmark(b *testing.B, name string, build buildFunc, cfg *config.KubeSchedulerConfiguration) {
+func (r engineRun) benchmark(b *testing.B, name string, build schedulertest.Build, cfg *config.KubeSchedulerConfiguration) {
 	var (
 		e *engine
 		// first is how long the first pod takes, which fills the snapshot and the indexes.
@@ -68,7 +66,7 @@ func (r engineRun) benchmark(b *testing.B, name string, build buildFunc, cfg *co
 type engine struct {
 	ctx      context.Context
 	stop     func()
-	sched    *assemble.Scheduler
+	sched    *schedulertest.Scheduler
 	scenario scenario
 	meter    *meter
 	// admit is the transform that would label a new pod on its way in.
@@ -79,17 +77,16 @@ type engine struct {
 	refreshed   chan struct{}
 }
 
-func startEngine(b *testing.B, s scenario, build buildFunc, cfg *config.KubeSchedulerConfiguration) *engine {
+func startEngine(b *testing.B, s scenario, build schedulertest.Build, cfg *config.KubeSchedulerConfiguration) *engine {
 	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), logr.Discard()))
 	e := &engine{ctx: ctx, scenario: s, admit: spread.PodTransform(cfg.Profiles), clock: clocktesting.NewFakeClock(time.Now()), refreshed: make(chan struct{}, 1)}
 	e.nextRefresh = e.clock.Now().Add(load.MaxInterval)
 	var err error
-	e.sched, err = build(ctx, clientListing(b, s.objects()), cfg, assemble.Options{
+	e.sched, err = schedulertest.Start(ctx, build, clientListing(b, s.objects()), cfg, assemble.Options{
 		Registry: plugins.BuiltIn,
 		Usage:    load.Options{Source: e, Clock: e.clock, Report: func(leaseannotation.LoadMetrics) { e.refreshed <- struct{}{} }},
 	})
 	must(b, err)
-	must(b, e.sched.StartInformers(ctx))
 	e.awaitRefresh()
 	e.stop = func() {
 		cancel()
@@ -99,7 +96,7 @@ func startEngine(b *testing.B, s scenario, build buildFunc, cfg *config.KubeSche
 }
 
 // clientListing returns a client that lists each object once. It keeps no copy, which would count as the scheduler's heap.
-func clientListing(b *testing.B, objects []object) kubernetes.Interface {
+func clientListing(b *testing.B, objects []object) *fake.Clientset {
 	byResource := map[schema.GroupVersionResource][]runtime.Object{}
 	for _, o := range objects {
 		resource := resourceOf(o)
@@ -146,8 +143,7 @@ func (e *engine) place(b *testing.B, pods int, podInterval time.Duration) {
 		e.sched.SchedulingQueue.Add(e.ctx, pod)
 		next, err := e.sched.NextEntity(logger)
 		must(b, err)
-		must(b, e.sched.Cache.UpdateSnapshot(logger, e.sched.Snapshot))
-		result, err := e.sched.SchedulePod(e.ctx, e.sched.Profiles[schedulerName], framework.NewCycleState(), next.(*framework.QueuedPodInfo))
+		result, err := e.sched.Choose(framework.NewCycleState(), next.(*framework.QueuedPodInfo))
 		must(b, err)
 		e.sched.SchedulingQueue.Done(pod.UID)
 

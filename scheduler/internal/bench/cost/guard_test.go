@@ -40,7 +40,7 @@ const (
 // Plimsoll's default limit is more than 2 cores can serve, so in the last row all of the guard's CPU time adds to the burst's.
 func BenchmarkGuardCost(b *testing.B) {
 	server := startServer(b, cluster{nodes: *processNodes, pods: 4 * *processNodes, realistic: true})
-	var stockBytes uint64
+	var upstreamBytes uint64
 	for _, scheduler := range []struct {
 		name    string
 		command []string
@@ -49,7 +49,7 @@ func BenchmarkGuardCost(b *testing.B) {
 		// paced is true if the rate limit sets the pace. The target is for those rows.
 		paced bool
 	}{
-		{"scheduler=stock", []string{"kube-scheduler"}, fmt.Appendf(nil, stockFile, server.kubeconfig, ""), 1000, true},
+		{"scheduler=upstream", []string{"kube-scheduler"}, fmt.Appendf(nil, upstreamFile, server.kubeconfig, ""), 1000, true},
 		{"scheduler=plimsoll-at-300", []string{"plimsoll", "scheduler"}, resolve(b, []byte("tuning: {qps: 300, burst: 100}")).Config, 2000, true},
 		{"scheduler=plimsoll", []string{"plimsoll", "scheduler"}, resolve(b, nil).Config, 2000, false},
 	} {
@@ -59,7 +59,7 @@ func BenchmarkGuardCost(b *testing.B) {
 			for range guardRounds * b.N {
 				alone := runScheduler(b, server, scheduler.command, scheduler.config, scheduler.pods)
 				if scheduler.command[0] == "kube-scheduler" {
-					stockBytes = max(stockBytes, alone.peakBytes)
+					upstreamBytes = max(upstreamBytes, alone.peakBytes)
 				}
 				unguarded += alone.wall
 				used := withGuard(b, server, func() { guarded += runScheduler(b, server, scheduler.command, scheduler.config, scheduler.pods).wall })
@@ -75,11 +75,11 @@ func BenchmarkGuardCost(b *testing.B) {
 			if ratio := float64(guarded) / float64(unguarded); scheduler.paced && ratio > maxGuardTimeRatio {
 				b.Errorf("the burst took %.2f times as long with the guard; the target is %g", ratio, maxGuardTimeRatio)
 			}
-			if stockBytes > 0 {
-				if guardUsed.peakBytes > stockBytes/2 {
-					b.Errorf("the guard used %d MiB, which is more than half of stock's %d MiB", guardUsed.peakBytes>>20, stockBytes>>20)
+			if upstreamBytes > 0 {
+				if guardUsed.peakBytes > upstreamBytes/2 {
+					b.Errorf("the guard used %d MiB, which is more than half of upstream's %d MiB", guardUsed.peakBytes>>20, upstreamBytes>>20)
 				}
-				b.ReportMetric(float64(guardUsed.peakBytes)/float64(stockBytes), "memory-ratio-to-stock")
+				b.ReportMetric(float64(guardUsed.peakBytes)/float64(upstreamBytes), "memory-ratio-to-upstream")
 			}
 		})
 	}

@@ -19,7 +19,7 @@ var processNodes = flag.Int("process-nodes", 5000, "the size of BenchmarkProcess
 const (
 	programs = "../../../../bin"
 
-	stockFile = `
+	upstreamFile = `
 apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 profiles: [{schedulerName: ` + schedulerName + `}]
@@ -28,7 +28,7 @@ clientConnection: {kubeconfig: %q, %s}
 	plimsollsLimits = "qps: 500, burst: 1000"
 )
 
-var stockCommand, plimsollCommand = []string{"kube-scheduler"}, []string{"plimsoll", "scheduler"}
+var upstreamCommand, plimsollCommand = []string{"kube-scheduler"}, []string{"plimsoll", "scheduler"}
 
 // livePods is how many pods arrive in one run of BenchmarkLiveProcess.
 const livePods = 1000
@@ -43,7 +43,7 @@ func BenchmarkLiveProcess(b *testing.B) {
 		command []string
 		config  []byte
 	}{
-		{"work=live/scheduler=stock", stockCommand, fmt.Appendf(nil, stockFile, server.kubeconfig, plimsollsLimits)},
+		{"work=live/scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, plimsollsLimits)},
 		{"work=live/scheduler=plimsoll", plimsollCommand, resolve(b, []byte(everyNode)).Config},
 		{"work=live-load-packing/scheduler=plimsoll", plimsollCommand, resolve(b, loadPackingSpec(b)).Config},
 	} {
@@ -67,9 +67,9 @@ func BenchmarkProcess(b *testing.B) {
 		config  []byte
 		pods    int
 	}{
-		{"work=same-limits/scheduler=stock", stockCommand, fmt.Appendf(nil, stockFile, server.kubeconfig, plimsollsLimits), 2000},
+		{"work=same-limits/scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, plimsollsLimits), 2000},
 		{"work=same-limits/scheduler=plimsoll", plimsollCommand, resolve(b, []byte(everyNode)).Config, 2000},
-		{"work=own-defaults/scheduler=stock", stockCommand, fmt.Appendf(nil, stockFile, server.kubeconfig, ""), 1000},
+		{"work=own-defaults/scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, ""), 1000},
 		{"work=own-defaults/scheduler=plimsoll", plimsollCommand, resolve(b, nil).Config, 2000},
 	} {
 		b.Run(contender.name, func(b *testing.B) {

@@ -99,7 +99,7 @@ func (s *simulation) create(ctx context.Context, tb testing.TB, d *workload, wan
 	s.created++
 	pod := d.pod(wanted, r.ordinal, s.created)
 	s.addOwner(tb, d.owner(wanted))
-	if pod.Spec.NodeName = s.choose(ctx, tb, pod); pod.Spec.NodeName == "" {
+	if pod.Spec.NodeName = s.choose(tb, pod); pod.Spec.NodeName == "" {
 		return false
 	}
 	r.node, r.cpuFactor = s.nodes[pod.Spec.NodeName], math.Exp(d.skew*s.random.NormFloat64()-d.skew*d.skew/2)

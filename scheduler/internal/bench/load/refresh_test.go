@@ -46,7 +46,7 @@ func BenchmarkRefresh(b *testing.B) {
 			if c == rejecting {
 				pod := s.workloads[1].pod(change{}, 0, 0)
 				must(b, s.pods.Add(pod))
-				if node := s.choose(ctx, b, pod); node != "" {
+				if node := s.choose(b, pod); node != "" {
 					b.Fatalf("the pod fits on %s", node)
 				}
 			}

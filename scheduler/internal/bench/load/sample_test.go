@@ -28,7 +28,7 @@ func TestSampleHoldsTheTargetAgainstALargeImage(t *testing.T) {
 	web := &workload{name: "web", requests: load.Amounts{load.CPU: 250}, limits: load.Amounts{load.CPU: 500}}
 	pod := web.pod(change{}, 0, 0)
 	pod.Spec.Containers[0].Image = image
-	if node := placer.choose(ctx, t, pod); node != nodes[8].Name && node != nodes[9].Name {
+	if node := placer.choose(t, pod); node != nodes[8].Name && node != nodes[9].Name {
 		t.Errorf("the pod went to %q, want an empty node", node)
 	}
 }

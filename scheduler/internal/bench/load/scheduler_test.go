@@ -15,7 +15,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/client-go/kubernetes/fake"
 	toolscache "k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -27,9 +26,13 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 )
 
 const (
@@ -48,7 +51,7 @@ type contender struct {
 
 // placer runs a profile's real filters and scorers. Only the choice among equal nodes is its own, to be seeded.
 type placer struct {
-	scheduler *assemble.Scheduler
+	scheduler *schedulertest.Scheduler
 	// The informers' stores are written directly, so that no step has to wait for a watch.
 	pods      toolscache.Store
 	transform func(*corev1.Pod)
@@ -96,13 +99,12 @@ func newPlacer(ctx context.Context, tb testing.TB, c contender, nodes []*node, f
 	}
 	configuration := resolved.Effective.DeepCopy()
 	configuration.Parallelism = 1
-	sched, err := assemble.New(ctx, fake.NewSimpleClientset(objects...), configuration, assemble.Options{
+	sched, err := schedulertest.Start(ctx, assemble.New, fakeapi.New(objects...), configuration, assemble.Options{
 		Registry:        resolved.Registry(),
-		WrapSchedulePod: func(assemble.SchedulePodFunc) assemble.SchedulePodFunc { return p.schedulePod },
+		WrapSchedulePod: func(hook.SchedulePodFunc) hook.SchedulePodFunc { return p.schedulePod },
 		Usage:           load.Options{Source: p.source, Clock: p.clock, Report: func(leaseannotation.LoadMetrics) { p.refreshed <- struct{}{} }},
 	})
 	must(tb, err)
-	must(tb, sched.StartInformers(ctx))
 	p.scheduler, p.transform = sched, spread.PodTransform(configuration.Profiles)
 	p.pods = sched.Informers.Core().V1().Pods().Informer().GetStore()
 	p.awaitRefresh()
@@ -149,12 +151,13 @@ func (p *placer) replace(ctx context.Context, tb testing.TB, old, updated *corev
 }
 
 // choose returns the best node for the pod, or "".
-func (p *placer) choose(ctx context.Context, tb testing.TB, pod *corev1.Pod) string {
-	must(tb, p.scheduler.Cache.UpdateSnapshot(klog.FromContext(ctx), p.scheduler.Snapshot))
+func (p *placer) choose(tb testing.TB, pod *corev1.Pod) string {
 	p.transform(pod)
 	info, err := framework.NewPodInfo(pod)
 	must(tb, err)
-	result, err := p.scheduler.SchedulePodWithoutFastPath(ctx, p.scheduler.Profiles[profileName], framework.NewCycleState(), &framework.QueuedPodInfo{PodInfo: info})
+	state := framework.NewCycleState()
+	fastpath.Bypass(state)
+	result, err := p.scheduler.Choose(state, &framework.QueuedPodInfo{PodInfo: info})
 	must(tb, err)
 	return result.SuggestedHost
 }

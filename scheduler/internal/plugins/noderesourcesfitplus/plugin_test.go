@@ -7,7 +7,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/latest"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -15,6 +14,8 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -61,7 +62,7 @@ func TestScore(t *testing.T) {
 			p.Plugins.Score = config.PluginSet{Disabled: []config.Plugin{{Name: "*"}}, Enabled: []config.Plugin{{Name: Name}}}
 			p.Plugins.PreScore = p.Plugins.Score
 			p.PluginConfig = append(p.PluginConfig, config.PluginConfig{Name: Name, Args: &runtime.Unknown{Raw: toJSON(t, test.args)}})
-			sched, err := assemble.New(t.Context(), fake.NewSimpleClientset(), configuration, assemble.Options{Registry: plugin.NewRegistry(Declaration)})
+			sched, err := schedulertest.Start(t.Context(), assemble.New, fakeapi.New(), configuration, assemble.Options{Registry: plugin.NewRegistry(Declaration)})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -14,8 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
-	clienttesting "k8s.io/client-go/testing"
-	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -26,8 +24,11 @@ import (
 
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
+	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/schedulertest"
+	"plimsoll.dev/plimsoll/test/fakeapi"
 )
 
 const (
@@ -102,22 +103,10 @@ type rig struct {
 
 // newRig makes a node of 4 cores for each load.
 func newRig(t *testing.T, loads map[string]float64) *rig {
-	r := &rig{t: t, client: fake.NewSimpleClientset(), source: &stubSource{loads: loads}, attempts: map[string]int{}}
+	r := &rig{t: t, client: fakeapi.New(), source: &stubSource{loads: loads}, attempts: map[string]int{}}
 	for name := range loads {
 		r.must(r.client.Tracker().Add(nodeOf(name, "4")))
 	}
-	r.client.PrependReactor("create", "pods", func(action clienttesting.Action) (bool, runtime.Object, error) {
-		binding, ok := action.(clienttesting.CreateAction).GetObject().(*corev1.Binding)
-		if !ok {
-			return false, nil, nil
-		}
-		object, err := r.client.Tracker().Get(action.GetResource(), binding.Namespace, binding.Name)
-		if err != nil {
-			return true, nil, err
-		}
-		object.(*corev1.Pod).Spec.NodeName = binding.Target.Name
-		return true, binding, r.client.Tracker().Update(action.GetResource(), object, binding.Namespace)
-	})
 	return r
 }
 
@@ -155,7 +144,7 @@ func (r *rig) start(args string, adjust ...func(*config.Plugins)) (stop func()) 
 	for _, change := range adjust {
 		change(plugins)
 	}
-	ctx, cancel := context.WithCancel(klog.NewContext(r.t.Context(), klog.Logger{}))
+	ctx, cancel := context.WithCancel(r.t.Context())
 	configuration, err := latest.Default()
 	r.must(err)
 	configuration.Profiles = []config.KubeSchedulerProfile{{
@@ -166,7 +155,7 @@ func (r *rig) start(args string, adjust ...func(*config.Plugins)) (stop func()) 
 			{Name: names.NodeAffinity, Args: &config.NodeAffinityArgs{}},
 		},
 	}}
-	sched, err := assemble.New(ctx, r.client, configuration, assemble.Options{Registry: plugin.NewRegistry(Declaration), WrapSchedulePod: r.countAttempts, Usage: load.Options{
+	sched, err := schedulertest.Start(ctx, assemble.New, r.client, configuration, assemble.Options{Registry: plugin.NewRegistry(Declaration), WrapSchedulePod: r.countAttempts, Usage: load.Options{
 		Source: r.source,
 		Report: func(state leaseannotation.LoadMetrics) {
 			r.mu.Lock()
@@ -180,8 +169,7 @@ func (r *rig) start(args string, adjust ...func(*config.Plugins)) (stop func()) 
 			r.plugin = p
 		}
 	}
-	r.must(sched.StartInformers(ctx))
-	go sched.Run(ctx)
+	go sched.Run(sched.Ctx)
 	stop = func() {
 		cancel()
 		sched.Informers.Shutdown()
@@ -191,7 +179,7 @@ func (r *rig) start(args string, adjust ...func(*config.Plugins)) (stop func()) 
 	return stop
 }
 
-func (r *rig) countAttempts(next assemble.SchedulePodFunc) assemble.SchedulePodFunc {
+func (r *rig) countAttempts(next hook.SchedulePodFunc) hook.SchedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
 		r.mu.Lock()
 		r.attempts[pod.Pod.Name]++

@@ -46,7 +46,7 @@ func rewrite(resultsFile, pageFile string) error {
 	return os.WriteFile(pageFile, slices.Concat(page[:at[3]], []byte(text), page[at[4]:]), 0o644)
 }
 
-// results has the values of each benchmark and unit, as in "Choose/work=unlike/nodes=500/scheduler=stock cpu-sec/pod".
+// results has the values of each benchmark and unit, as in "Choose/work=unlike/nodes=500/scheduler=upstream cpu-sec/pod".
 type results struct {
 	values       map[string][]float64
 	model, cores string

@@ -22,7 +22,7 @@ var (
 func (u unit) text(value float64) string { return fmt.Sprintf(u.format, value*u.scale) }
 
 func tables(r *results) string {
-	runs := func(benchmark string) int { return len(r.values[benchmark+"/scheduler=stock "+cpu.name]) }
+	runs := func(benchmark string) int { return len(r.values[benchmark+"/scheduler=upstream "+cpu.name]) }
 	return fmt.Sprintf("Measured on %s cores (%s). Each figure is the median of %d runs for choosing a node, and of %d otherwise.\n\n",
 		r.cores, r.model, runs("Choose/work=live/nodes=5000"), runs("LiveProcess/work=live")) +
 		strings.Join([]string{processTable(r), chooseTable(r), scaleTable(r)}, "\n")
@@ -31,13 +31,13 @@ func tables(r *results) string {
 func processTable(r *results) string {
 	const live, packing, burst = "LiveProcess/work=live", "LiveProcess/work=live-load-packing", "Process/work=same-limits"
 	var text strings.Builder
-	text.WriteString("| The whole process | Plimsoll | Stock | Ratio | Target |\n|---|--:|--:|--:|--:|\n")
+	text.WriteString("| The whole process | Plimsoll | Upstream | Ratio | Target |\n|---|--:|--:|--:|--:|\n")
 	for _, row := range []struct {
 		title, benchmark string
-		// stock is the benchmark to compare with, if it is another.
-		stock  string
-		unit   unit
-		target float64
+		// upstream is the benchmark to compare with, if it is another.
+		upstream string
+		unit     unit
+		target   float64
 	}{
 		{"**live cluster: CPU per pod**", live, "", cpu, 0.25},
 		{"live cluster: peak resident memory", live, "", memory, 0.5},
@@ -48,20 +48,20 @@ func processTable(r *results) string {
 		{"static cluster, a burst: pods bound a second", burst, "", rate, 0},
 		{"the same, each with its own defaults", "Process/work=own-defaults", "", rate, 0},
 	} {
-		ours, stock := r.median(row.benchmark, "plimsoll", row.unit.name), r.median(cmp.Or(row.stock, row.benchmark), "stock", row.unit.name)
-		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", row.title, row.unit.text(ours), row.unit.text(stock), against(ours/stock, row.target))
+		ours, upstream := r.median(row.benchmark, "plimsoll", row.unit.name), r.median(cmp.Or(row.upstream, row.benchmark), "upstream", row.unit.name)
+		fmt.Fprintf(&text, "| %s | %s | %s | %s |\n", row.title, row.unit.text(ours), row.unit.text(upstream), against(ours/upstream, row.target))
 	}
 	return text.String()
 }
 
 func chooseTable(r *results) string {
 	var text strings.Builder
-	text.WriteString("| CPU to choose a node for | Nodes scored: Plimsoll, stock | Plimsoll | Stock | Ratio | Target | Ratio at 500 nodes |\n|---|---|--:|--:|--:|--:|--:|\n")
+	text.WriteString("| CPU to choose a node for | Nodes scored: Plimsoll, upstream | Plimsoll | Upstream | Ratio | Target | Ratio at 500 nodes |\n|---|---|--:|--:|--:|--:|--:|\n")
 	for _, row := range []struct {
 		title, scored string
-		// stockWork is the work to compare with, if it is another.
-		work, stockWork string
-		target          float64
+		// upstreamWork is the work to compare with, if it is another.
+		work, upstreamWork string
+		target             float64
 	}{
 		{"the live cluster's pods", "all, adaptive", "live", "", 0},
 		{"the same, with the load-packing sample", "all, adaptive", "live-load-packing", "live", 0},
@@ -73,17 +73,17 @@ func chooseTable(r *results) string {
 		{"ReplicaSet pods, a hard zone default", "all, all", "hard-zone", "", 0.2},
 		{"ReplicaSet pods, the load-packing sample", "all, all", "load-packing", "", 0.2},
 		{"pods with pod affinity", "both adaptive", "pod-affinity", "", 0.15},
-		{"identical pods, which stock batches", "both adaptive", "batched", "", 1.1},
+		{"identical pods, which upstream batches", "both adaptive", "batched", "", 1.1},
 	} {
-		medians := func(nodes int) (ours, stock float64) {
+		medians := func(nodes int) (ours, upstream float64) {
 			const benchmark = "Choose/work=%s/nodes=%d"
 			return r.median(fmt.Sprintf(benchmark, row.work, nodes), "plimsoll", cpu.name),
-				r.median(fmt.Sprintf(benchmark, cmp.Or(row.stockWork, row.work), nodes), "stock", cpu.name)
+				r.median(fmt.Sprintf(benchmark, cmp.Or(row.upstreamWork, row.work), nodes), "upstream", cpu.name)
 		}
-		ours, stock := medians(5000)
-		smallOurs, smallStock := medians(500)
+		ours, upstream := medians(5000)
+		smallOurs, smallUpstream := medians(500)
 		fmt.Fprintf(&text, "| %s | %s | %s | %s | %s | %.2f |\n",
-			row.title, row.scored, cpu.text(ours), cpu.text(stock), against(ours/stock, row.target), smallOurs/smallStock)
+			row.title, row.scored, cpu.text(ours), cpu.text(upstream), against(ours/upstream, row.target), smallOurs/smallUpstream)
 	}
 	return text.String()
 }

@@ -1,14 +1,14 @@
-package differential
+// Package randomcluster changes the objects of an in-memory API server at random, in every way that a scheduler plugin can notice.
+package randomcluster
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"math/rand/v2"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -24,19 +24,33 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"plimsoll.dev/plimsoll/test/fakeapi"
 )
+
+// ProfileName is the scheduler name of every pod in a History.
+const ProfileName = "ours"
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
 
 type object interface {
 	runtime.Object
 	metav1.Object
 }
 
-// Cluster is a fake API server whose objects change at random. Every scheduler has seen each change before the next.
-type Cluster struct {
+// History is a fake API server whose objects change at random. Every scheduler has seen each change before the next.
+type History struct {
+	Client *fake.Clientset
+	// Examples, if set, are mixed into the random pods and nodes.
+	Examples Examples
+
 	dice
 	t         *testing.T
-	examples  Examples
-	client    *fake.Clientset
 	serial    int
 	templates []*corev1.Pod
 	nodes     []*corev1.Node
@@ -44,17 +58,17 @@ type Cluster struct {
 	nominated []*corev1.Pod
 }
 
-// NewCluster returns an empty cluster. It must be used within InBubble.
-func NewCluster(t *testing.T, random *rand.Rand) *Cluster {
-	return &Cluster{dice: dice{random}, t: t, client: fake.NewSimpleClientset()}
+// New returns an empty cluster. It must be used within fakeapi.InBubble.
+func New(t *testing.T, random *rand.Rand) *History {
+	return &History{dice: dice{random}, t: t, Client: fakeapi.New()}
 }
 
-func (c *Cluster) next() int {
+func (c *History) next() int {
 	c.serial++
 	return c.serial
 }
 
-func (c *Cluster) resourceOf(o object) schema.GroupVersionResource {
+func (c *History) resourceOf(o object) schema.GroupVersionResource {
 	kinds, _, err := scheme.Scheme.ObjectKinds(o)
 	must(c.t, err)
 	plural, _ := meta.UnsafeGuessKindToResource(kinds[0])
@@ -62,23 +76,23 @@ func (c *Cluster) resourceOf(o object) schema.GroupVersionResource {
 }
 
 // Put creates or replaces an object.
-func (c *Cluster) Put(o object) {
+func (c *History) Put(o object) {
 	o.SetResourceVersion(strconv.Itoa(c.next()))
-	err := c.client.Tracker().Update(c.resourceOf(o), o, o.GetNamespace())
+	err := c.Client.Tracker().Update(c.resourceOf(o), o, o.GetNamespace())
 	if apierrors.IsNotFound(err) {
-		err = c.client.Tracker().Create(c.resourceOf(o), o, o.GetNamespace())
+		err = c.Client.Tracker().Create(c.resourceOf(o), o, o.GetNamespace())
 	}
 	must(c.t, err)
 	synctest.Wait()
 }
 
 // Remove deletes an object.
-func (c *Cluster) Remove(o object) {
-	must(c.t, c.client.Tracker().Delete(c.resourceOf(o), o.GetNamespace(), o.GetName()))
+func (c *History) Remove(o object) {
+	must(c.t, c.Client.Tracker().Delete(c.resourceOf(o), o.GetNamespace(), o.GetName()))
 	synctest.Wait()
 }
 
-func removeOne[T object](c *Cluster, from *[]T) {
+func removeOne[T object](c *History, from *[]T) {
 	if len(*from) > 2 {
 		i := c.IntN(len(*from))
 		c.Remove((*from)[i])
@@ -86,7 +100,8 @@ func removeOne[T object](c *Cluster, from *[]T) {
 	}
 }
 
-func (c *Cluster) begin(nodes int) {
+// Begin fills the cluster with that many nodes, with pods, and with what pods refer to.
+func (c *History) Begin(nodes int) {
 	// Two schedulers refresh their load up to 100 ms apart. Nothing must happen in between.
 	time.Sleep(time.Second / 2)
 	for range 12 {
@@ -110,7 +125,37 @@ func (c *Cluster) begin(nodes int) {
 	}
 }
 
-func (c *Cluster) step() {
+// Step makes up to three changes.
+func (c *History) Step() {
+	for range 1 + c.IntN(3) {
+		c.change()
+	}
+}
+
+// Replicas yields one or two pending pods of one template, which is what upstream batches. Each is in the cluster by then.
+func (c *History) Replicas(yield func(*corev1.Pod) bool) {
+	template := pick(c.dice, c.templates...)
+	for range 1 + c.IntN(2) {
+		pod := c.PodFrom(template)
+		if c.oneIn(20) {
+			pod.Status.NominatedNodeName = pick(c.dice, c.nodes...).Name
+		}
+		if c.Put(pod); !yield(pod) {
+			return
+		}
+	}
+}
+
+// Settle now and then binds a pending pod to the node, if there is one. Otherwise it removes the pod.
+func (c *History) Settle(pod *corev1.Pod, node string) {
+	if node != "" && c.oneIn(4) {
+		c.Bind(pod, node)
+	} else {
+		c.Remove(pod)
+	}
+}
+
+func (c *History) change() {
 	pick(c.dice,
 		c.changeNode, c.changeNode, c.changeNode, c.changePod, c.changePod, c.changePod, c.bindElsewhere, c.nominate,
 		func() { removeOne(c, &c.bound) }, func() { removeOne(c, &c.bound) }, func() { removeOne(c, &c.bound) }, func() { removeOne(c, &c.bound) },
@@ -126,19 +171,19 @@ func (c *Cluster) step() {
 }
 
 // LetLoadRefresh lets 6 seconds pass. Load is refreshed every 10.
-func (c *Cluster) LetLoadRefresh() {
+func (c *History) LetLoadRefresh() {
 	time.Sleep(6 * time.Second)
 	synctest.Wait()
 }
 
 // addNode takes the first free name, so that nodes come back, at times to pods that were left on them.
-func (c *Cluster) addNode() {
+func (c *History) addNode() {
 	i := 0
 	for slices.ContainsFunc(c.nodes, func(n *corev1.Node) bool { return n.Name == fmt.Sprint("node-", i) }) {
 		i++
 	}
 	node := c.node(fmt.Sprint("node-", i))
-	c.examples.varyNode(c.dice, node)
+	c.Examples.varyNode(c.dice, node)
 	c.nodes = append(c.nodes, node)
 	c.Put(node)
 	c.Put(&storagev1.CSINode{ObjectMeta: metav1.ObjectMeta{Name: node.Name}, Spec: storagev1.CSINodeSpec{
@@ -150,44 +195,44 @@ func (c *Cluster) addNode() {
 	}})
 }
 
-func (c *Cluster) changeNode() {
+func (c *History) changeNode() {
 	node := pick(c.dice, c.nodes...)
 	pick(c.dice, nodeChanges...)(c.dice, node)
-	c.examples.varyNode(c.dice, node)
+	c.Examples.varyNode(c.dice, node)
 	c.Put(node)
 }
 
-func (c *Cluster) newPod() *corev1.Pod { return c.PodFrom(pick(c.dice, c.templates...)) }
+func (c *History) newPod() *corev1.Pod { return c.PodFrom(pick(c.dice, c.templates...)) }
 
 // PodFrom returns a pod with a name of its own, which is not in the cluster yet.
-func (c *Cluster) PodFrom(template *corev1.Pod) *corev1.Pod {
+func (c *History) PodFrom(template *corev1.Pod) *corev1.Pod {
 	pod := c.instance(template, c.next())
-	c.examples.varyPodMetadata(c.dice, pod)
+	c.Examples.varyPodMetadata(c.dice, pod)
 	return pod
 }
 
-func (c *Cluster) newTemplate() *corev1.Pod {
+func (c *History) newTemplate() *corev1.Pod {
 	template := c.template(c.templates)
-	c.examples.varyPodResources(c.dice, template)
+	c.Examples.varyPodResources(c.dice, template)
 	return template
 }
 
 // Bind puts the pod on a node.
-func (c *Cluster) Bind(pod *corev1.Pod, node string) {
+func (c *History) Bind(pod *corev1.Pod, node string) {
 	pod.Spec.NodeName = node
 	c.bound = append(c.bound, pod)
 	c.Put(pod)
 }
 
-func (c *Cluster) bindElsewhere() { c.Bind(c.newPod(), pick(c.dice, c.nodes...).Name) }
+func (c *History) bindElsewhere() { c.Bind(c.newPod(), pick(c.dice, c.nodes...).Name) }
 
-func (c *Cluster) changePod() {
+func (c *History) changePod() {
 	pod := pick(c.dice, c.bound...)
 	pick(c.dice, podChanges...)(c.dice, pod)
 	c.Put(pod)
 }
 
-func (c *Cluster) nominate() {
+func (c *History) nominate() {
 	removeOne(c, &c.nominated)
 	pod := c.newPod()
 	pod.Spec.Priority, pod.Status.NominatedNodeName = new(pick[int32](c.dice, -1, 10, 10)), pick(c.dice, c.nodes...).Name
@@ -195,17 +240,17 @@ func (c *Cluster) nominate() {
 	c.Put(pod)
 }
 
-func (c *Cluster) putNamespace(name string) {
+func (c *History) putNamespace(name string) {
 	c.Put(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name, Labels: labels.Set{"tier": pick(c.dice, tiers...)}}})
 }
 
-func (c *Cluster) putOwners(namespace, app string) {
+func (c *History) putOwners(namespace, app string) {
 	name := metav1.ObjectMeta{Namespace: namespace, Name: app}
 	c.Put(&appsv1.ReplicaSet{ObjectMeta: name, Spec: appsv1.ReplicaSetSpec{Selector: c.selector()}})
 	c.Put(&appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{Selector: c.selector()}})
 }
 
-func (c *Cluster) changeService() {
+func (c *History) changeService() {
 	c.Put(&corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: pick(c.dice, namespaces...), Name: "front"},
 		Spec:       corev1.ServiceSpec{Selector: pick(c.dice, nil, labels.Set{"track": "new"}, labels.Set{"app": "web"})},
@@ -213,7 +258,7 @@ func (c *Cluster) changeService() {
 }
 
 // putVolume puts a volume in some zone, and a claim that has it or waits for it.
-func (c *Cluster) putVolume(namespace, name string) {
+func (c *History) putVolume(namespace, name string) {
 	modes := []corev1.PersistentVolumeAccessMode{pick(c.dice, corev1.ReadWriteOnce, corev1.ReadWriteOnce, corev1.ReadWriteOncePod)}
 	size := func(quantity string) corev1.ResourceList {
 		return corev1.ResourceList{corev1.ResourceStorage: resource.MustParse(quantity)}
@@ -238,7 +283,7 @@ func (c *Cluster) putVolume(namespace, name string) {
 }
 
 // putDeviceClaim asks for two devices or else one, so that DynamicResources scores nodes too.
-func (c *Cluster) putDeviceClaim(namespace, name string) {
+func (c *History) putDeviceClaim(namespace, name string) {
 	claim := &resourcev1.ResourceClaim{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, UID: types.UID(namespace + name)}}
 	claim.Spec.Devices.Requests = []resourcev1.DeviceRequest{{Name: "devices", FirstAvailable: []resourcev1.DeviceSubRequest{
 		{Name: "two", DeviceClassName: "gpu", AllocationMode: resourcev1.DeviceAllocationModeExactCount, Count: 2},
@@ -247,6 +292,6 @@ func (c *Cluster) putDeviceClaim(namespace, name string) {
 	c.Put(claim)
 }
 
-func (c *Cluster) changeDeviceClass() {
+func (c *History) changeDeviceClass() {
 	c.Put(&resourcev1.DeviceClass{ObjectMeta: metav1.ObjectMeta{Name: "gpu"}, Spec: resourcev1.DeviceClassSpec{ExtendedResourceName: pick(c.dice, nil, new(string(gpu)))}})
 }

@@ -1,4 +1,4 @@
-package differential
+package randomcluster
 
 import (
 	"maps"

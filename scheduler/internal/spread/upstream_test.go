@@ -15,9 +15,9 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 )
 
-// TestADefaultAdmitsWhatStockAdmitsForThePodsOwnConstraint runs random clusters
-// through two schedulers. Repeat one with -run 'Stock.*/seed=17$'.
-func TestADefaultAdmitsWhatStockAdmitsForThePodsOwnConstraint(t *testing.T) {
+// TestADefaultAdmitsWhatUpstreamAdmitsForThePodsOwnConstraint runs random clusters
+// through two schedulers. Repeat one with -run 'Upstream.*/seed=17$'.
+func TestADefaultAdmitsWhatUpstreamAdmitsForThePodsOwnConstraint(t *testing.T) {
 	const seeds = 300
 	ran, decisive := 0, 0
 	for seed := range uint64(seeds) {
@@ -31,19 +31,18 @@ func TestADefaultAdmitsWhatStockAdmitsForThePodsOwnConstraint(t *testing.T) {
 			for _, c := range defaults {
 				written.Spec.TopologySpreadConstraints = append(written.Spec.TopologySpreadConstraints, asWrittenOn(pending, c)...)
 			}
-			stockObjects := append(slices.Clone(objects), written, plain)
-			stock, err := newCluster(t, assemble.NewUpstream, decode(t, configv1.KubeSchedulerProfile{SchedulerName: new(ours)}), stockObjects...)
+			upstreamObjects := append(slices.Clone(objects), written, plain)
+			upstream, err := newCluster(t, assemble.NewUpstream, decode(t, configv1.KubeSchedulerProfile{SchedulerName: new(ours)}), upstreamObjects...)
 			must(t, err)
-			stock.start(stockObjects)
-			_, want := stock.try("new")
+			_, want := upstream.try("new")
 
 			c := startCluster(t, decode(t, profileWith(t, ours, defaults...)), append(objects, pending)...)
 			if _, got := c.try("new"); !slices.Equal(got, want) {
-				t.Errorf("admitted %v, stock admits %v\ndefaults: %v\npod: %v", got, want, defaults, pending)
+				t.Errorf("admitted %v, upstream admits %v\ndefaults: %v\npod: %v", got, want, defaults, pending)
 			}
 
 			ran++
-			if _, unconstrained := stock.try("plain"); !slices.Equal(unconstrained, want) {
+			if _, unconstrained := upstream.try("plain"); !slices.Equal(unconstrained, want) {
 				decisive++
 			}
 		})
@@ -54,7 +53,7 @@ func TestADefaultAdmitsWhatStockAdmitsForThePodsOwnConstraint(t *testing.T) {
 }
 
 // asWrittenOn returns what a pod's author would write for a default, or nothing
-// if it does not apply. Stock merges matchLabelKeys into the selector itself.
+// if it does not apply. Upstream merges matchLabelKeys into the selector itself.
 func asWrittenOn(p *corev1.Pod, c constraint) []constraint {
 	switch {
 	case c.LabelSelector != nil:
