@@ -16,8 +16,9 @@ const (
 	shortNameLength = 63
 )
 
-// Encode returns the annotation's value. If the record is too large, Encode shortens the runner-up's name and then
-// sums the plugins that matter least, so the totals stay true. It fails only for names that Kubernetes does not allow.
+// Encode returns the annotation's value. If the record is too large, Encode shortens the runner-up's name, drops the filters
+// and the prediction, and then sums the plugins that matter least, so the totals stay true.
+// It fails only for names that Kubernetes does not allow.
 func (r Record) Encode() (string, error) {
 	encoded, err := json.Marshal(&r)
 	if err != nil || len(encoded) <= MaxSize {
@@ -25,6 +26,10 @@ func (r Record) Encode() (string, error) {
 	}
 	if len(r.RunnerUp) > shortNameLength {
 		r.RunnerUp = r.RunnerUp[:shortNameLength-len("...")] + "..."
+		return r.Encode()
+	}
+	if r.RejectedBy != nil || r.Prediction != nil {
+		r.RejectedBy, r.Prediction = nil, nil
 		return r.Encode()
 	}
 	r.Scores, r.Differences = maps.Clone(r.Scores), maps.Clone(r.Differences)

@@ -133,3 +133,17 @@ func TestDecodeRefusesWhatNoSchedulerWrites(t *testing.T) {
 		}
 	}
 }
+
+func TestALargeRecordLosesItsFiltersAndPrediction(t *testing.T) {
+	record := Record{
+		PodUID: "u", Profile: "packer", Method: OnlyFeasible, Nodes: NodeCounts{2, 2, 1}, Node: "a",
+		RejectedBy: map[string]int{strings.Repeat("a", MaxSize): 1}, Prediction: &Prediction{Source: FromHistory},
+	}
+	encoded, err := record.Encode()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := mustDecode(t, encoded); got.RejectedBy != nil || got.Prediction != nil {
+		t.Errorf("got %s", encoded)
+	}
+}

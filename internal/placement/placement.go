@@ -43,6 +43,13 @@ type Record struct {
 	// RankedFor is the pod whose ranking a Batched decision reused, if it is in the same namespace.
 	RankedFor string `json:"rankedFor,omitempty"`
 
+	// RejectedBy counts the nodes that each filter plugin rejected. It is set only if Method is OnlyFeasible.
+	RejectedBy map[string]int `json:"rejectedBy,omitempty"`
+	// Prediction is set if a load plugin predicted the pod's usage.
+	Prediction *Prediction `json:"prediction,omitempty"`
+	// NodeWithoutMetrics is true if that plugin had no recent sample of the node.
+	NodeWithoutMetrics bool `json:"nodeWithoutMetrics,omitempty"`
+
 	// The rest is set only if Method is Scored.
 
 	// RunnerUp is the node with the next highest total. Only a full record has it.
@@ -60,6 +67,29 @@ type Record struct {
 	// OtherDifferences is the sum of the differences that do not fit in the annotation.
 	OtherDifferences int64 `json:"otherDifferences,omitempty"`
 }
+
+// Prediction is what a load plugin expected a pod to use.
+type Prediction struct {
+	MilliCPU    int64  `json:"milliCPU"`
+	MemoryBytes int64  `json:"memoryBytes"`
+	Source      Source `json:"source"`
+	// RaisedForStartup is true if init containers, or the memory that the workload has needed to start, exceed what Source gives.
+	RaisedForStartup bool `json:"raisedForStartup,omitempty"`
+}
+
+// Source is where a Prediction comes from.
+type Source string
+
+const (
+	// FromHistory is the recent peak of the pod's workload.
+	FromHistory Source = "History"
+	// FromShortHistory is the larger of that peak and FromRequests, because the history is still short.
+	FromShortHistory Source = "ShortHistory"
+	// FromRequests is a multiple of the pod's requests, because its workload has no history.
+	FromRequests Source = "Requests"
+	// FromLimits is the pod's limits or else a multiple of its requests, because the plugin keeps no history.
+	FromLimits Source = "Limits"
+)
 
 // NodeCounts says how far the search for a node went.
 type NodeCounts struct {
@@ -86,6 +116,7 @@ func (r *Record) Reduced() Record {
 	reduced := Record{
 		PodUID: r.PodUID, Profile: r.Profile, Revision: r.Revision, Method: r.Method, Nodes: r.Nodes, Node: r.Node,
 		RankedFor: r.RankedFor, Tied: r.Tied, Differences: map[string]int64{},
+		RejectedBy: r.RejectedBy, Prediction: r.Prediction, NodeWithoutMetrics: r.NodeWithoutMetrics,
 	}
 	for plugin, scores := range r.Scores {
 		// A zero explains nothing, but shows that the plugin did not skip the pod. That can depend on other tenants' pods.

@@ -57,6 +57,7 @@ var _ = Describe("The placement record", func() {
 			metav1.SetMetaDataAnnotation(&pod.ObjectMeta, placement.Annotation, web.Annotations[placement.Annotation])
 		}
 		Expect(placementOf(placed("copy", "recorded", copied, fixture.NodeSelector(corev1.LabelHostname, "avoided")))).To(HaveField("Method", placement.OnlyFeasible))
+		Expect(why("copy")).To(MatchRegexp(`Rejected by +NodeAffinity \(1 node\)`))
 		Expect(placed("quiet", "unrecorded", copied).Annotations).NotTo(HaveKey(placement.Annotation))
 		Expect(why("quiet")).To(ContainSubstring("sets spec.tuning.recordPlacements to false"))
 		placed("pinned", "recorded", copied, fixture.OnNode("plain"))
@@ -66,7 +67,7 @@ var _ = Describe("The placement record", func() {
 		huge := fixture.Pod(namespace, "huge", "recorded", fixture.Request("cpu", "64"))
 		create(ctx, huge, fixture.Pod(namespace, "misspelt", "recordd"))
 		awaitUnschedulable(ctx, huge)
-		Expect(why("huge")).To(And(ContainSubstring("Insufficient cpu"), MatchRegexp(`Profile +Ready`)))
+		Expect(why("huge")).To(And(ContainSubstring("Insufficient cpu"), MatchRegexp(`Profile +Ready`), MatchRegexp(`Nearest fit +(plain|avoided), which has only cpu 4 free`)))
 		Eventually(ctx, why).WithArguments("huge", "-o", "json").Should(ContainSubstring(`"reason": "FailedScheduling"`))
 		Expect(why("huge", "--as=developer")).To(And(ContainSubstring("Insufficient cpu"), ContainSubstring(`cannot get resource "schedulerprofiles"`)))
 		Expect(why("misspelt")).To(ContainSubstring(`no SchedulerProfile is named "recordd"; did you mean "recorded"?`))

@@ -36,6 +36,10 @@ type whyCluster struct {
 	scheduler, record, metadata, spec, status string
 	// profile and events may not be read if they are empty.
 	profile, events string
+	// nodes and pods may not be listed if they are empty.
+	nodes, pods string
+	// subject is pod/web if empty.
+	subject string
 }
 
 func (c whyCluster) ask(t *testing.T, flags string) outcome {
@@ -61,8 +65,13 @@ func (c whyCluster) ask(t *testing.T, flags string) outcome {
 			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "Pod", "metadata": %s, "spec": %s, "status": {%s}}`,
 				object(`"namespace": "team", "name": "web", "uid": "u"`, annotations, c.metadata),
 				object(`"schedulerName": `+text(cmp.Or(c.scheduler, "packer")), c.spec), c.status)
-		case strings.HasPrefix(path, profiles) && c.profile == "", strings.HasSuffix(path, "/events") && c.events == "":
+		case strings.HasPrefix(path, profiles) && c.profile == "", strings.HasSuffix(path, "/events") && c.events == "",
+			path == "/api/v1/nodes" && c.nodes == "", strings.HasSuffix(path, "/pods") && c.pods == "":
 			http.Error(w, "no", http.StatusForbidden)
+		case path == "/api/v1/nodes":
+			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "NodeList", "items": [%s]}`, c.nodes)
+		case strings.HasSuffix(path, "/pods"):
+			fmt.Fprintf(w, `{"apiVersion": "v1", "kind": "PodList", "items": [%s]}`, c.pods)
 		case path == profiles+"/packer":
 			fmt.Fprint(w, profile)
 		case path == profiles:
@@ -75,7 +84,7 @@ func (c whyCluster) ask(t *testing.T, flags string) outcome {
 	}))
 	defer server.Close()
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "none"))
-	return typed(t, "plimsoll why pod/web -n team --server "+server.URL+" "+flags, "")
+	return typed(t, "plimsoll why "+cmp.Or(c.subject, "pod/web")+" -n team --server "+server.URL+" "+flags, "")
 }
 
 func (c whyCluster) askForJSON(t *testing.T) (answer why.Answer) {
@@ -177,6 +186,11 @@ func TestWhyAnswers(t *testing.T) {
 		"in a group":        {whyCluster{spec: onNodeA + `, "schedulingGroup": {"podGroupName": "train"}`, record: scoredRecord}, why.Bound, []string{`with PodGroup "train"`}},
 		"an edited profile": {whyCluster{spec: onNodeA, record: scoredRecord, profile: `"status": {"revision": "ffff"}`}, why.Bound, []string{"now runs revision ffff"}},
 
+		"filters": {whyCluster{spec: onNodeA, record: strings.Replace(fmt.Sprintf(unscoredRecord, "OnlyFeasible", ""), "{", `{"rejectedBy":{"NodeResourcesFit":7,"TaintToleration":1},`, 1)}, why.Bound,
+			[]string{"Rejected by  NodeResourcesFit (7 nodes), TaintToleration (1 node)", "!Predicted", "!metrics"}},
+		"a prediction": {whyCluster{spec: onNodeA, record: strings.Replace(reducedRecord, "{", `{"nodeWithoutMetrics":true,"prediction":{"milliCPU":250,"memoryBytes":209715200,"source":"History"},`, 1)}, why.Bound,
+			[]string{"250m CPU and 200Mi of memory, from its workload's recent peak", "no recent metrics for this node"}},
+
 		"recording off":      {whyCluster{spec: onNodeA, profile: `"spec": {"tuning": {"recordPlacements": false}}`}, why.Bound, []string{"sets spec.tuning.recordPlacements to false"}},
 		"an extender binds":  {whyCluster{spec: onNodeA, profile: `"spec": {"extenders": [{"bindVerb": "bind"}]}`}, why.Bound, []string{"has an extender that binds"}},
 		"bound by default":   {whyCluster{spec: onNodeA, scheduler: "default-scheduler"}, why.Bound, []string{"belongs to the default scheduler"}},
@@ -214,6 +228,40 @@ func TestWhyAnswers(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestWhyShowsTheNearestFit(t *testing.T) {
+	node := func(name, cpu, spec string) string {
+		return fmt.Sprintf(`{"metadata": {"name": %q}, "spec": {%s}, "status": {"allocatable": {"cpu": %q, "memory": "8Gi", "pods": "9"}}}`, name, spec, cpu)
+	}
+	const requests = `"containers": [{"resources": {"requests": {"cpu": "3", "memory": "1Gi"}}}]`
+	nodes := node("small", "1", "") + "," + node("busy", "5500m", "") + "," + node("tainted", "8", `"taints": [{"key": "a", "effect": "NoSchedule"}]`)
+	running := `{"spec": {"nodeName": "busy", ` + requests + `}}`
+	for want, cluster := range map[string]whyCluster{
+		"Nearest fit  busy, which has only cpu 2500m free": {spec: requests, nodes: nodes, pods: running},
+		"Nearest fit  busy, which has enough free":         {spec: requests, nodes: nodes, pods: " "},
+		"node affinity and tolerations allow no node":      {spec: requests + `, "nodeSelector": {"a": "b"}`, nodes: nodes, pods: running},
+		"cannot show the nearest fit: no (get nodes)":      {spec: requests, pods: running},
+		"cannot show the nearest fit: no (get pods)":       {spec: requests, nodes: nodes},
+	} {
+		cluster.status = fmt.Sprintf(turnedAway, "Unschedulable")
+		cluster.ask(t, "").expect(t, 0, want, "").expect(t, 0, "cpu 3, memory 1Gi", "")
+	}
+}
+
+func TestWhyTakesAWorkload(t *testing.T) {
+	replica := func(name, owner, year, spec string) string {
+		return fmt.Sprintf(`{"metadata": {"namespace": "team", "name": %q, "creationTimestamp": "%s-01-01T00:00:00Z", "labels": {"pod-template-hash": "abc"},
+			"ownerReferences": [{"kind": "ReplicaSet", "name": %q, "controller": true}]}, "spec": {%s}}`, name, year, owner, spec)
+	}
+	bound := replica("old", "web-abc", "2020", onNodeA) + "," + replica("new", "web-abc", "2022", onNodeA) + "," + replica("other", "api-abc", "2023", "")
+	for _, subject := range []string{"deployment/web", "deploy/web", "deployments.apps/web", "rs/web-abc"} {
+		whyCluster{subject: subject, pods: bound}.ask(t, "").expect(t, 0, "Pod team/new is on node", "").expect(t, 0, "which has 2 pods", "")
+	}
+	whyCluster{subject: "deploy/web", pods: bound + "," + replica("stuck", "web-abc", "2021", "")}.ask(t, "").
+		expect(t, 0, "Pod team/stuck has no node", "").expect(t, 0, "which has 1 of 3 without a node", "")
+	whyCluster{subject: "sts/web", pods: bound}.ask(t, "").expect(t, exitFailure, "", `no pod belongs to a StatefulSet "web" in the namespace "team"`)
+	whyCluster{subject: "deploy/web"}.ask(t, "").expect(t, exitFailure, "", "listing the pods of Deployment team/web")
 }
 
 func TestWhyCallsOutAFalseRecord(t *testing.T) {

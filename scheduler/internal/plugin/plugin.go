@@ -12,6 +12,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
@@ -137,6 +138,14 @@ func (l NodeLoad) Excess() (worst load.Resource, share float64) {
 		}
 	}
 	return worst, share
+}
+
+// Predictor is a plugin that predicts what a pod will use.
+type Predictor interface {
+	// Predict is for a pod that is not on a node yet.
+	Predict(*corev1.Pod) placement.Prediction
+	// HasMetrics reports whether the plugin has a recent sample of the node.
+	HasMetrics(node string) bool
 }
 
 // Stateful is a plugin that learns something which must outlive the scheduler's pods.

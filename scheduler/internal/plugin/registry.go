@@ -105,6 +105,16 @@ func (r *Registry) Trimmer() *trim.Trimmer {
 // Instances has the built-in plugins that a scheduler has built, by profile name and then by plugin name.
 type Instances map[string]map[string]Instance
 
+// Predictor returns a profile's Predictor, or nil.
+func (i Instances) Predictor(profile string) Predictor {
+	for _, instance := range i[profile] {
+		if predictor, ok := instance.Plugin.(Predictor); ok {
+			return predictor
+		}
+	}
+	return nil
+}
+
 // Factories returns the out-of-tree registry for one scheduler. The framework calls only the factories of
 // enabled plugins. Each factory records its plugin in the returned Instances, because the framework
 // has no method that returns the instance of a score-only plugin.

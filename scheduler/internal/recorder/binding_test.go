@@ -136,5 +136,5 @@ func TestACustomBinderCarriesOnlyATrueRecord(t *testing.T) {
 	if sent, stored := r.bind(redirected).Annotations, r.storedAnnotations(redirected); len(sent)+len(stored) > 0 {
 		t.Errorf("the Binding has the annotations %v, and the pod %v", sent, stored)
 	}
-	expect(t, r.recordIn(r.bind(pod("large", "4"))), placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "empty"})
+	expect(t, r.recordIn(r.bind(pod("large", "4"))), placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "empty", RejectedBy: map[string]int{"NodeResourcesFit": 3}})
 }

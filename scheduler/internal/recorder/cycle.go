@@ -3,6 +3,8 @@ package recorder
 import (
 	"context"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -17,6 +19,8 @@ import (
 
 func (r *recorder) choose(ctx context.Context, c hook.Cycle, next hook.ChooseFunc) (hook.Result, error) {
 	clear(r.extenders.dropped)
+	filters := &filterCounter{Framework: c.Framework}
+	c.Framework = filters
 	result, err := next(ctx, c)
 	full := r.recordPlacements[c.ProfileName()]
 	if err != nil || c.Hypothetical || !ptr.Deref(full, true) {
@@ -26,7 +30,12 @@ func (r *recorder) choose(ctx context.Context, c hook.Cycle, next hook.ChooseFun
 		PodUID: c.Pod.UID, Profile: c.ProfileName(), Revision: r.client.revision, Method: methodOf(c.Framework, c.Pod, result), Node: result.SuggestedHost,
 		Nodes: placement.NodeCounts{Total: len(c.Nodes), Examined: result.EvaluatedNodes + len(r.extenders.dropped), Feasible: result.FeasibleNodes},
 	}
+	if predictor := r.builtIn.Predictor(c.ProfileName()); predictor != nil {
+		record.Prediction, record.NodeWithoutMetrics = new(predictor.Predict(c.Pod)), !predictor.HasMetrics(record.Node)
+	}
 	switch {
+	case record.Method == placement.OnlyFeasible:
+		record.RejectedBy = filters.rejectedBy
 	case record.Method == placement.Scored:
 		r.addScores(&record, c.State, result.Ranking)
 		r.lastScored = types.NamespacedName{Namespace: c.Pod.Namespace, Name: c.Pod.Name}
@@ -39,6 +48,37 @@ func (r *recorder) choose(ctx context.Context, c hook.Cycle, next hook.ChooseFun
 	}
 	c.State.Write(recordKey, &recordState{record})
 	return result, nil
+}
+
+// filterCounter counts the nodes that each filter rejects, which upstream reports only if no node fits.
+// It stops at the second feasible node, so that it costs most searches next to nothing.
+type filterCounter struct {
+	framework.Framework
+	feasible atomic.Int32
+
+	mutex      sync.Mutex
+	rejectedBy map[string]int
+	// first may be a nominated or suggested node, which upstream tries twice.
+	first string
+}
+
+func (f *filterCounter) RunFilterPluginsWithNominatedPods(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) *fwk.Status {
+	status := f.Framework.RunFilterPluginsWithNominatedPods(ctx, state, pod, node)
+	if f.feasible.Load() > 1 {
+		return status
+	}
+	if status.IsSuccess() {
+		f.feasible.Add(1)
+		return status
+	}
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if f.rejectedBy == nil {
+		f.rejectedBy, f.first = map[string]int{status.Plugin(): 1}, node.Node().Name
+	} else if node.Node().Name != f.first {
+		f.rejectedBy[status.Plugin()]++
+	}
+	return status
 }
 
 // addScores adds the runner-up, the ties and each plugin's scores. ranking has two nodes or more, in any order.

@@ -66,11 +66,11 @@ func TestEachKindOfDecision(t *testing.T) {
 		want placement.Record
 	}{
 		"scored":                      {pod("new", "1"), halfBeatsQuarter},
-		"one feasible node":           {pod("new", "4"), placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "empty"}},
+		"one feasible node":           {pod("new", "4"), placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "empty", RejectedBy: map[string]int{"NodeResourcesFit": 3}}},
 		"nominated":                   {pod("new", "1", nominated("empty")), placement.Record{Method: placement.Nominated, Nodes: counts(4, 1, 1), Node: "empty"}},
 		"nominated, but full":         {pod("new", "1", nominated("full")), halfBeatsQuarter},
 		"nominated, but gone":         {pod("new", "1", nominated("gone")), halfBeatsQuarter},
-		"nominated, and another fits": {pod("new", "4", nominated("half")), placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "empty"}},
+		"nominated, and another fits": {pod("new", "4", nominated("half")), placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "empty", RejectedBy: map[string]int{"NodeResourcesFit": 3}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			onBothPaths(t, func(t *testing.T, start starter) {
@@ -122,6 +122,19 @@ func TestATieInASampleOfTheNodes(t *testing.T) {
 			t.Errorf("got %+v, want a tie among the 3 plain nodes", got)
 		}
 	})
+}
+
+func TestTheRecordHasThePrediction(t *testing.T) {
+	const spec = "plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}}\npluginConfig: [{name: TargetLoadPacking, args: {defaultRequestsMultiplier: '1.5', prediction: %s}}]"
+	for prediction, source := range map[string]placement.Source{"Observed": placement.FromRequests, "Declared": placement.FromLimits} {
+		onBothPaths(t, func(t *testing.T, start starter) {
+			r := start(fmt.Sprintf(spec, prediction), unevenNodes()...)
+			got := r.recordIn(r.bind(pod("new", "1")))
+			if p := got.Prediction; p == nil || p.MilliCPU != 1500 || p.Source != source || !got.NodeWithoutMetrics {
+				t.Errorf("got %+v with %+v, want 1500m from %s on a node without metrics", got, p, source)
+			}
+		})
+	}
 }
 
 func TestAProfileWithoutScorePlugins(t *testing.T) {
@@ -189,5 +202,5 @@ func TestExtendersAreCountedButNotNamedByAddress(t *testing.T) {
 	expect(t, r.recordIn(r.bind(pod("new", "1"))), placement.Record{Method: placement.Scored, Nodes: counts(4, 4, 2), Node: "empty", RunnerUp: "quarter",
 		Scores: scores{"NodeResourcesFit": {50, 100}, "TaintToleration": {300, 300}, "extenders[0]": {200, 20}}})
 	expect(t, r.recordIn(r.bind(pod("tied-down", "1", fixture.NodeSelector(corev1.LabelHostname, "quarter")))),
-		placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "quarter"})
+		placement.Record{Method: placement.OnlyFeasible, Nodes: counts(4, 4, 1), Node: "quarter", RejectedBy: map[string]int{"NodeAffinity": 3}})
 }

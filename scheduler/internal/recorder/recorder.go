@@ -15,6 +15,7 @@ import (
 
 	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 )
 
@@ -30,13 +31,14 @@ type recorder struct {
 	// hasCustomBinder is true for each profile in which a plugin may bind a pod before DefaultBinder is asked.
 	hasCustomBinder map[string]bool
 	extenders       *extenders
+	builtIn         plugin.Instances
 	// lastScored is the pod whose ranking of the nodes upstream's batch holds, if it holds one.
 	lastScored types.NamespacedName
 }
 
 // Hooks record a scheduler's decisions, except for the profiles that turn that off. The scheduler must have been built with c.
 func (c *Client) Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, error) {
-	r := &recorder{client: c, recordPlacements: map[string]*bool{}, hasCustomBinder: map[string]bool{}, extenders: newExtenders(s.Config.Extenders)}
+	r := &recorder{client: c, builtIn: s.BuiltIn, recordPlacements: map[string]*bool{}, hasCustomBinder: map[string]bool{}, extenders: newExtenders(s.Config.Extenders)}
 	for i := range s.Config.Profiles {
 		name := s.Config.Profiles[i].SchedulerName
 		toggle, err := Setting.Read(&s.Config.Profiles[i])

@@ -59,6 +59,9 @@ func (a *Answer) explainBound(f *facts) {
 	if record.Method == placement.Scored && !record.HasScores() {
 		a.notef("a record names the runner-up and has absolute scores only if the profile sets spec.tuning.recordPlacements to true")
 	}
+	if record.NodeWithoutMetrics {
+		a.notef("the scheduler had no recent metrics for this node, and estimated its load; see the profile's condition %s", v1alpha1.ConditionLoadMetricsAvailable)
+	}
 	if group := groupOf(f.pod); group != "" {
 		a.notef("the pod was placed with PodGroup %q; the group's earlier pods counted as running, and a topology constraint of the group limits the nodes examined", group)
 	}

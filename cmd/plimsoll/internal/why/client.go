@@ -14,8 +14,12 @@ import (
 	"k8s.io/client-go/dynamic"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/pager"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
+	"plimsoll.dev/plimsoll/internal/workload"
 )
 
 // Client reads what an Answer is made from.
@@ -37,14 +41,53 @@ func NewClient(config *rest.Config) (*Client, error) {
 	return &Client{core, client.Resource(v1alpha1.GroupVersion.WithResource("schedulerprofiles"))}, nil
 }
 
-// Explain fails only if it cannot read the pod.
-func (c *Client) Explain(ctx context.Context, namespace, name string) (*Answer, error) {
+// ExplainPod fails only if it cannot read the pod.
+func (c *Client) ExplainPod(ctx context.Context, namespace, name string) (*Answer, error) {
 	pod, err := c.core.Pods(namespace).Get(ctx, name, metav1.GetOptions{})
 	if apierrors.IsNotFound(err) {
 		return nil, fmt.Errorf("no pod %q in the namespace %q; check the name, or choose another namespace with -n", name, namespace)
 	} else if err != nil {
 		return nil, fmt.Errorf("reading pod %q: %w", name, err)
 	}
+	return c.explain(ctx, pod), nil
+}
+
+// ExplainWorkload explains the newest of a controller's pods that wait for a node, or else its newest pod.
+func (c *Client) ExplainWorkload(ctx context.Context, w workload.Workload) (*Answer, error) {
+	var pods, waiting []*corev1.Pod
+	err := c.eachPod(ctx, w.Namespace, "", func(pod *corev1.Pod) {
+		if owner := metav1.GetControllerOfNoCopy(pod); workload.Of(pod) != w && (owner == nil || owner.Kind != w.Kind || owner.Name != w.Name) {
+			return
+		}
+		if pods = append(pods, pod); pod.Spec.NodeName == "" && pod.DeletionTimestamp == nil && !podutil.IsPodTerminal(pod) {
+			waiting = append(waiting, pod)
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing the pods of %s: %w", w, err)
+	} else if len(pods) == 0 {
+		return nil, fmt.Errorf("no pod belongs to a %s %q in the namespace %q; check the name, or choose another namespace with -n", w.Kind, w.Name, w.Namespace)
+	}
+	note := fmt.Sprintf("this is the newest pod of %s, which has %s", w, printer.Count(len(pods), "pod"))
+	if len(waiting) > 0 {
+		pods, note = waiting, fmt.Sprintf("this is the newest Pending pod of %s, which has %d of %d without a node", w, len(waiting), len(pods))
+	}
+	answer := c.explain(ctx, slices.MaxFunc(pods, func(a, b *corev1.Pod) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) }))
+	answer.notef("%s", note)
+	return answer, nil
+}
+
+func (c *Client) eachPod(ctx context.Context, namespace, fieldSelector string, visit func(*corev1.Pod)) error {
+	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
+		return c.core.Pods(namespace).List(ctx, opts)
+	})
+	return pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: fieldSelector}, func(pod runtime.Object) error {
+		visit(pod.(*corev1.Pod))
+		return nil
+	})
+}
+
+func (c *Client) explain(ctx context.Context, pod *corev1.Pod) *Answer {
 	f := &facts{pod: pod}
 	if !f.usesDefaultScheduler() {
 		f.profile, f.profileErr = c.profile(ctx, pod.Spec.SchedulerName)
@@ -55,7 +98,15 @@ func (c *Client) Explain(ctx context.Context, namespace, name string) (*Answer, 
 		}
 		f.events, f.eventsErr = c.events(ctx, pod)
 	}
-	return f.answer(), nil
+	answer := f.answer()
+	if answer.State == Unschedulable {
+		answer.Requests = requestsOf(pod)
+		var err error
+		if answer.NearestFit, err = c.nearestFit(ctx, pod); err != nil {
+			answer.notef("cannot show the nearest fit: %v", err)
+		}
+	}
+	return answer
 }
 
 // profile returns nil and no error if there is no such profile, or no such API.

@@ -1,9 +1,14 @@
 package why
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
@@ -52,6 +57,8 @@ func (a *Answer) details() (rows [][]printer.Text) {
 	if r := a.Placement; r != nil {
 		add("Revision", r.Revision)
 		add("Nodes", fmt.Sprintf("%d in the cluster, %d examined, %d feasible", r.Nodes.Total, r.Nodes.Examined, r.Nodes.Feasible))
+		add("Rejected by", describeFilters(r.RejectedBy))
+		add("Predicted usage", describePrediction(r.Prediction))
 	}
 	if a.Profile != nil && a.State != Bound {
 		state := "not Ready"
@@ -61,6 +68,12 @@ func (a *Answer) details() (rows [][]printer.Text) {
 		add("Profile", state+": "+a.Profile.Message)
 	}
 	add("Reason", a.SchedulerMessage)
+	add("Requests", describeResources(a.Requests))
+	if fit := a.NearestFit; fit != nil && len(fit.Free) > 0 {
+		add("Nearest fit", fmt.Sprintf("%s, which has only %s free", fit.Node, describeResources(fit.Free)))
+	} else if fit != nil {
+		add("Nearest fit", fit.Node+", which has enough free resources; another filter rejected it, or the resources were freed since")
+	}
 	add("Nominated node", a.NominatedNode)
 	for _, e := range a.Events {
 		// A scheduler puts the same message in the pod's status and in an event.
@@ -69,6 +82,40 @@ func (a *Answer) details() (rows [][]printer.Text) {
 		}
 	}
 	return rows
+}
+
+func describeFilters(rejectedBy map[string]int) string {
+	var filters []string
+	for _, plugin := range slices.Sorted(maps.Keys(rejectedBy)) {
+		filters = append(filters, fmt.Sprintf("%s (%s)", plugin, printer.Count(rejectedBy[plugin], "node")))
+	}
+	return strings.Join(filters, ", ")
+}
+
+var sources = map[placement.Source]string{
+	placement.FromHistory:      "its workload's recent peak",
+	placement.FromShortHistory: "its requests, or its workload's peak if that was higher, because the history was still short",
+	placement.FromRequests:     "its requests, because its workload had no history yet",
+	placement.FromLimits:       "its limits and requests",
+}
+
+func describePrediction(p *placement.Prediction) string {
+	if p == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%dm CPU and %dMi of memory, from %s", p.MilliCPU, p.MemoryBytes>>20, cmp.Or(sources[p.Source], string(p.Source)))
+	if p.RaisedForStartup {
+		text += "; raised to what it needs to start"
+	}
+	return text
+}
+
+func describeResources(resources corev1.ResourceList) string {
+	var amounts []string
+	for _, name := range slices.Sorted(maps.Keys(resources)) {
+		amounts = append(amounts, fmt.Sprintf("%s %s", name, new(resources[name])))
+	}
+	return strings.Join(amounts, ", ")
 }
 
 const otherPlugins = "(other plugins)"

@@ -50,6 +50,9 @@ type Answer struct {
 	// SchedulerMessage is that of the pod's PodScheduled condition.
 	SchedulerMessage string `json:"schedulerMessage,omitempty"`
 	NominatedNode    string `json:"nominatedNode,omitempty"`
+	// Requests and NearestFit are set for an Unschedulable pod. NearestFit needs permission to list nodes and all pods.
+	Requests   corev1.ResourceList `json:"requests,omitempty"`
+	NearestFit *Fit                `json:"nearestFit,omitempty"`
 	// NearestScheduler is the name that SchedulerName may be a misspelling of.
 	NearestScheduler string  `json:"nearestScheduler,omitempty"`
 	Events           []Event `json:"events,omitempty"`
@@ -67,6 +70,12 @@ type Profile struct {
 	Ready   bool   `json:"ready"`
 	Reason  string `json:"reason,omitempty"`
 	Message string `json:"message"`
+}
+
+// Fit is a node that a pod may run on, and the free amounts of the resources that the node has too little of.
+type Fit struct {
+	Node string              `json:"node"`
+	Free corev1.ResourceList `json:"free,omitempty"`
 }
 
 // Event is one of a pending pod's events.

@@ -4,6 +4,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
@@ -14,7 +15,7 @@ type declaredModel struct {
 }
 
 func (m declaredModel) predict(pod *corev1.Pod) prediction {
-	return prediction{Amounts: m.spec.limitsFirst(pod).Max(initRequests(pod)), basis: "its limits and requests"}
+	return prediction{Amounts: m.spec.limitsFirst(pod).Max(initRequests(pod)), source: placement.FromLimits, basis: "its limits and requests"}
 }
 
 // usageOf is the node's sample plus the pods that the sample does not show. Without a sample, it is the pods' requests.

@@ -6,6 +6,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
@@ -42,11 +43,12 @@ func (m *observedModel) predict(pod *corev1.Pod) prediction {
 	const fromSpec = "its requests and defaultRequestsMultiplier, or defaultRequests, "
 	switch {
 	case peak.established:
-		predicted.basis = "the recent peak of " + w.String()
+		predicted.source, predicted.basis = placement.FromHistory, "the recent peak of "+w.String()
 	case known:
+		predicted.source = placement.FromShortHistory
 		predicted.basis = fromSpec + "or the recent peak of " + w.String() + " if that is higher, because that history is still short"
 	default:
-		predicted.basis = fromSpec + "because its workload has no history of usage yet"
+		predicted.source, predicted.basis = placement.FromRequests, fromSpec+"because its workload has no history of usage yet"
 	}
 	return predicted
 }

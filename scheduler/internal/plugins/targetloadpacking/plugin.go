@@ -3,11 +3,13 @@ package targetloadpacking
 import (
 	"context"
 	"fmt"
+	"math"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
@@ -32,6 +34,7 @@ var (
 	_ fwk.EnqueueExtensions = (*packer)(nil)
 	_ plugin.LoadTarget     = (*packer)(nil)
 	_ plugin.UsageReader    = (*packer)(nil)
+	_ plugin.Predictor      = (*packer)(nil)
 	_ plugin.Stateful       = (*packer)(nil)
 )
 
@@ -78,6 +81,21 @@ func (p *packer) signature(pod *corev1.Pod) string {
 	default:
 		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts[load.CPU])
 	}
+}
+
+// Predict implements plugin.Predictor.
+func (p *packer) Predict(pod *corev1.Pod) placement.Prediction {
+	predicted := p.current.Load().predict(pod)
+	return placement.Prediction{
+		MilliCPU: int64(math.Ceil(predicted.Amounts[load.CPU])), MemoryBytes: int64(predicted.Amounts[load.Memory]),
+		Source: predicted.source, RaisedForStartup: predicted.raisedForStartup,
+	}
+}
+
+// HasMetrics implements plugin.Predictor.
+func (p *packer) HasMetrics(node string) bool {
+	_, has := p.current.Load().snapshot.Samples[node]
+	return has
 }
 
 // State implements plugin.Stateful.

@@ -9,6 +9,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
@@ -18,8 +19,9 @@ type prediction struct {
 	// startupCPU is what the pod may use until it has started. Filter leaves it out for the pod
 	// being scheduled, because a pod that gets less CPU only starts more slowly.
 	startupCPU float64
-	// basis says where the prediction comes from, for the pod's event.
-	basis string
+	// source says where the prediction comes from. basis says so in words, for the pod's event.
+	source placement.Source
+	basis  string
 	// raisedForStartup is true if the pod's init containers or its workload's start-up memory need more than the basis gives.
 	raisedForStartup bool
 }
