@@ -54,7 +54,7 @@ UNIT_TESTS := -vet off ./api/... ./cmd/... ./config/... ./controllers/... ./guar
 
 .PHONY: test-unit
 test-unit: ## Run the tests that need no cluster, in parallel. Unchanged packages are skipped.
-	go test -skip CAdvisor $(UNIT_TESTS) ./test/cluster/kubelet ./test/docs
+	go test -skip 'CAdvisor|OnACluster' $(UNIT_TESTS) ./test/cluster/kubelet ./test/docs
 	go -C hack test -vet off ./...
 
 # test/e2e is the longest suite, and it mostly waits. The unit tests run beside it, at a priority that leaves the CPU to

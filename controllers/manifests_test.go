@@ -29,7 +29,12 @@ func rule(verb, group, resource string) rbacv1.PolicyRule {
 func TestSchedulerRoleMatchesUpstream(t *testing.T) {
 	t.Cleanup(func() { must(t, featuregates.Set(nil)) })
 	must(t, featuregates.SetForCluster(featuregates.OptionalAPIs(), nil))
-	want := []rbacv1.PolicyRule{rule("list", "metrics.k8s.io", "nodes"), rule("list", "metrics.k8s.io", "pods")}
+	want := []rbacv1.PolicyRule{
+		rule("list", "metrics.k8s.io", "nodes"), rule("list", "metrics.k8s.io", "pods"),
+		rule("create", "", "pods/eviction"),
+		{Verbs: []string{"get", "list", "watch"}, APIGroups: []string{"plimsoll.dev"}, Resources: []string{"schedulerprofiles"}},
+		{Verbs: []string{"list", "watch"}, APIGroups: []string{"admissionregistration.k8s.io"}, Resources: []string{"mutatingadmissionpolicies", "mutatingadmissionpolicybindings"}},
+	}
 	for _, role := range bootstrappolicy.ClusterRoles() {
 		if role.Name != "system:kube-scheduler" && role.Name != "system:volume-scheduler" {
 			continue

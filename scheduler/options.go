@@ -25,6 +25,8 @@ type Options struct {
 	PodName string
 	// Kubeconfig is used where the configuration names none. Empty means the pod's service account.
 	Kubeconfig string
+	// Version is Plimsoll's.
+	Version string
 	// Registry has the binary's plugins. Nil means profile.BuiltInRegistry.
 	Registry *profile.Registry
 }

@@ -33,5 +33,6 @@ func Run(ctx context.Context, opts Options) error {
 		Registry: cmp.Or(opts.Registry, profile.BuiltInRegistry()),
 		Usage:    load.Options{SecretsDir: opts.SecretsDir},
 		Revision: revision,
+		Version:  opts.Version,
 	})
 }

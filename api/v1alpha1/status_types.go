@@ -25,6 +25,11 @@ type SchedulerProfileStatus struct {
 	// +kubebuilder:validation:MaxLength=63
 	Revision string `json:"revision,omitempty"`
 
+	// version is the version of Plimsoll that the lease holder runs.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	Version string `json:"version,omitempty"`
+
 	// kubeVersion is the Kubernetes version that this revision emulates, such as "1.37".
 	// +optional
 	// +kubebuilder:validation:MaxLength=16

@@ -426,6 +426,28 @@ spec:
           - pods
           verbs:
           - list
+        - apiGroups:
+          - ""
+          resources:
+          - pods/eviction
+          verbs:
+          - create
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resources:
+          - mutatingadmissionpolicies
+          - mutatingadmissionpolicybindings
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - plimsoll.dev
+          resources:
+          - schedulerprofiles
+          verbs:
+          - get
+          - list
+          - watch
         serviceAccountName: plimsoll-scheduler
       - rules:
         - apiGroups:

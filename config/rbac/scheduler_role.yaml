@@ -1,5 +1,5 @@
 # The permissions of system:kube-scheduler and system:volume-scheduler, which an OLM bundle
-# cannot refer to, without their leases and with usage metrics. A test keeps them in step.
+# cannot refer to, without their leases and with usage metrics and rebalancing. A test keeps them in step.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -69,6 +69,16 @@ rules:
 - apiGroups: [metrics.k8s.io]
   resources: [nodes, pods]
   verbs: [list]
+# Rebalancing. The routing policies, with a profile as their parameter, say which scheduler would place a pod's replacement.
+- apiGroups: [""]
+  resources: [pods/eviction]
+  verbs: [create]
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingadmissionpolicies, mutatingadmissionpolicybindings]
+  verbs: [list, watch]
+- apiGroups: [plimsoll.dev]
+  resources: [schedulerprofiles]
+  verbs: [get, list, watch]
 ---
 # The operator creates each Lease. One that a scheduler created would have no owner.
 apiVersion: rbac.authorization.k8s.io/v1

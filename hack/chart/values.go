@@ -32,6 +32,11 @@ func (t *template) addValues(toggle string) {
 		if toggle == "routing" {
 			t.addRoutingValues()
 		}
+	case "MutatingAdmissionPolicyBinding":
+		if name == "plimsoll-routing-default" {
+			t.child(t.object.Object, "spec")["paramRef"] = t.mark(
+				"{{- with "+value("routing", "defaultProfile")+" }}", "paramRef: {name: {{ quote . }}, parameterNotFoundAction: Allow}", "{{- end }}")
+		}
 	case "Deployment":
 		t.addOperatorValues()
 	case "Service":

@@ -12,10 +12,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	"k8s.io/utils/ptr"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
 )
 
 const (
 	loadMetricsAnnotation  = "plimsoll.dev/load-metrics"
+	reportAnnotation       = "plimsoll.dev/report"
 	lastBindTimeAnnotation = "plimsoll.dev/last-bind-time"
 )
 
@@ -48,6 +51,30 @@ func GetLoadMetrics(lease *coordinationv1.Lease) *LoadMetrics {
 		return nil
 	}
 	return &load
+}
+
+// Report is what the holder adds to its profile's status. A field is nil until the holder knows its value.
+type Report struct {
+	// Version is Plimsoll's.
+	Version     string                      `json:"version"`
+	NodesInUse  *int32                      `json:"nodesInUse,omitempty"`
+	Rebalancing *v1alpha1.RebalancingStatus `json:"rebalancing,omitempty"`
+}
+
+// SetReport replaces the report on the Lease.
+func SetReport(lease *coordinationv1.Lease, report Report) error {
+	encoded, err := json.Marshal(report)
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, reportAnnotation, string(encoded))
+	return err
+}
+
+// GetReport returns an empty report if the Lease has none that can be read.
+func GetReport(lease *coordinationv1.Lease) Report {
+	var report Report
+	if json.Unmarshal([]byte(lease.Annotations[reportAnnotation]), &report) != nil {
+		return Report{}
+	}
+	return report
 }
 
 // SetLastBindTime records when the holder last bound a pod. Nil leaves an earlier holder's annotation, which is still true.

@@ -24,12 +24,16 @@ var _ = Describe("The effective plugin order", func() {
 
 		By("showing it in kubectl get")
 		Expect(kubectl("get", "sprof", before.Name, "--output=wide")).To(And(
-			MatchRegexp(`NAME +READY +REPLICAS +SCORED +WARNINGS +PENDING +STATUS +AGE +REVISION +SCORE PLUGINS`),
+			MatchRegexp(`NAME +READY +REPLICAS +SCORED +IN USE +WARNINGS +PENDING +STATUS +AGE +REVISION +SCORE PLUGINS`),
 			MatchRegexp(`scheduler-plugins +True +2/2 +2/2 +\d .* %s +TaintToleration:3,.*,TargetLoadPacking:1`, before.Status.Revision)))
 
 		By("placing a pod")
 		nodes := addLikeNodes(ctx, "order", 1)
 		Expect(place(ctx, fixture.Pod(newNamespace(ctx), "pod", before.Name))).To(Equal(nodes[0]))
+
+		By("reporting the leader's version, and the pod's node as in use")
+		Eventually(ctx, func() *v1alpha1.SchedulerProfile { return fetched(ctx, before.DeepCopy()) }).Should(And(
+			HaveField("Status.Version", Not(BeEmpty())), HaveField("Status.Nodes.InUse", HaveValue(BeNumerically(">=", 1)))))
 
 		By("moving one default last and another first")
 		after := applyProfile(ctx, before.Name, v1alpha1.SchedulerProfileSpec{Plugins: v1alpha1.Plugins{

@@ -54,7 +54,7 @@ func TestChartKeepsEachComponentsValuesApart(t *testing.T) {
 	g := NewWithT(t)
 	values := everyComponent + ",replicas=2,podDisruptionBudget.enabled=false,image.pullPolicy=Never,commonLabels.for=all," +
 		"schedulerServiceAccount.annotations.for=scheduler,topologySpreadConstraints[0].topologyKey=zone,ports.webhook=10250,bindingGuard.ports.webhook=10251," +
-		"certManager.enabled=true,certManager.issuerRef.name=company,routing.replacedSchedulerNames={a,gke.io/b}"
+		"certManager.enabled=true,certManager.issuerRef.name=company,routing.replacedSchedulerNames={a,gke.io/b},routing.defaultProfile=packer"
 	components := map[string]string{"operator": "", "guard": "bindingGuard."}
 	for name, prefix := range components {
 		for _, value := range []string{"podLabels.for", "podAnnotations.for", "serviceAccount.annotations.for", "extraArgs[0]", "extraEnv[0].name"} {
@@ -80,6 +80,10 @@ func TestChartKeepsEachComponentsValuesApart(t *testing.T) {
 	g.Expect(objects["Certificate/ns/plimsoll-guard"].Object["spec"]).To(HaveKeyWithValue("issuerRef", HaveKeyWithValue("name", "company")))
 	routing := typed[admissionregistrationv1.MutatingAdmissionPolicy](g, objects["MutatingAdmissionPolicy/plimsoll-routing"])
 	g.Expect(routing.Spec.MatchConditions[0].Expression).To(Equal(`object.spec.schedulerName in ["a","gke.io/b"]`))
+	byDefault := typed[admissionregistrationv1.MutatingAdmissionPolicy](g, objects["MutatingAdmissionPolicy/plimsoll-routing-default"])
+	g.Expect(byDefault.Spec.MatchConditions).To(ContainElements(routing.Spec.MatchConditions))
+	binding := typed[admissionregistrationv1.MutatingAdmissionPolicyBinding](g, objects["MutatingAdmissionPolicyBinding/plimsoll-routing-default"])
+	g.Expect(binding.Spec.ParamRef).To(Equal(&admissionregistrationv1.ParamRef{Name: "packer", ParameterNotFoundAction: new(admissionregistrationv1.AllowAction)}))
 }
 
 // helm upgrade --reuse-values puts the old chart's values.yaml in place of the new one's.
@@ -100,18 +104,19 @@ func TestChartNeedsOnlyTheReleasedValues(t *testing.T) {
 
 func TestChartRefusesWrongValues(t *testing.T) {
 	for values, want := range map[string]string{
-		`commonLabels.app\.kubernetes\.io/managed-by=me`:     "commonLabels[app.kubernetes.io/managed-by]: Plimsoll or Kubernetes sets this key itself; remove it",
-		`podLabels.app\.kubernetes\.io/component=a`:          "podLabels[app.kubernetes.io/component]",
-		`schedulerDefaults.podAnnotations.plimsoll\.dev/a=b`: "schedulerDefaults.podAnnotations[plimsoll.dev/a]",
-		`commonLabels.cost-center=42`:                        "'/commonLabels/cost-center': got number, want string",
-		`commonLabels.owner=a@example.com`:                   "'/commonLabels/owner'",
-		`schedulerDefaults.podLabel.team=a`:                  "'podLabel' not allowed",
-		`bindingGuard.mode=Off`:                              "'/bindingGuard/mode'",
-		`bindingGuard.mode=Never,bindingGuard.enabled=true`:  "set bindingGuard.enabled=false",
-		`ports.webhooks=10250`:                               "'webhooks'",
-		`image.pullPolicy=always`:                            "'/image/pullPolicy'",
-		`certManager.issuerRef.kind=ClusterIssuer`:           "'/certManager/issuerRef'",
-		`routing.replacedSchedulerNames=default-scheduler`:   "want array",
+		`commonLabels.app\.kubernetes\.io/managed-by=me`:      "commonLabels[app.kubernetes.io/managed-by]: Plimsoll or Kubernetes sets this key itself; remove it",
+		`podLabels.app\.kubernetes\.io/component=a`:           "podLabels[app.kubernetes.io/component]",
+		`schedulerDefaults.podAnnotations.plimsoll\.dev/a=b`:  "schedulerDefaults.podAnnotations[plimsoll.dev/a]",
+		`commonLabels.cost-center=42`:                         "'/commonLabels/cost-center': got number, want string",
+		`commonLabels.owner=a@example.com`:                    "'/commonLabels/owner'",
+		`schedulerDefaults.podLabel.team=a`:                   "'podLabel' not allowed",
+		`bindingGuard.mode=Off`:                               "'/bindingGuard/mode'",
+		`bindingGuard.mode=Never,bindingGuard.enabled=true`:   "set bindingGuard.enabled=false",
+		`ports.webhooks=10250`:                                "'webhooks'",
+		`image.pullPolicy=always`:                             "'/image/pullPolicy'",
+		`certManager.issuerRef.kind=ClusterIssuer`:            "'/certManager/issuerRef'",
+		`routing.defaultProfile=packer,routing.enabled=false`: "set routing.enabled=true",
+		`routing.replacedSchedulerNames=default-scheduler`:    "want array",
 	} {
 		NewWithT(t).Expect(run("bin/helm", "template", chart, "--kube-version=1.37.0", "--set", values)).Error().To(MatchError(ContainSubstring(want)))
 	}

@@ -36,7 +36,7 @@ patches:
         value: |
           commonLabels: {example.com/team: platform}
           commonAnnotations: {example.com/owner: platform@example.com}
-- target: {kind: MutatingAdmissionPolicy, name: plimsoll-routing}
+- target: {kind: MutatingAdmissionPolicy, name: plimsoll-routing.*}
   patch: |
     - op: replace
       path: /spec/matchConditions/0/expression

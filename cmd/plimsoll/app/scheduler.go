@@ -23,7 +23,7 @@ import (
 )
 
 func newSchedulerCommand(registry *profile.Registry) *cobra.Command {
-	opts := scheduler.Options{Options: options.NewOptions(), Registry: registry}
+	opts := scheduler.Options{Options: options.NewOptions(), Version: ownVersion(), Registry: registry}
 	cmd := &cobra.Command{
 		Use:   "scheduler",
 		Short: "Run kube-scheduler with Plimsoll's plugins",

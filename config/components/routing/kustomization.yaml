@@ -4,6 +4,7 @@ kind: Component
 
 resources:
 - policy.yaml
+- default_policy.yaml
 - operator_namespace.yaml
 
 configurations:

@@ -3482,6 +3482,11 @@ spec:
                 required:
                 - warnings
                 type: object
+              version:
+                description: version is the version of Plimsoll that the lease holder
+                  runs.
+                maxLength: 128
+                type: string
               warnings:
                 description: |-
                   warnings name settings that work as written, but probably not as meant.

@@ -105,3 +105,5 @@ routing:
   enabled: false
   # Only pods that name one of these are routed. On GKE with optimize-utilization, add gke.io/optimize-utilization-scheduler.
   replacedSchedulerNames: [default-scheduler]
+  # The profile for all namespaces without the label. It applies only while that profile is Ready.
+  defaultProfile: ""

@@ -86,6 +86,17 @@ func requiredPermissions(namespace string) []permission {
 	return permissions
 }
 
+// rebalancingPermissions are those that only a profile with spec.rebalancing needs.
+func rebalancingPermissions() []permission {
+	permissions := []permission{{verb: "create", resource: "pods/eviction"}, {verb: "get", resource: "schedulerprofiles.plimsoll.dev"}}
+	for _, cached := range []string{
+		"schedulerprofiles.plimsoll.dev", "mutatingadmissionpolicies.admissionregistration.k8s.io", "mutatingadmissionpolicybindings.admissionregistration.k8s.io",
+	} {
+		permissions = append(permissions, permission{verb: "list", resource: cached}, permission{verb: "watch", resource: cached})
+	}
+	return permissions
+}
+
 // Monitor finds out whether the schedulers lack a required permission. Such a scheduler can be
 // ready and hold its lease, and bind nothing.
 //
@@ -94,6 +105,7 @@ func requiredPermissions(namespace string) []permission {
 type Monitor struct {
 	writer    client.Writer
 	namespace string
+	required  []permission
 
 	// denied is the first permission that is missing, or nil.
 	denied     atomic.Pointer[permission]
@@ -101,9 +113,14 @@ type Monitor struct {
 	reviewedAt time.Time
 }
 
-// NewMonitor returns a Monitor for the schedulers in a namespace.
+// NewMonitor returns a Monitor of what every scheduler in a namespace needs.
 func NewMonitor(writer client.Writer, namespace string) *Monitor {
-	return &Monitor{writer: writer, namespace: namespace}
+	return &Monitor{writer: writer, namespace: namespace, required: requiredPermissions(namespace)}
+}
+
+// NewRebalancingMonitor returns a Monitor of what rebalancing needs besides.
+func NewRebalancingMonitor(writer client.Writer, namespace string) *Monitor {
+	return &Monitor{writer: writer, namespace: namespace, required: rebalancingPermissions()}
 }
 
 // Start checks once before it returns. Until ctx ends, it then keeps checking while isNeeded is true or a permission is missing.
@@ -128,11 +145,11 @@ func (m *Monitor) Start(ctx context.Context, isNeeded func() bool, onChange func
 // ReviewAll makes the next check review every permission.
 func (m *Monitor) ReviewAll() { m.reviewAll.Store(true) }
 
-// check usually reviews only the permission that was last denied. If none was, it reviews pods/binding, which detects a deleted role or binding.
+// check usually reviews only the permission that was last denied. If none was, it reviews the first, which detects a deleted role or binding.
 // It reviews every permission if that answer has changed, or if a full review is due. After an error, the last result is kept.
 func (m *Monitor) check(ctx context.Context, now time.Time) (changed bool, _ error) {
 	before := m.denied.Load()
-	sample := bindPods
+	sample := m.required[0]
 	if before != nil {
 		sample = *before
 	}
@@ -153,7 +170,7 @@ func (m *Monitor) check(ctx context.Context, now time.Time) (changed bool, _ err
 }
 
 func (m *Monitor) firstDenied(ctx context.Context) (*permission, error) {
-	for _, p := range requiredPermissions(m.namespace) {
+	for _, p := range m.required {
 		if allowed, err := m.allows(ctx, p); err != nil || !allowed {
 			return &p, err
 		}

@@ -80,7 +80,7 @@ func TestRequiredPermissionsMatchTheRole(t *testing.T) {
 	local := kustomize.Build[rbacv1.Role](t, defaultConfig, "Role")[objects.SchedulerAccount].Rules
 	// A scheduler places every pod without these.
 	known := []string{"bindings", "events", "tokenreviews", "subjectaccessreviews", "compositepodgroups/status", "schedulercheckpoints"}
-	for _, permission := range requiredPermissions(namespace) {
+	for _, permission := range append(requiredPermissions(namespace), rebalancingPermissions()...) {
 		granted, asked := everywhere, permission.attributes()
 		if asked.Namespace != "" {
 			granted = local

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,8 +14,8 @@ import (
 	"plimsoll.dev/plimsoll/controllers/internal/status"
 )
 
-// memo is what the reconciler knows about the latest generation of a profile. The work
-// queue hands a profile to one worker at a time, so a memo needs no lock.
+// memo is what the reconciler knows about the latest generation of a profile. The work queue hands
+// a profile to one worker at a time, so a memo needs no lock. Other goroutines read only its atomic fields.
 type memo struct {
 	uid        types.UID
 	generation int64
@@ -22,6 +23,7 @@ type memo struct {
 	applier    *apply.Applier
 	reporter   *status.Reporter
 	nodes      nodeView
+	rebalances atomic.Bool
 	// series are replaced together, so that no scrape misses one and restarts an alert's wait.
 	series atomic.Pointer[[]prometheus.Metric]
 }
@@ -51,4 +53,8 @@ func (m *memos) all() map[string]*memo {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return maps.Clone(m.byName)
+}
+
+func (m *memos) anyRebalances() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(m.all())), func(known *memo) bool { return known.rebalances.Load() })
 }

@@ -29,14 +29,14 @@ import (
 // +kubebuilder:rbac:groups=plimsoll.dev,resources=schedulerprofiles/finalizers,verbs=update
 
 type reconciler struct {
-	planner     plan.Planner
-	client      client.Client // Reads from the cache.
-	live        client.Reader
-	recorder    events.EventRecorder
-	memos       *memos
-	nodes       *nodeTracker
-	permissions *permissions.Monitor
-	guard       *guard.Reconciler
+	planner                             plan.Planner
+	client                              client.Client // Reads from the cache.
+	live                                client.Reader
+	recorder                            events.EventRecorder
+	memos                               *memos
+	nodes                               *nodeTracker
+	permissions, rebalancingPermissions *permissions.Monitor
+	guard                               *guard.Reconciler
 	// uninstallingSince is nil unless an uninstall has begun.
 	uninstallingSince atomic.Pointer[time.Time]
 }
@@ -65,8 +65,12 @@ func (r *reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 	}
 
 	// 3. Observe.
+	denied := r.permissions.Missing()
+	if m.rebalances.Load() {
+		denied = cmp.Or(denied, r.rebalancingPermissions.Missing())
+	}
 	seen, err := m.reporter.Observe(ctx, sp, m.plan, status.Facts{
-		Deployment: deployment, ApplyErr: applyErr, Denied: r.permissions.Missing(), Guarded: r.guard.Condition(), Uninstalling: r.isUninstalling(),
+		Deployment: deployment, ApplyErr: applyErr, Denied: denied, Guarded: r.guard.Condition(), Uninstalling: r.isUninstalling(),
 	})
 	if err != nil {
 		return ctrl.Result{}, errors.Join(applyErr, err)
@@ -111,6 +115,7 @@ func (r *reconciler) memoFor(ctx context.Context, sp *v1alpha1.SchedulerProfile,
 	if m.uid != sp.UID || m.generation != sp.Generation || m.plan.Account != account.UID {
 		m.plan = r.planner.Plan(sp, undecodable, account.UID)
 		m.uid, m.generation, m.nodes = sp.UID, sp.Generation, nodeView{}
+		m.rebalances.Store(m.plan.Spec != nil && m.plan.Spec.Rebalancing != nil)
 		m.applier = apply.New(r.client, r.live)
 		m.reporter = &status.Reporter{Client: r.client, Live: r.live, Recorder: r.recorder, Namespace: key.Namespace}
 	}

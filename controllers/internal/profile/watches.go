@@ -57,6 +57,8 @@ func Add(mgr ctrl.Manager, planner plan.Planner, bindingGuard *guard.Reconciler,
 		nodes:       newNodeTracker(nodeStatusInterval),
 		permissions: permissions.NewMonitor(mgr.GetClient(), planner.Install.Namespace),
 		guard:       bindingGuard,
+
+		rebalancingPermissions: permissions.NewRebalancingMonitor(mgr.GetClient(), planner.Install.Namespace),
 	}
 	if err := metrics.Registry.Register(prometheus.CollectorFunc(r.memos.collectMetrics)); err != nil {
 		return err
@@ -82,6 +84,7 @@ func Add(mgr ctrl.Manager, planner plan.Planner, bindingGuard *guard.Reconciler,
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
 			// No reconcile starts before this returns, so a restart of the operator does not make a stalled profile Ready.
 			r.permissions.Start(ctx, func() bool { return len(r.memos.all()) > 0 }, func() { r.enqueueAll(q) })
+			r.rebalancingPermissions.Start(ctx, r.memos.anyRebalances, func() { r.enqueueAll(q) })
 			return nil
 		})).
 		WithOptions(controller.Options{

@@ -12,11 +12,13 @@ import (
 
 // The schema refuses a whole status for one value beyond its bounds.
 const (
-	maxConditionMessage = 32768
-	maxScorePlugins     = 32768
-	maxWarnings         = 128
-	maxWarningField     = 512
-	maxWarningMessage   = 4096
+	maxConditionMessage   = 32768
+	maxScorePlugins       = 32768
+	maxVersion            = 128
+	maxRebalancingMessage = 1024
+	maxWarnings           = 128
+	maxWarningField       = 512
+	maxWarningMessage     = 4096
 
 	maxListedErrors = 25
 	maxErrorText    = 1024

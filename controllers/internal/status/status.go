@@ -2,6 +2,7 @@
 package status
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -34,6 +35,8 @@ func New(sp *v1alpha1.SchedulerProfile, p *plan.Plan, seen *Observation, nodes N
 	if status.Revision == "" || status.LastValidSpec == nil || hasTakenOver(p, seen) {
 		status.LastValidSpec = p.Spec
 	}
+
+	setReport(status, sp.Status.Nodes, seen)
 
 	var specWarnings []v1alpha1.Warning
 	if p.Resolved != nil {
@@ -89,6 +92,24 @@ func setRevision(status *v1alpha1.SchedulerProfileStatus, p *plan.Plan, seen *Ob
 		status.KubeVersion, status.FeatureGates, status.EffectivePlugins, status.Defaults = "", nil, v1alpha1.EffectivePlugins{}, nil
 	}
 	status.Revision = revision
+}
+
+// setReport adds what the leader has counted. Earlier figures stay until a new leader has its own.
+func setReport(status *v1alpha1.SchedulerProfileStatus, earlier *v1alpha1.NodeCounts, seen *Observation) {
+	var report leaseannotation.Report
+	if seen.Leader() != nil {
+		report = leaseannotation.GetReport(seen.lease)
+		status.Version = shorten(report.Version, maxVersion)
+	}
+	if status.Nodes != nil {
+		status.Nodes.InUse = cmp.Or(report.NodesInUse, ptr.Deref(earlier, v1alpha1.NodeCounts{}).InUse)
+	}
+	if report.Rebalancing != nil {
+		status.Rebalancing = report.Rebalancing
+		status.Rebalancing.Message = shorten(status.Rebalancing.Message, maxRebalancingMessage)
+	} else if status.LastValidSpec == nil || status.LastValidSpec.Rebalancing == nil {
+		status.Rebalancing = nil
+	}
 }
 
 func lookUpRevision(revision string, p *plan.Plan, seen *Observation) (info objects.RevisionInfo, known bool) {

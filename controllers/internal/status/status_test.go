@@ -19,6 +19,7 @@ import (
 	"k8s.io/kube-openapi/pkg/validation/spec"
 	"k8s.io/kube-openapi/pkg/validation/strfmt"
 	"k8s.io/kube-openapi/pkg/validation/validate"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -204,4 +205,29 @@ func TestEventsTellOnlyNews(t *testing.T) {
 	step("2 nodes lack it")
 	s.edit(t, "{}")
 	step("2 nodes lack it", "Normal Scheduling")
+}
+
+func TestStatusHasTheLeadersReport(t *testing.T) {
+	s := settled(t, "{}")
+	s.sp.Spec.Rebalancing = &v1alpha1.Rebalancing{}
+	step := func(when string, report leaseannotation.Report, want string) {
+		t.Helper()
+		must(t, leaseannotation.SetReport(s.seen.lease, report))
+		s.sp.Status = *s.status()
+		got := fmt.Sprintf("%s, %d in use", s.sp.Status.Version, ptr.Deref(s.sp.Status.Nodes.InUse, -1))
+		if rebalancing := s.sp.Status.Rebalancing; rebalancing != nil {
+			got += fmt.Sprintf(", %d evictions", rebalancing.Evictions)
+		}
+		if got != want {
+			t.Errorf("%s: status has %q, want %q", when, got, want)
+		}
+	}
+	step("at first", leaseannotation.Report{Version: "v1"}, "v1, -1 in use")
+	step("once counted", leaseannotation.Report{Version: "v1", NodesInUse: new(int32(7)), Rebalancing: &v1alpha1.RebalancingStatus{Evictions: 3}}, "v1, 7 in use, 3 evictions")
+	s.lead("nobody")
+	step("between leaders", leaseannotation.Report{}, "v1, 7 in use, 3 evictions")
+	s.lead("b")
+	step("with a new leader", leaseannotation.Report{Version: "v2"}, "v2, 7 in use, 3 evictions")
+	s.edit(t, "{}")
+	step("without rebalancing", leaseannotation.Report{Version: "v2", NodesInUse: new(int32(0))}, "v2, 0 in use")
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Usage load.Options
 	// Revision goes into the record of each decision.
 	Revision string
+	// Version is Plimsoll's, for the profile's status.
+	Version string
 	// WrapSchedulePod, if set, wraps kube-scheduler's own algorithm, inside all hooks.
 	WrapSchedulePod func(hook.SchedulePodFunc) hook.SchedulePodFunc
 }

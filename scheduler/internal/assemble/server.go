@@ -16,6 +16,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/census"
 	"plimsoll.dev/plimsoll/scheduler/internal/election"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
@@ -49,6 +50,7 @@ func Serve(ctx context.Context, flags *options.Options, podName string, opts Opt
 		s.upstream.LeaderElection, s.Config.LeaderElection.LeaderElect = nil, false
 		core.Client.Transport = s.election.Transport(core.Client.Transport)
 		group.Go(func() error { return s.election.Run(ctx) })
+		go census.Run(ctx, &s.Scheduler.Scheduler, s.election)
 		if err := s.startCheckpoints(ctx); err != nil {
 			return err
 		}
@@ -83,7 +85,7 @@ func newServer(ctx context.Context, flags *options.Options, podName string, opts
 	// These two need upstream's own election. No profile asks for either.
 	needsUpstream := c.DelayCacheUntilActive || utilfeature.DefaultFeatureGate.Enabled(features.CoordinatedLeaderElection)
 	if upstream.LeaderElection != nil && !needsUpstream {
-		if s.election, err = election.New(&upstream, podName); err != nil {
+		if s.election, err = election.New(&upstream, podName, opts.Version); err != nil {
 			return nil, err
 		}
 		leadership, opts.Usage.Report = s.election.Hooks, s.election.SetLoadMetrics

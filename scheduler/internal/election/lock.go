@@ -2,6 +2,7 @@ package election
 
 import (
 	"context"
+	"errors"
 	"os"
 	"sync/atomic"
 
@@ -12,11 +13,13 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 	serverconfig "k8s.io/kubernetes/cmd/kube-scheduler/app/config"
 
+	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
 
 // New returns a replica's part in the configured election. podName tells the operator which pod holds the Lease; empty means the host's name.
-func New(config *serverconfig.CompletedConfig, podName string) (*Election, error) {
+// version is Plimsoll's.
+func New(config *serverconfig.CompletedConfig, podName, version string) (*Election, error) {
 	if podName == "" {
 		var err error
 		if podName, err = os.Hostname(); err != nil {
@@ -34,7 +37,7 @@ func New(config *serverconfig.CompletedConfig, podName string) (*Election, error
 	if err != nil {
 		return nil, err
 	}
-	pending := &annotations{}
+	pending := &annotations{version: version}
 	e := newElection(*config.LeaderElection, &resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: settings.ResourceNamespace, Name: settings.ResourceName},
 		Client:     annotatingLeases{client.Leases(settings.ResourceNamespace), pending},
@@ -46,6 +49,9 @@ func New(config *serverconfig.CompletedConfig, podName string) (*Election, error
 
 // annotations go on the Lease with the next renewal.
 type annotations struct {
+	version      string
+	nodesInUse   atomic.Pointer[int32]
+	rebalancing  atomic.Pointer[v1alpha1.RebalancingStatus]
 	loadMetrics  atomic.Pointer[leaseannotation.LoadMetrics]
 	lastBindTime atomic.Pointer[metav1.Time]
 }
@@ -53,6 +59,14 @@ type annotations struct {
 // SetLoadMetrics sets the state of the load source that the Lease reports.
 func (e *Election) SetLoadMetrics(state leaseannotation.LoadMetrics) {
 	e.annotations.loadMetrics.Store(&state)
+}
+
+// SetNodesInUse sets status.nodes.inUse.
+func (e *Election) SetNodesInUse(count int32) { e.annotations.nodesInUse.Store(&count) }
+
+// SetRebalancing sets status.rebalancing.
+func (e *Election) SetRebalancing(status *v1alpha1.RebalancingStatus) {
+	e.annotations.rebalancing.Store(status.DeepCopy())
 }
 
 // annotatingLeases is a client for one namespace's Leases that adds the annotations to each update.
@@ -66,7 +80,8 @@ func (c annotatingLeases) Leases(string) coordinationclient.LeaseInterface {
 }
 
 func (c annotatingLeases) Update(ctx context.Context, lease *coordinationv1.Lease, opts metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	if err := leaseannotation.SetLoadMetrics(lease, c.loadMetrics.Load()); err != nil {
+	report := leaseannotation.Report{Version: c.version, NodesInUse: c.nodesInUse.Load(), Rebalancing: c.rebalancing.Load()}
+	if err := errors.Join(leaseannotation.SetLoadMetrics(lease, c.loadMetrics.Load()), leaseannotation.SetReport(lease, report)); err != nil {
 		return nil, err
 	}
 	leaseannotation.SetLastBindTime(lease, c.lastBindTime.Load())

@@ -3567,6 +3567,11 @@ spec:
                 required:
                 - warnings
                 type: object
+              version:
+                description: version is the version of Plimsoll that the lease holder
+                  runs.
+                maxLength: 128
+                type: string
               warnings:
                 description: |-
                   warnings name settings that work as written, but probably not as meant.
@@ -4183,6 +4188,28 @@ rules:
   - pods
   verbs:
   - list
+- apiGroups:
+  - ""
+  resources:
+  - pods/eviction
+  verbs:
+  - create
+- apiGroups:
+  - admissionregistration.k8s.io
+  resources:
+  - mutatingadmissionpolicies
+  - mutatingadmissionpolicybindings
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - plimsoll.dev
+  resources:
+  - schedulerprofiles
+  verbs:
+  - get
+  - list
+  - watch
 {{- if not (.Values.certManager).enabled }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
