@@ -50,5 +50,8 @@ func (s *server) startCheckpoints(ctx context.Context) error {
 	}
 	checkpointer.Restore(ctx)
 	go checkpointer.Run(ctx, s.isLeader)
+	if s.Rebalancer.Enabled() {
+		return s.startRebalancing(ctx, checkpointer)
+	}
 	return nil
 }

@@ -5,9 +5,7 @@ import (
 	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/wait"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
@@ -27,7 +25,7 @@ type memory struct {
 	// peaks has the highest requests of each recent stabilization window, by the window's number.
 	peaks map[int64]load.Amounts
 
-	// routed saves evaluating the routing policy for every controller in every pass.
+	// routed saves evaluating the routing policy for every controller in every pass. It is evaluated afresh before each eviction.
 	routed map[planner.ControllerName]routing
 
 	maxEvictions int
@@ -98,15 +96,6 @@ func (m *memory) peakRequests() (peak load.Amounts) {
 	return peak
 }
 
-// cacheRouting keeps each answer for about a stabilization window. The policy is evaluated afresh before each eviction.
-func (m *memory) cacheRouting(now time.Time, window time.Duration, wouldSchedule func(*corev1.Pod) bool) func(*corev1.Pod) bool {
+func (m *memory) forgetRouting(now time.Time) {
 	maps.DeleteFunc(m.routed, func(_ planner.ControllerName, r routing) bool { return now.After(r.expires) })
-	return func(pod *corev1.Pod) bool {
-		name := planner.ControllerNameOf(pod)
-		if _, known := m.routed[name]; !known {
-			// The jitter keeps all answers from expiring in the same pass.
-			m.routed[name] = routing{wouldSchedule(pod), now.Add(wait.Jitter(window/2, 2))}
-		}
-		return m.routed[name].toProfile
-	}
 }

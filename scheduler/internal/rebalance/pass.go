@@ -11,6 +11,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/klog/v2"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -31,11 +32,26 @@ const (
 // pass plans, and starts the plans that are due.
 func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 	m, in := r.memory, r.input(ctx, metav1.NamespaceAll, now)
-	in.WouldSchedule, in.Unschedulable = m.cacheRouting(now, r.config.StabilizationWindow, in.WouldSchedule), r.listers.unschedulable()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	m.forgetRouting(now)
+	in.WouldSchedule = func(pod *corev1.Pod) bool {
+		name := planner.ControllerNameOf(pod)
+		if _, known := m.routed[name]; !known && ctx.Err() == nil {
+			if scheduler, err := r.API.SchedulerName(ctx, pod); err != nil {
+				stop(fmt.Errorf("cannot tell which scheduler gets the pods of %s: %w", name, err))
+			} else {
+				// The jitter keeps all answers from expiring in the same pass.
+				m.routed[name] = routing{scheduler == r.profile, now.Add(wait.Jitter(r.config.StabilizationWindow/2, 2))}
+			}
+		}
+		return m.routed[name].toProfile
+	}
+	in.Unschedulable = r.listers.unschedulable()
 	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(m.since), sets.KeySet(m.unplanned), m.peakRequests(), maxEffort
 	result, err := r.view.Plan(ctx, in)
 	m.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second, min(restFactor*r.Clock.Since(now), maxRest)))
-	if err != nil {
+	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		m.message = fmt.Sprintf("planning failed: %.800v", err)
 		return
 	}
@@ -69,9 +85,6 @@ func (r *Rebalancer) input(ctx context.Context, namespace string, now time.Time)
 		Controllers: r.listers.controllers(namespace), Budgets: r.listers.budgets(namespace), UnderWay: r.underWay(),
 		WouldSchedule: func(pod *corev1.Pod) bool {
 			name, err := r.API.SchedulerName(ctx, pod)
-			if err != nil {
-				klog.FromContext(ctx).Error(err, "Cannot tell which scheduler would get a replacement", "workload", workload.Of(pod))
-			}
 			return err == nil && name == r.profile
 		},
 		Avoid: func(node *corev1.Node) bool {
