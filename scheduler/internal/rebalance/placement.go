@@ -62,6 +62,7 @@ func (r *Rebalancer) choose(ctx context.Context, c hook.Cycle, next hook.ChooseF
 	if c.Hypothetical || c.ProfileName() != r.profile || c.State.IsPodGroupSchedulingCycle() || c.Pod.Spec.NodeName != "" {
 		return next(ctx, c)
 	}
+	r.view.Restore()
 	run := r.runAwaiting(c.Pod)
 	if run == nil && r.pinned != nil && !workload.BelongsToNode(c.Pod) && r.isImmovable(c.Pod) {
 		next = r.view.Prefer(r.pinned.Has, next)

@@ -28,7 +28,7 @@ func (c *cycle) replicaLimits(pod *corev1.Pod, replicas int) []limit {
 		NodeTaintsPolicy: new(corev1.NodeInclusionPolicyHonor), LabelSelector: selector,
 	})
 	nodes, pods := limit{pods: map[string]int{}}, 0
-	if pod.Spec.NodeName == "" {
+	if !c.Hypothetical { // A pod that is only moved adds none.
 		pods++
 	}
 	for node := range c.nodesOfPods(pod.Namespace, selector) {

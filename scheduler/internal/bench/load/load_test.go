@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"plimsoll.dev/plimsoll/api/v1alpha1"
 )
 
 const seeds = 3
@@ -18,7 +20,9 @@ var (
 	observed         = contender{name: "load-packing", sample: "load-packing.yaml"}
 	declared         = contender{name: "load-packing, Declared", sample: observed.sample, args: `{"prediction": "Declared", "targetUtilization": 70, "targetMemoryUtilization": 80}`}
 
-	contenders = []contender{defaultScheduler, {name: "bin-packing", sample: "bin-packing.yaml"}, declared, observed}
+	rebalanced = contender{name: "load-packing, rebalancing", sample: observed.sample, rebalancing: &v1alpha1.Rebalancing{}}
+
+	contenders = []contender{defaultScheduler, {name: "bin-packing", sample: "bin-packing.yaml"}, declared, observed, rebalanced}
 
 	// The first is the headline, because most containers use less than half of what they request.
 	scenarios = []scenario{{name: "RequestsTwiceUsage", requestRatio: 2}, {name: "RequestsNearUsage", requestRatio: 1}}
@@ -30,6 +34,7 @@ func BenchmarkLoadPacking(b *testing.B) {
 	for _, s := range scenarios {
 		b.Run(s.name, func(b *testing.B) {
 			var table strings.Builder
+			var unmoved outcomes
 			for _, c := range contenders {
 				b.Run(c.name, func(b *testing.B) {
 					var all outcomes
@@ -39,10 +44,33 @@ func BenchmarkLoadPacking(b *testing.B) {
 					table.WriteString(all.row(c.name))
 					b.ReportMetric(all.mean(nodesOf)/all.mean(fewestNodesOf), "nodes/lower-bound")
 					b.ReportMetric(0, "ns/op")
+					if c == observed {
+						unmoved = all
+					} else if c == rebalanced {
+						reportRebalancing(b, all, unmoved)
+					}
 				})
 			}
 			fmt.Printf("\n%s, on %d traces\n\n%s%s\n", s.name, len(traces), tableHeader, &table)
 		})
+	}
+}
+
+// reportRebalancing gives the figures that have targets: 1.08, 0.6, 0.15 and 0.5.
+func reportRebalancing(b *testing.B, all, unmoved outcomes) {
+	b.ReportMetric(all.mean(func(o outcome) float64 { return o.firstDay })/all.mean(func(o outcome) float64 { return o.firstDayBound }), "day-1-nodes/lower-bound")
+	b.ReportMetric(all.mean(func(o outcome) float64 { return o.firstEvictions }), "day-1-evictions/pod")
+	b.ReportMetric(all.mean(func(o outcome) float64 { return o.laterEvictions }), "later-evictions/pod/day")
+	if hot := func(o outcome) float64 { return o.hotMinutes }; unmoved != nil {
+		b.ReportMetric(all.mean(hot)/unmoved.mean(hot), "hot-minutes/without")
+	}
+}
+
+func TestRebalancingFreesNodesThatRolloutsLeaveInUse(t *testing.T) {
+	w := workloads{scenario: scenarios[0], seed: 1, traces: generateTraces(), nodes: 30, count: 36, duration: 7 * time.Hour}
+	ours, base := simulate(t, rebalanced, w), simulate(t, observed, w)
+	if ours.nodes >= 0.9*base.nodes || ours.cpus < ours.fewestCPUs || ours.pendingMinutes > base.pendingMinutes {
+		t.Errorf("rebalancing gave %+v, and the same profile without it %+v", ours, base)
 	}
 }
 

@@ -47,6 +47,8 @@ type contender struct {
 	sample string
 	// args replace the arguments of the sample's plugin.
 	args string
+	// rebalancing is added to the sample.
+	rebalancing *v1alpha1.Rebalancing
 }
 
 // placer runs a profile's real filters and scorers. Only the choice among equal nodes is its own, to be seeded.
@@ -80,6 +82,7 @@ func (c contender) resolve(tb testing.TB) *profile.Resolved {
 	if c.args != "" {
 		sample.Spec.PluginConfig[0].Args.Raw = []byte(c.args)
 	}
+	sample.Spec.Rebalancing = c.rebalancing
 	resolved, errs := profile.Resolve(profileName, &sample.Spec, profile.Options{})
 	must(tb, errs.ToAggregate())
 	return resolved
@@ -158,7 +161,9 @@ func (p *placer) choose(tb testing.TB, pod *corev1.Pod) string {
 	state := framework.NewCycleState()
 	fastpath.Bypass(state)
 	result, err := p.scheduler.Choose(state, &framework.QueuedPodInfo{PodInfo: info})
-	must(tb, err)
+	if _, unfit := errors.AsType[*framework.FitError](err); !unfit {
+		must(tb, err)
+	}
 	return result.SuggestedHost
 }
 
@@ -171,9 +176,13 @@ func (p *placer) schedulePod(ctx context.Context, f framework.Framework, state f
 		return result, err
 	}
 	feasible := slices.DeleteFunc(slices.Clone(nodes), func(node fwk.NodeInfo) bool {
-		return !f.RunFilterPlugins(ctx, state, queued.Pod, node).IsSuccess()
+		return !f.RunFilterPluginsWithNominatedPods(ctx, state, queued.Pod, node).IsSuccess()
 	})
 	if len(feasible) == 0 {
+		return result, &framework.FitError{Pod: queued.Pod}
+	}
+	if nominated := queued.Pod.Status.NominatedNodeName; slices.ContainsFunc(feasible, func(node fwk.NodeInfo) bool { return node.Node().Name == nominated }) {
+		result.SuggestedHost = nominated
 		return result, nil
 	}
 	slices.SortFunc(feasible, func(a, b fwk.NodeInfo) int { return strings.Compare(a.Node().Name, b.Node().Name) })

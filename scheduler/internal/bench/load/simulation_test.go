@@ -33,6 +33,10 @@ type outcome struct {
 	hotMinutes, fullMinutes float64
 	// pendingMinutes are the pod-minutes for which a pod fitted on no node.
 	pendingMinutes float64
+	// firstDayBound is the lower bound of firstDay.
+	firstDayBound float64
+	// These are evictions for each pod that the run starts with: in the first seventh, and in each later seventh.
+	firstEvictions, laterEvictions float64
 }
 
 // simulation is a cluster's pods and their usage.
@@ -75,15 +79,31 @@ func simulate(tb testing.TB, c contender, w workloads) outcome {
 	s.advance(s.measure(0))
 
 	var total outcome
-	seventh := w.duration / 7
+	seventh, pods := w.duration/7, float64(s.created)
+	var api *apiServer
+	if c.rebalancing != nil {
+		api = s.startRebalancing(tb, c.rebalancing)
+	}
 	for elapsed := time.Duration(0); elapsed < w.duration; elapsed += tick {
 		for _, d := range s.workloads {
 			total.pendingMinutes += float64(s.reconcile(ctx, tb, d, d.wantedAt(elapsed))) * tick.Minutes()
 		}
+		if api != nil {
+			for _, d := range api.step(ctx, func(d *workload) change { return d.wantedAt(elapsed) }) {
+				s.reconcile(ctx, tb, d, d.wantedAt(elapsed))
+				if elapsed < seventh {
+					total.firstEvictions += 1 / pods
+				} else {
+					total.laterEvictions += 1 / pods / 6
+				}
+			}
+		}
 		m := s.measure(elapsed)
 		total.addOverload(m)
 		if elapsed == seventh {
-			total.firstDay = float64(len(s.nodesInUse()))
+			var size outcome
+			s.addSize(&size, nodes, m, 1)
+			total.firstDay, total.firstDayBound = size.nodes, size.fewestNodes
 		}
 		if elapsed >= w.duration-seventh {
 			s.addSize(&total, nodes, m, float64(tick)/float64(seventh))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -61,56 +60,69 @@ func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running 
 	})
 }
 
+// nodeTest says whether a pod may go to a node. It is called concurrently.
+type nodeTest = func(fwk.NodeInfo) bool
+
 // findDestination runs the profile's filters and scorers on the nodes that the goal allows.
 func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoal, running, pod *corev1.Pod, from fwk.NodeInfo) (string, error) {
-	skew, err := spread.SkewOf(ctx, p.view.scheduler, p.view.framework(), pod)
+	c := hook.NewHypotheticalCycle(p.view.framework(), pod)
+	keepsSpread, err := p.keepsSpread(ctx, goal, pod, from)
 	if err != nil {
 		return "", err
 	}
-	c := hook.NewHypotheticalCycle(p.view.framework(), pod)
-	isOpen, isUnderTargets, keys := p.openNodes(goal, from), p.underTargets(c, running), p.attractingKeys(running)
-	compare := skew.Comparison(from.Node())
-	var spreadRejected, affinityRejected atomic.Bool
-	withSpread := p.Ignore != v1alpha1.BlockedBySpread
-	c.Candidates = func(node fwk.NodeInfo) bool {
-		if !isOpen(node) || !isUnderTargets(node) {
-			return false
-		}
-		if slices.ContainsFunc(keys, func(key string) bool { return node.Node().Labels[key] != from.Node().Labels[key] }) {
-			affinityRejected.Store(true)
-			return false
-		}
-		if better, worse := compare(node.Node()); withSpread && (worse || goal == v1alpha1.GoalSkewed && !better) {
-			spreadRejected.Store(true)
-			return false
-		}
-		return true
-	}
+	isOpen, staysUnderTargets := p.openNodes(goal, running, from), p.underTargets(c, running)
 
-	to, rejection, err := p.search(ctx, c)
+	attempts := [][]nodeTest{{isOpen, staysUnderTargets, keepsSpread}}
+	if len(p.surplus) > 0 {
+		// A pod that went to a surplus node would have to move again.
+		stays := func(node fwk.NodeInfo) bool { return !p.surplus.Has(node.Node().Name) }
+		attempts = slices.Insert(attempts, 0, append([]nodeTest{stays}, attempts[0]...))
+	}
+	for _, tests := range attempts {
+		switch to, _, err := p.search(ctx, c, tests...); {
+		case err != nil:
+			return "", err
+		case to != "":
+			lost, err := p.view.lostPreference(ctx, c, from, p.view.node(to))
+			if lost != "" && lost != p.Ignore {
+				return "", noDestination{lost}
+			}
+			return to, err
+		}
+	}
+	if goal != v1alpha1.GoalUnderused {
+		return "", noDestination{}
+	}
+	reason, err := p.diagnose(ctx, c, isOpen, staysUnderTargets)
+	return "", cmp.Or[error](err, noDestination{reason})
+}
+
+// diagnose finds why a pod has no destination, by searching with fewer rules.
+// It goes by the last filter that a node reached, because the node has passed the earlier ones.
+func (p *pass) diagnose(ctx context.Context, c hook.Cycle, isOpen, staysUnderTargets nodeTest) (v1alpha1.BlockedReason, error) {
+	to, rejectedBy, err := p.search(ctx, c, isOpen, staysUnderTargets)
 	switch {
 	case err != nil:
 		return "", err
-	case to != "":
-		lost, err := p.view.lostPreference(ctx, c, from, p.view.node(to))
-		if lost != "" && lost != p.Ignore {
-			return "", noDestination{lost}
-		}
-		return to, err
-	case goal != v1alpha1.GoalUnderused:
-		return "", noDestination{}
-	case spreadRejected.Load():
-		withSpread, c.State = false, framework.NewCycleState()
-		if to, rejection, err = p.search(ctx, c); to != "" || err != nil {
-			return "", cmp.Or[error](err, noDestination{v1alpha1.BlockedBySpread})
-		}
+	case to != "", rejectedBy.HasAny(names.PodTopologySpread, names.InterPodAffinity):
+		return v1alpha1.BlockedBySpread, nil
+	case rejectedBy.HasAny(names.VolumeBinding, names.VolumeZone, names.VolumeRestrictions, names.NodeVolumeLimits):
+		return v1alpha1.BlockedByPinned, nil
+	case rejectedBy.Has(names.NodeResourcesFit):
+		return v1alpha1.BlockedByRequests, nil
 	}
-	return "", noDestination{reasonFor(rejection, affinityRejected.Load())}
+	if to, rejectedBy, err = p.search(ctx, c, isOpen); to != "" || rejectedBy.Has(names.NodeResourcesFit) {
+		return "", err // The nodes that would suit the pod are at their targets.
+	}
+	return v1alpha1.BlockedByPinned, err
 }
 
-// search returns either a node, or the names of the plugins that rejected nodes.
-func (p *pass) search(ctx context.Context, c hook.Cycle) (node string, rejectedBy sets.Set[string], _ error) {
+// search returns either a node that passes the tests, or the names of the plugins that rejected such nodes.
+func (p *pass) search(ctx context.Context, c hook.Cycle, tests ...nodeTest) (node string, rejectedBy sets.Set[string], _ error) {
 	p.effort += len(c.Nodes)
+	c.Candidates = func(node fwk.NodeInfo) bool {
+		return !slices.ContainsFunc(tests, func(passes nodeTest) bool { return !passes(node) })
+	}
 	result, err := p.view.scheduler.Choose(ctx, c)
 	if unfit, ok := errors.AsType[*framework.FitError](err); ok {
 		return "", unfit.Diagnosis.UnschedulablePlugins, nil
@@ -118,26 +130,26 @@ func (p *pass) search(ctx context.Context, c hook.Cycle) (node string, rejectedB
 	return result.SuggestedHost, nil, err
 }
 
-// reasonFor goes by the last filter that a node reached, because the node has passed the earlier ones.
-func reasonFor(rejectedBy sets.Set[string], byOthersAffinity bool) v1alpha1.BlockedReason {
-	switch {
-	case rejectedBy.HasAny(names.PodTopologySpread, names.InterPodAffinity):
-		return v1alpha1.BlockedBySpread
-	case rejectedBy.HasAny(names.VolumeBinding, names.VolumeZone, names.VolumeRestrictions, names.NodeVolumeLimits):
-		return v1alpha1.BlockedByPinned
-	case rejectedBy.Has(names.NodeResourcesFit):
-		return v1alpha1.BlockedByRequests
-	case byOthersAffinity || rejectedBy.HasAny(names.NodeAffinity, names.TaintToleration, names.NodePorts):
-		return v1alpha1.BlockedByPinned
-	}
-	return ""
+// keepsSpread passes the nodes that are no worse for any spread constraint. For the goal Skewed, they must be better for one.
+func (p *pass) keepsSpread(ctx context.Context, goal v1alpha1.RebalancingGoal, pod *corev1.Pod, from fwk.NodeInfo) (nodeTest, error) {
+	skew, err := spread.SkewOf(ctx, p.view.scheduler, p.view.framework(), pod)
+	compare := skew.Comparison(from.Node())
+	return func(node fwk.NodeInfo) bool {
+		better, worse := compare(node.Node())
+		if goal == v1alpha1.GoalSkewed {
+			return better && !worse
+		}
+		return !worse || p.Ignore == v1alpha1.BlockedBySpread
+	}, err
 }
 
-// openNodes returns the test of whether a goal may move pods to a node.
-func (p *pass) openNodes(goal v1alpha1.RebalancingGoal, from fwk.NodeInfo) func(fwk.NodeInfo) bool {
+// openNodes passes the nodes to which a goal may move a pod.
+func (p *pass) openNodes(goal v1alpha1.RebalancingGoal, running *corev1.Pod, from fwk.NodeInfo) nodeTest {
+	keys := p.attractingKeys(running)
 	return func(info fwk.NodeInfo) bool {
 		node := info.Node()
-		return info != from && (goal != v1alpha1.GoalUnderused || IsInUse(info)) && !p.emptied.Has(node.Name) && !isLeaving(node) && !p.Avoid(node)
+		return info != from && (goal != v1alpha1.GoalUnderused || IsInUse(info)) && !p.emptied.Has(node.Name) && !isLeaving(node) && !p.Avoid(node) &&
+			!slices.ContainsFunc(keys, func(key string) bool { return node.Labels[key] != from.Node().Labels[key] })
 	}
 }
 
@@ -146,9 +158,9 @@ func IsInUse(node fwk.NodeInfo) bool {
 	return slices.ContainsFunc(node.GetPods(), func(info fwk.PodInfo) bool { return workload.KeepsNodeInUse(info.GetPod()) })
 }
 
-// underTargets returns the test of whether a node stays under the load targets, both with
-// the replacement's prediction and with what the running pod uses. A node without metrics fails it.
-func (p *pass) underTargets(c hook.Cycle, running *corev1.Pod) func(fwk.NodeInfo) bool {
+// underTargets passes the nodes that have metrics and stay under the load targets,
+// both with the replacement's prediction and with what the running pod uses.
+func (p *pass) underTargets(c hook.Cycle, running *corev1.Pod) nodeTest {
 	target := p.view.Target
 	if target == nil {
 		return func(fwk.NodeInfo) bool { return true }

@@ -28,6 +28,8 @@ type pass struct {
 	pods  map[ControllerName][]*corev1.Pod
 	// spreadable has some of the same pods, by the name of their subject.
 	spreadable map[string][]*corev1.Pod
+	// pinned are the nodes with a pod that will never move. surplus are those that later plans will probably empty.
+	pinned, surplus sets.Set[string]
 	// totals are those of the nodes that stay in use.
 	totals totals
 
@@ -57,7 +59,7 @@ func newPass(v *View, in Input) *pass {
 	p := &pass{
 		Input: in, view: v, budgets: budgetsByNamespace(in.Budgets), routed: map[*Controller]bool{},
 		nodes: map[string]*nodeSummary{}, pods: map[ControllerName][]*corev1.Pod{},
-		emptied: sets.New[string](), touched: sets.New[string](), moved: sets.New[types.UID](), moving: sets.New[ControllerName](),
+		pinned: sets.New[string](), surplus: sets.New[string](), emptied: sets.New[string](), touched: sets.New[string](), moved: sets.New[types.UID](), moving: sets.New[ControllerName](),
 	}
 	for _, plan := range in.UnderWay {
 		p.accept(plan)
@@ -97,7 +99,7 @@ func (p *pass) survey(ctx context.Context) (*Result, error) {
 		return nil
 	})
 
-	result := &Result{Unplanned: map[Subject][]Blocker{}, Pinned: sets.New[string](), Unmeasured: p.view.Target != nil, NodesBeingEmptied: len(p.emptied)}
+	result := &Result{Unplanned: map[Subject][]Blocker{}, Pinned: p.pinned, Unmeasured: p.view.Target != nil, NodesBeingEmptied: len(p.emptied)}
 	for _, node := range nodes {
 		if node.sumRequests(); len(node.pods) == 0 {
 			continue
@@ -120,7 +122,7 @@ func (p *pass) survey(ctx context.Context) (*Result, error) {
 		result.Requests = result.Requests.Plus(node.requests)
 	}
 	result.NodesInUse, result.Unmeasured = len(p.nodes), result.Unmeasured && len(p.nodes) > 0
-	p.totals.reserveForPeak(result.Requests, p.PeakRequests)
+	p.totals.keepFree(result.Requests, p.PeakRequests)
 	return result, err
 }
 

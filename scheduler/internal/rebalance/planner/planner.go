@@ -96,7 +96,7 @@ type goal struct {
 var goals = []goal{
 	{v1alpha1.GoalOverloaded, (*pass).overloadedNodes, (*pass).relieve},
 	{v1alpha1.GoalSkewed, (*pass).spreadControllers, (*pass).evenOut},
-	{v1alpha1.GoalUnderused, (*pass).emptiestNodes, (*pass).drain},
+	{v1alpha1.GoalUnderused, (*pass).drainableNodes, (*pass).drain},
 }
 
 // Plan returns the moves that would improve the cluster now. It leaves the scheduler's snapshot as it was.

@@ -57,7 +57,7 @@ func (p *pass) evenOut(ctx context.Context, name string) (moves []Move, _ []Bloc
 
 func (p *pass) skewOf(ctx context.Context, running *corev1.Pod) (skew *spread.Skew, _ error) {
 	pod := *running
-	pod.Spec.SchedulerName = p.view.profile
+	pod.Spec.SchedulerName, pod.Spec.NodeName = p.view.profile, ""
 	err := p.view.with(ctx, func() (err error) {
 		p.effort += len(p.view.nodes()) / countsPerSearch
 		skew, err = spread.SkewOf(ctx, p.view.scheduler, p.view.framework(), &pod)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"math"
 	"slices"
 
 	fwk "k8s.io/kube-scheduler/framework"
@@ -15,13 +14,22 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
-// emptiestNodes returns first the nodes that cost the fewest evictions.
-func (p *pass) emptiestNodes() []string {
-	return p.sortedNodes(
+// drainableNodes returns the smallest nodes first, because large nodes pack with less waste. Among like nodes, those with the fewest pods come first.
+// It also notes the nodes that the totals could do without.
+func (p *pass) drainableNodes() []string {
+	names := p.sortedNodes(
 		func(node *nodeSummary) bool { return !isLeaving(node.Node) },
 		func(a, b *nodeSummary) int {
-			return cmp.Or(len(a.pods)-len(b.pods), slices.Compare(a.requests[:], b.requests[:]))
+			return cmp.Or(a.Status.Capacity.Cpu().Cmp(*b.Status.Capacity.Cpu()), len(a.pods)-len(b.pods), slices.Compare(a.requests[:], b.requests[:]))
 		})
+	remaining := p.totals
+	for _, name := range names {
+		if next := remaining.without(p.nodes[name], p.usageOf(p.nodes[name])); !p.pinned.Has(name) && !p.touched.Has(name) && next.holdRequests() && next.holdLoad() {
+			remaining = next
+			p.surplus.Insert(name)
+		}
+	}
+	return names
 }
 
 func (p *pass) sortedNodes(wanted func(*nodeSummary) bool, order func(a, b *nodeSummary) int) []string {
@@ -37,6 +45,7 @@ func (p *pass) sortedNodes(wanted func(*nodeSummary) bool, order func(a, b *node
 // drain moves all of a node's pods to nodes that stay in use, or none.
 func (p *pass) drain(ctx context.Context, name string) (moves []Move, blockers []Blocker, _ error) {
 	node := p.nodes[name]
+	p.surplus.Delete(name)
 	if protects(node.Node, v1alpha1.GoalUnderused) && p.Ignore != v1alpha1.BlockedByDoNotEvict {
 		blockers = append(blockers, Blocker{Reason: v1alpha1.BlockedByDoNotEvict})
 	}
@@ -49,9 +58,9 @@ func (p *pass) drain(ctx context.Context, name string) (moves []Move, blockers [
 	switch {
 	case len(blockers) > 0:
 		return nil, blockers, nil
-	case !node.load.Measured || !isWithin(load.Amounts{}, remaining.underTargets):
+	case !node.load.Measured || !remaining.holdLoad():
 		return nil, nil, nil
-	case !isWithin(load.Amounts{}, remaining.unrequested):
+	case !remaining.holdRequests():
 		return nil, []Blocker{{Reason: v1alpha1.BlockedByRequests}}, nil
 	case p.touched.Has(name):
 		return nil, nil, nil
@@ -96,48 +105,10 @@ func (p *pass) isWanted(ctx context.Context, name string) (wanted bool, err erro
 	for i := 0; i < len(p.Unschedulable) && !wanted && err == nil; i++ {
 		err = p.view.with(ctx, func() error {
 			c := hook.NewHypotheticalCycle(p.view.framework(), replacement(p.Unschedulable[i], nil, p.view.profile))
-			c.Candidates = func(node fwk.NodeInfo) bool { return node.Node().Name == name }
-			found, _, err := p.search(ctx, c)
+			found, _, err := p.search(ctx, c, func(node fwk.NodeInfo) bool { return node.Node().Name == name })
 			wanted = found != ""
 			return err
 		})
 	}
 	return wanted, err
-}
-
-// totals are the free resources of the nodes that can take pods. They rule out most drains without a search.
-type totals struct {
-	unrequested, underTargets load.Amounts
-	// used is the nodes' expected load.
-	used load.Amounts
-}
-
-func (t *totals) add(node *nodeSummary) {
-	if !isLeaving(node.Node) && node.load.Measured {
-		t.unrequested = t.unrequested.Plus(node.available.Minus(node.requests).Max(load.Amounts{}))
-		t.underTargets = t.underTargets.Plus(node.load.Target.Minus(node.load.Expected).Max(load.Amounts{}))
-		t.used = t.used.Plus(node.load.Expected)
-	}
-}
-
-// reserveForPeak keeps resources free for the pods that have recently been scaled in.
-// An oscillating HorizontalPodAutoscaler would otherwise have a node emptied and filled in turn.
-func (t *totals) reserveForPeak(now, peak load.Amounts) {
-	for _, r := range load.Resources {
-		if now[r] > 0 && peak[r] > now[r] {
-			t.unrequested[r] -= peak[r] - now[r]
-			t.underTargets[r] -= t.used[r] * (peak[r]/now[r] - 1)
-		}
-	}
-}
-
-// without returns the totals once a node's pods have moved to the other nodes.
-func (t totals) without(node *nodeSummary, moved load.Amounts) totals {
-	t.unrequested = t.unrequested.Minus(node.available.Max(node.requests))
-	for _, r := range load.Resources {
-		if !math.IsInf(node.load.Target[r], 1) {
-			t.underTargets[r] -= max(node.load.Target[r]-node.load.Expected[r], 0) + moved[r]
-		}
-	}
-	return t
 }

@@ -139,9 +139,12 @@ func (v *View) perform(c change) (undo func()) {
 	for _, info := range node.Pods {
 		if info.GetPod().UID == c.pod.UID {
 			_ = node.RemovePod(klog.Background(), info.GetPod())
+			changed := node.Generation
 			return func() {
-				node.AddPodInfo(info)
-				node.Generation = generation
+				if node.Generation == changed { // Otherwise the snapshot has been updated since.
+					node.AddPodInfo(info)
+					node.Generation = generation
+				}
 			}
 		}
 	}
