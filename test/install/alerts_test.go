@@ -22,6 +22,6 @@ func TestAlerts(t *testing.T) {
 	g.Expect(os.CopyFS(dir, os.DirFS("testdata/alerts"))).To(Succeed())
 	g.Expect(os.WriteFile(filepath.Join(dir, "rules.yaml"), rule.Spec, 0o600)).To(Succeed())
 
-	g.Expect(run(promtool, "check", "rules", filepath.Join(dir, "rules.yaml"))).To(ContainSubstring("8 rules found"), "each rule needs a case")
+	g.Expect(run(promtool, "check", "rules", filepath.Join(dir, "rules.yaml"))).To(ContainSubstring("9 rules found"), "each rule needs a case")
 	g.Expect(run(promtool, "test", "rules", filepath.Join(dir, "cases.yaml"))).To(ContainSubstring("SUCCESS"))
 }

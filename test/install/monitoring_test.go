@@ -55,6 +55,7 @@ func monitoringSpecs() {
 		prometheus, err = local.StartPrometheus(ctx, scrapeJobs(token)...)
 		Expect(err).NotTo(HaveOccurred())
 		measured := loadAwareProfile("measured")
+		measured.Spec.Rebalancing = &v1alpha1.Rebalancing{DryRun: true}
 		Expect(local.Client.Create(ctx, measured)).To(Succeed())
 		DeferCleanup(func(ctx context.Context) error { return local.Client.Delete(ctx, measured) })
 	})

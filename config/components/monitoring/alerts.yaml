@@ -37,6 +37,15 @@ spec:
         summary: Profile {{ $labels.profile }} has no fresh load measurement, and packs by requests instead.
         description: See LoadMetricsAvailable in kubectl describe schedulerprofile {{ $labels.profile }}
 
+    - alert: PlimsollNodesOverloaded
+      expr: max by (profile) (plimsoll_nodes_overloaded) > 0
+      for: 30m
+      labels:
+        severity: warning
+      annotations:
+        summary: Profile {{ $labels.profile }} has had nodes over 10 points above a load target for 30 minutes; now {{ $value }}.
+        description: Find them with kubectl top nodes. Add nodes, or set spec.rebalancing; if that is set, see status.rebalancing.
+
     # Standbys queue the same pods as the leader. Gated pods wait on purpose.
     - alert: PlimsollPodsPending
       expr: |

@@ -10,9 +10,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/component-base/metrics"
 	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
 const (
@@ -28,8 +30,10 @@ var (
 	nodesInUse      = newGauge("nodes_in_use", "Nodes with a pod other than DaemonSet and static ones, whichever scheduler placed it.")
 	singleNode      = newGauge("single_node_workloads", "Workloads of two or more pods that are wholly on one node.")
 	otherSchedulers = newGauge("other_scheduler_pods", "Pods that keep a node in use, and that name another scheduler than the profile.")
+	aboveTarget     = newGauge("nodes_above_target", "Nodes whose measured load is above one of the profile's load targets.")
+	overloaded      = newGauge("nodes_overloaded", "Nodes whose measured load is over 10 points above one of the profile's load targets.")
 
-	gauges          = []*metrics.GaugeVec{nodesInUse, singleNode, otherSchedulers}
+	gauges          = []*metrics.GaugeVec{nodesInUse, singleNode, otherSchedulers, aboveTarget, overloaded}
 	registerMetrics = sync.OnceFunc(func() {
 		for _, gauge := range gauges {
 			legacyregistry.MustRegister(gauge)
@@ -78,8 +82,35 @@ func record(s *hook.Scheduler) int32 {
 		nodesInUse.WithLabelValues(profile).Set(float64(c.nodesInUse))
 		singleNode.WithLabelValues(profile).Set(float64(c.singleNodeWorkloads))
 		otherSchedulers.WithLabelValues(profile).Set(float64(c.pods - c.podsByScheduler[profile]))
+		for _, scorer := range s.Profiles[profile].ListPlugins().Score.Enabled {
+			if target, ok := s.BuiltIn[profile][scorer.Name].Plugin.(plugin.LoadTarget); ok {
+				// The scheduling cycles own the snapshot, so this reads a copy of the cache.
+				above, far := countLoaded(target, s.Cache.Dump().Nodes)
+				aboveTarget.WithLabelValues(profile).Set(float64(above))
+				overloaded.WithLabelValues(profile).Set(float64(far))
+			}
+		}
 	}
 	return c.nodesInUse
+}
+
+// countLoaded goes by the last samples alone.
+func countLoaded(target plugin.LoadTarget, nodes map[string]*framework.NodeInfo) (above, far int) {
+	for _, node := range nodes {
+		if node.Node() == nil {
+			continue // The cache keeps a deleted node until its pods are gone.
+		}
+		l := target.LoadOf(node)
+		l.Expected = l.Sampled
+		_, excess := l.Excess()
+		if excess > 0 {
+			above++
+		}
+		if excess > plugin.OverloadMargin {
+			far++
+		}
+	}
+	return above, far
 }
 
 // counts are about the pods that keep a node in use.

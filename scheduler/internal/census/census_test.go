@@ -1,11 +1,17 @@
 package census
 
 import (
+	"math"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
 func TestCount(t *testing.T) {
@@ -32,5 +38,30 @@ func TestCount(t *testing.T) {
 	want := counts{nodesInUse: 2, singleNodeWorkloads: 1, pods: 6, podsByScheduler: map[string]int32{"packer": 5, "other": 1}}
 	if diff := cmp.Diff(want, count(nodes, pods), cmp.AllowUnexported(counts{})); diff != "" {
 		t.Errorf("counts (-want +got):\n%s", diff)
+	}
+}
+
+// sampledTarget has a CPU target of 60%, and each node's sample by its name.
+type sampledTarget struct {
+	plugin.LoadTarget
+	percent map[string]float64
+}
+
+func (s sampledTarget) LoadOf(node fwk.NodeInfo) plugin.NodeLoad {
+	return plugin.NodeLoad{
+		Sampled: load.Amounts{load.CPU: s.percent[node.Node().Name]},
+		Target:  load.Amounts{load.CPU: 60, load.Memory: math.Inf(1)}, Capacity: load.Amounts{100, 100},
+	}
+}
+
+func TestCountLoaded(t *testing.T) {
+	target := sampledTarget{percent: map[string]float64{"unmeasured": 0, "at": 60, "above": 65, "overloaded": 75}}
+	nodes := map[string]*framework.NodeInfo{"deleted": framework.NewNodeInfo()}
+	for name := range target.percent {
+		nodes[name] = framework.NewNodeInfo()
+		nodes[name].SetNode(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
+	if above, far := countLoaded(target, nodes); above != 2 || far != 1 {
+		t.Errorf("%d nodes are above the target and %d are overloaded, want 2 and 1", above, far)
 	}
 }

@@ -119,6 +119,9 @@ type LoadTarget interface {
 	UsageOf(*corev1.Pod) load.Amounts
 }
 
+// OverloadMargin is the share of its capacity by which a node must be above a target to count as overloaded.
+const OverloadMargin = 0.1
+
 // NodeLoad is a node's load beside its targets.
 type NodeLoad struct {
 	// Measured is false if the node has no fresh sample.

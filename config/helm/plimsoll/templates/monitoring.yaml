@@ -63,11 +63,112 @@ data:
       },
       "panels": [
         {
+          "id": 13,
+          "title": "Nodes in use",
+          "description": "Nodes with a pod other than DaemonSet and static ones, whichever scheduler placed it.",
+          "type": "timeseries",
+          "gridPos": {"x": 0, "y": 0, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "decimals": 0}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "legendFormat": "{{ "{{" }}profile}}",
+              "expr": "max by (profile) (plimsoll_nodes_in_use{job=\"plimsoll-scheduler\", profile=~\"$profile\"})"
+            }
+          ]
+        },
+        {
+          "id": 14,
+          "title": "Nodes above a load target",
+          "description": "By measured load. An overloaded node is over 10 points above a target. Empty without a load-aware profile.",
+          "type": "timeseries",
+          "gridPos": {"x": 8, "y": 0, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "decimals": 0}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "legendFormat": "{{ "{{" }}profile}}",
+              "expr": "max by (profile) (plimsoll_nodes_above_target{job=\"plimsoll-scheduler\", profile=~\"$profile\"})"
+            },
+            {
+              "refId": "B",
+              "legendFormat": "{{ "{{" }}profile}}, overloaded",
+              "expr": "max by (profile) (plimsoll_nodes_overloaded{job=\"plimsoll-scheduler\", profile=~\"$profile\"})"
+            }
+          ]
+        },
+        {
+          "id": 15,
+          "title": "Workloads on one node",
+          "description": "Workloads of two or more pods that the loss of one node would take down.",
+          "type": "timeseries",
+          "gridPos": {"x": 16, "y": 0, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "decimals": 0}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "legendFormat": "{{ "{{" }}profile}}",
+              "expr": "max by (profile) (plimsoll_single_node_workloads{job=\"plimsoll-scheduler\", profile=~\"$profile\"})"
+            }
+          ]
+        },
+        {
+          "id": 16,
+          "title": "Pods of other schedulers",
+          "description": "Pods that keep a node in use and that the profile did not place. A few can undo the packing.",
+          "type": "timeseries",
+          "gridPos": {"x": 0, "y": 8, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "decimals": 0}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "legendFormat": "{{ "{{" }}profile}}",
+              "expr": "max by (profile) (plimsoll_other_scheduler_pods{job=\"plimsoll-scheduler\", profile=~\"$profile\"})"
+            }
+          ]
+        },
+        {
+          "id": 17,
+          "title": "Evictions in the last hour",
+          "description": "Pods that rebalancing has moved, by goal. Empty without spec.rebalancing.",
+          "type": "timeseries",
+          "gridPos": {"x": 8, "y": 8, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "decimals": 0}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "legendFormat": "{{ "{{" }}profile}}, {{ "{{" }}goal}}",
+              "expr": "sum by (profile, goal) (increase(plimsoll_rebalancing_evictions_total{job=\"plimsoll-scheduler\", profile=~\"$profile\"}[1h]))"
+            }
+          ]
+        },
+        {
+          "id": 18,
+          "title": "Failed moves in the last hour",
+          "description": "Moves whose eviction was refused, or whose replacement did not become Ready on the planned node.",
+          "type": "timeseries",
+          "gridPos": {"x": 16, "y": 8, "w": 8, "h": 8},
+          "datasource": {"type": "prometheus", "uid": "$datasource"},
+          "fieldConfig": {"defaults": {"unit": "short", "min": 0, "decimals": 0}, "overrides": []},
+          "targets": [
+            {
+              "refId": "A",
+              "legendFormat": "{{ "{{" }}profile}}, {{ "{{" }}goal}}",
+              "expr": "sum by (profile, goal) (increase(plimsoll_rebalancing_failures_total{job=\"plimsoll-scheduler\", profile=~\"$profile\"}[1h]))"
+            }
+          ]
+        },
+        {
           "id": 1,
           "title": "Bindings per second",
           "description": "Pods that each profile has bound.",
           "type": "timeseries",
-          "gridPos": {"x": 0, "y": 0, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 16, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "ops", "min": 0}, "overrides": []},
           "targets": [
@@ -83,7 +184,7 @@ data:
           "title": "Pending pods",
           "description": "Pods in each profile's queue, without gated pods. Standbys queue the same pods as their leader, so this takes the maximum over the replicas.",
           "type": "timeseries",
-          "gridPos": {"x": 8, "y": 0, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 16, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "short", "min": 0}, "overrides": []},
           "targets": [
@@ -104,7 +205,7 @@ data:
           "title": "Scheduler not found",
           "description": "Pods and routed namespaces, in the whole cluster, that name a scheduler which does not exist. Each has a Warning event.",
           "type": "timeseries",
-          "gridPos": {"x": 16, "y": 0, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 16, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "short", "min": 0}, "overrides": []},
           "targets": [
@@ -125,7 +226,7 @@ data:
           "title": "Latency of an attempt",
           "description": "Time to choose a node and bind the pod, for attempts that succeeded.",
           "type": "timeseries",
-          "gridPos": {"x": 0, "y": 8, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 24, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "s", "min": 0}, "overrides": []},
           "targets": [
@@ -146,7 +247,7 @@ data:
           "title": "Latency over all attempts",
           "description": "Time from a pod's first attempt to its binding.",
           "type": "timeseries",
-          "gridPos": {"x": 8, "y": 8, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 24, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "s", "min": 0}, "overrides": []},
           "targets": [
@@ -167,7 +268,7 @@ data:
           "title": "Has a leader",
           "description": "1 while a replica holds the profile's lease. At 0, its pods are not placed.",
           "type": "timeseries",
-          "gridPos": {"x": 16, "y": 8, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 24, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "short", "min": 0}, "overrides": []},
           "targets": [
@@ -183,7 +284,7 @@ data:
           "title": "Age of load data",
           "description": "Age of the newest measurement of any node, in the replica that lags most. Only load-aware profiles have it.",
           "type": "timeseries",
-          "gridPos": {"x": 0, "y": 16, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 32, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "s", "min": 0}, "overrides": []},
           "targets": [
@@ -199,7 +300,7 @@ data:
           "title": "Nodes without load data",
           "description": "Nodes that have no fresh measurement and are estimated from requests.",
           "type": "timeseries",
-          "gridPos": {"x": 8, "y": 16, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 32, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "short", "min": 0}, "overrides": []},
           "targets": [
@@ -215,7 +316,7 @@ data:
           "title": "Failed reads of load data",
           "description": "Attempts to read the load source that failed, over all replicas.",
           "type": "timeseries",
-          "gridPos": {"x": 16, "y": 16, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 32, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "ops", "min": 0}, "overrides": []},
           "targets": [
@@ -231,7 +332,7 @@ data:
           "title": "Fast-path hits",
           "description": "Share of nodes whose result came from the cache or from an equivalent node, without a call to the plugin.",
           "type": "timeseries",
-          "gridPos": {"x": 0, "y": 24, "w": 8, "h": 8},
+          "gridPos": {"x": 0, "y": 40, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "percentunit", "min": 0}, "overrides": []},
           "targets": [
@@ -247,7 +348,7 @@ data:
           "title": "Guard refusals",
           "description": "Bindings and device allocations of any scheduler that the binding guard refused. Empty while the guard does not run.",
           "type": "timeseries",
-          "gridPos": {"x": 8, "y": 24, "w": 8, "h": 8},
+          "gridPos": {"x": 8, "y": 40, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "ops", "min": 0}, "overrides": []},
           "targets": [
@@ -263,7 +364,7 @@ data:
           "title": "Guard admissions",
           "description": "Requests that the binding guard admitted. Those with another reason than NoConflict may have overcommitted a node.",
           "type": "timeseries",
-          "gridPos": {"x": 16, "y": 24, "w": 8, "h": 8},
+          "gridPos": {"x": 16, "y": 40, "w": 8, "h": 8},
           "datasource": {"type": "prometheus", "uid": "$datasource"},
           "fieldConfig": {"defaults": {"unit": "ops", "min": 0}, "overrides": []},
           "targets": [
@@ -391,6 +492,16 @@ spec:
       expr: max by (profile) (plimsoll_profile_condition{type="LoadMetricsAvailable",
         reason!="NotReported"}) == 0
       for: 10m
+      labels:
+        severity: warning
+    - alert: PlimsollNodesOverloaded
+      annotations:
+        description: Find them with kubectl top nodes. Add nodes, or set spec.rebalancing;
+          if that is set, see status.rebalancing.
+        summary: Profile {{ "{{" }} $labels.profile }} has had nodes over 10 points above
+          a load target for 30 minutes; now {{ "{{" }} $value }}.
+      expr: max by (profile) (plimsoll_nodes_overloaded) > 0
+      for: 30m
       labels:
         severity: warning
     - alert: PlimsollPodsPending

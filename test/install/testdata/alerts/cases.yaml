@@ -151,3 +151,19 @@ tests:
       exp_annotations:
         summary: 2 namespace(s) are routed to a profile that does not exist; they may mean bin-packing.
         description: Their new pods stay Pending. Find them with kubectl get namespaces -l plimsoll.dev/profile -L plimsoll.dev/profile
+
+- name: an overload outlasts a change of leader, and a peak is none
+  interval: 1m
+  input_series:
+  - {series: 'plimsoll_nodes_overloaded{profile="hot", pod="a"}', values: 1x9 stale}
+  - {series: 'plimsoll_nodes_overloaded{profile="hot", pod="b"}', values: _x10 2x30}
+  - {series: 'plimsoll_nodes_overloaded{profile="peak", pod="c"}', values: 3x20 0x20}
+  alert_rule_test:
+  - {alertname: PlimsollNodesOverloaded, eval_time: 29m}
+  - alertname: PlimsollNodesOverloaded
+    eval_time: 30m
+    exp_alerts:
+    - exp_labels: {profile: hot, severity: warning}
+      exp_annotations:
+        summary: Profile hot has had nodes over 10 points above a load target for 30 minutes; now 2.
+        description: Find them with kubectl top nodes. Add nodes, or set spec.rebalancing; if that is set, see status.rebalancing.
