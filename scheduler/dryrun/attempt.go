@@ -8,6 +8,7 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	corev1helpers "k8s.io/component-helpers/scheduling/corev1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -77,8 +78,24 @@ type search struct {
 	diagnosis *framework.Diagnosis
 }
 
-func newAttempt(c *cycle) *attempt {
+func (s *Scheduler) newAttempt(pod *corev1.Pod) *attempt {
+	c := newCycle(s.framework, tieBreaker(hash(s.opts.Seed, pod.Namespace, pod.Name)), s.opts.Explain != nil && s.opts.Explain(pod))
 	return &attempt{search: search{cycle: c}, searches: map[fwk.CycleState]search{}}
+}
+
+// recordHypothetical is recordSearch for the planner's searches.
+func (s *Scheduler) recordHypothetical(choose hook.ChooseFunc) hook.ChooseFunc {
+	return func(ctx context.Context, c hook.Cycle) (hook.Result, error) {
+		a := s.newAttempt(c.Pod)
+		if s.attempts = map[types.UID]*attempt{c.Pod.UID: a}; a.cycle.explained {
+			fastpath.Bypass(c.State)
+		}
+		result, err := choose(ctx, c)
+		if a.Node, a.examined, a.feasible = result.SuggestedHost, result.EvaluatedNodes, result.FeasibleNodes; a.Node != "" {
+			s.planned[nameOf(c.Pod)] = s.summarize(c.Pod, a)
+		}
+		return result, err
+	}
 }
 
 // inCycle hands upstream's search the pod's cycle as its framework.
@@ -122,6 +139,7 @@ func (s *Scheduler) choosePlacement(group fwk.PodGroupInfo, scores []fwk.Placeme
 func (s *Scheduler) recordReservation(r reservation, waits bool) {
 	a := s.attempts[r.pod.UID]
 	a.Node, a.Waited, a.search = r.pod.Spec.NodeName, waits, a.searches[r.state]
+	s.onUndo(func(ctx context.Context) error { return s.unreserve(ctx, r) })
 	if waits {
 		s.waiting[r.pod.UID] = r
 	}

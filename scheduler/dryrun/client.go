@@ -9,7 +9,23 @@ import (
 	"k8s.io/client-go/kubernetes/fake"
 	"k8s.io/client-go/kubernetes/scheme"
 	clienttesting "k8s.io/client-go/testing"
+
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
+	"plimsoll.dev/plimsoll/scheduler/internal/trim"
 )
+
+// Trimmer drops the fields of pods and nodes that a scheduler does not read.
+type Trimmer = trim.Trimmer
+
+// NewTrimmer keeps what the registry's plugins and rebalancing read. It returns nil if objects must stay whole.
+func NewTrimmer(registry *plugin.Registry) *Trimmer {
+	trimmer := registry.Trimmer()
+	if trimmer != nil {
+		planner.KeepInputs(trimmer)
+	}
+	return trimmer
+}
 
 // newClient returns a client that lists the objects, and is connected to nothing.
 // It bypasses the fake's own store, which lists in random order: the order of
@@ -22,7 +38,7 @@ func newClient(opts *Options) *fake.Clientset {
 	for _, pod := range opts.Replaced {
 		byType[reflect.TypeOf(pod)] = append(byType[reflect.TypeOf(pod)], renamed(pod))
 	}
-	client := fake.NewSimpleClientset()
+	client, trimmer := fake.NewSimpleClientset(), NewTrimmer(opts.Registry)
 	client.PrependReactor("list", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		kind := action.(clienttesting.ListActionImpl).GetKind()
 		list, err := scheme.Scheme.New(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -32,7 +48,7 @@ func newClient(opts *Options) *fake.Clientset {
 		var items []runtime.Object
 		for _, obj := range byType[reflect.PointerTo(scheme.Scheme.AllKnownTypes()[kind])] {
 			if ns := action.GetNamespace(); ns == "" || ns == obj.GetNamespace() {
-				items = append(items, opts.copyOf(obj))
+				items = append(items, opts.copyOf(obj, trimmer))
 			}
 		}
 		return true, list, meta.SetList(list, items)
@@ -41,7 +57,7 @@ func newClient(opts *Options) *fake.Clientset {
 }
 
 // copyOf protects an object from the informers, which change what they are given.
-func (opts *Options) copyOf(obj Object) runtime.Object {
+func (opts *Options) copyOf(obj Object, trimmer *Trimmer) runtime.Object {
 	pod, isPod := obj.(*corev1.Pod)
 	if !isPod {
 		return obj.DeepCopyObject()
@@ -51,7 +67,7 @@ func (opts *Options) copyOf(obj Object) runtime.Object {
 		pod = &corev1.Pod{ObjectMeta: *pod.ObjectMeta.DeepCopy(), Spec: pod.Spec, Status: pod.Status}
 	} else {
 		pod = pod.DeepCopy()
-		if trimmer := opts.Registry.Trimmer(); trimmer != nil {
+		if trimmer != nil {
 			trimmer.Pod(pod) // Its resource lists are shared again at once, not when the whole list has been copied.
 		}
 	}
@@ -68,4 +84,13 @@ func renamed(pod *corev1.Pod) *corev1.Pod {
 	own.Name += "/replaced"
 	own.UID += "/replaced"
 	return &own
+}
+
+func all[T Object](opts *Options) (objects []T) {
+	for _, obj := range opts.Objects {
+		if typed, ok := obj.(T); ok {
+			objects = append(objects, typed)
+		}
+	}
+	return objects
 }

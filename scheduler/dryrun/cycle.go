@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/fnv"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -101,25 +100,15 @@ func isTie(scores []fwk.NodePluginScores) bool {
 	return shared
 }
 
-// tieBreaker orders the nodes that have the same score for one pod.
-type tieBreaker struct {
-	// seed is derived from the simulation's seed and the pod's name.
-	seed uint64
-	// preferred are the nodes that were in use before a repack. Without their pods they look like spare
-	// nodes, and a tie would move pods from the former to the latter. A real rollout never sees them empty.
-	preferred sets.Set[string]
-}
+// tieBreaker orders the nodes that have the same score for one pod. It is derived from the seed and the pod's name.
+type tieBreaker uint64
 
 // rank is higher for the node that wins a tie.
 func (t tieBreaker) rank(node string) int {
 	h := fnv.New64a()
 	h.Write([]byte(node))
 	// Similar names have similar FNV hashes; a step of the generator scatters them.
-	rank := int(rand.NewPCG(t.seed, h.Sum64()).Uint64() >> 33)
-	if !t.preferred.Has(node) {
-		rank += math.MinInt32
-	}
-	return rank
+	return int(rand.NewPCG(uint64(t), h.Sum64()).Uint64() >> 33)
 }
 
 // hash is the same on every machine and in every run.

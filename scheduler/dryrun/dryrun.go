@@ -12,11 +12,11 @@ import (
 	"strings"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -28,6 +28,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/assemble"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
 )
 
 // Object is a typed Kubernetes object.
@@ -48,9 +49,8 @@ type Options struct {
 	Load *Load
 	// Replaced are running pods that the scheduler sees only while it starts. A load plugin learns from them what their workloads use.
 	Replaced []*corev1.Pod
-	// Seed decides between nodes with the same score. PreferredNodes win such a tie against all other nodes.
-	Seed           uint64
-	PreferredNodes sets.Set[string]
+	// Seed decides between nodes with the same score.
+	Seed uint64
 	// Explain, if not nil, chooses the pods whose attempts keep each node's rejection or scores.
 	Explain func(*corev1.Pod) bool
 }
@@ -70,6 +70,11 @@ type Scheduler struct {
 	attempts map[types.UID]*attempt
 	// waiting are the pods that a permit plugin has made to wait.
 	waiting map[types.UID]reservation
+	// planned has the last search that found a node for each pod, in the planner's present pass.
+	planned map[types.NamespacedName]Attempt
+	// undo has an entry for each change within WhatIf, and is nil outside it.
+	undo        []func(context.Context) error
+	controllers planner.Controllers
 }
 
 // Start returns once the scheduler has seen all objects and the load. The scheduler runs until ctx ends.
@@ -89,6 +94,8 @@ func Start(ctx context.Context, opts Options) (*Scheduler, error) {
 	sched.Profiles[name] = dryRunFramework{s.framework, s.recordReservation, s.choosePlacement}
 	sched.SchedulingQueue = dryRunQueue{sched.SchedulingQueue}
 	sched.SchedulePod, sched.FailureHandler = s.recordSearch(sched.SchedulePod), s.recordFailure
+	sched.Choose = s.recordHypothetical(sched.Choose)
+	s.controllers = planner.NewControllers(all[*appsv1.ReplicaSet](&opts), all[*appsv1.StatefulSet](&opts), all[*corev1.ReplicationController](&opts))
 	if err := sched.StartInformers(ctx); err != nil {
 		return nil, err
 	}
@@ -134,6 +141,11 @@ func (s *Scheduler) Nodes() []fwk.NodeInfo {
 	return nodes
 }
 
+// Predictor returns the profile's plugin that predicts what a pod will use, or nil.
+func (s *Scheduler) Predictor() plugin.Predictor {
+	return s.scheduler.BuiltIn.Predictor(s.framework.ProfileName())
+}
+
 // Queue returns pods in the order that the scheduler would take them, had they all arrived before it took the first.
 // Each item is one pod, or all the pods of one group.
 func (s *Scheduler) Queue(pods []*corev1.Pod) [][]*corev1.Pod {
@@ -171,8 +183,7 @@ func (s *Scheduler) Schedule(ctx context.Context, pods ...*corev1.Pod) ([]Attemp
 	}
 	s.attempts = map[types.UID]*attempt{}
 	for _, pod := range pods {
-		ties := tieBreaker{hash(s.opts.Seed, pod.Namespace, pod.Name), s.opts.PreferredNodes}
-		s.attempts[pod.UID] = newAttempt(newCycle(s.framework, ties, s.opts.Explain != nil && s.opts.Explain(pod)))
+		s.attempts[pod.UID] = s.newAttempt(pod)
 	}
 	s.scheduler.NextEntity = func(klog.Logger) (framework.QueuedEntityInfo, error) { return entity, nil }
 	s.scheduler.ScheduleOne(ctx)
@@ -189,13 +200,17 @@ func (s *Scheduler) Schedule(ctx context.Context, pods ...*corev1.Pod) ([]Attemp
 // Bind puts one of the pods to schedule on a node. Load plugins count a Pending pod at their
 // prediction, and take a Running pod to be included in every sample.
 func (s *Scheduler) Bind(ctx context.Context, pod *corev1.Pod, node string, phase corev1.PodPhase) error {
-	pending, err := s.pods.Pods(pod.Namespace).Get(pod.Name)
-	if err != nil {
-		return err
-	}
-	bound := *pending
+	bound := *s.stored(pod)
 	bound.Spec.NodeName, bound.Status.Phase = node, phase
 	return cmp.Or(s.scheduler.Cache.AddPod(klog.FromContext(ctx), &bound), s.refresh(ctx))
+}
+
+// stored returns the copy that has been through the informer, as a running scheduler's has. A Replacement has none.
+func (s *Scheduler) stored(pod *corev1.Pod) *corev1.Pod {
+	if stored, err := s.pods.Pods(pod.Namespace).Get(pod.Name); err == nil && stored.UID == pod.UID {
+		return stored
+	}
+	return pod
 }
 
 // enqueue returns what the queue would hand to the scheduler, or else why it would hold the pods back.
@@ -210,12 +225,8 @@ func (s *Scheduler) enqueue(ctx context.Context, pods []*corev1.Pod) (_ framewor
 			Namespace: name.Namespace, Name: name.Name, Type: fwk.PodGroupKeyType, PodGroup: object,
 		}}
 	}
-	for i, name := range pods {
-		// This copy has been through the informer, as a running scheduler's has.
-		pod, err := s.pods.Pods(name.Namespace).Get(name.Name)
-		if err != nil {
-			return nil, "", err
-		}
+	for i, pod := range pods {
+		pod = s.stored(pod)
 		if gated := s.whyGated(ctx, pod); gated != "" {
 			return nil, gated, nil
 		}
@@ -271,6 +282,10 @@ func (s *Scheduler) EndWait(ctx context.Context, pod *corev1.Pod) (rejection str
 	if status.IsSuccess() {
 		return "", nil
 	}
+	return cmp.Or(status.Message(), "rejected at permit"), cmp.Or(s.unreserve(ctx, r), s.refresh(ctx))
+}
+
+func (s *Scheduler) unreserve(ctx context.Context, r reservation) error {
 	s.framework.RunReservePluginsUnreserve(ctx, r.state, r.pod, r.pod.Spec.NodeName)
-	return cmp.Or(status.Message(), "rejected at permit"), cmp.Or(s.scheduler.Cache.ForgetPod(klog.FromContext(ctx), r.pod), s.refresh(ctx))
+	return s.scheduler.Cache.ForgetPod(klog.FromContext(ctx), r.pod)
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/internal/workload"
@@ -20,9 +22,14 @@ type Forecast struct {
 	Estimated int
 
 	capacities map[string]Usage
-	// byPod has the usage of the pods that were taken out, and byWorkload its mean.
-	byPod      map[*corev1.Pod]Usage
+	// staying has the other pods, if their usage is known. byWorkload has the mean usage of the pods that were taken out.
+	staying    map[types.NamespacedName]measuredPod
 	byWorkload map[workload.Workload]Usage
+}
+
+type measuredPod struct {
+	node string
+	used Usage
 }
 
 // nodeUsage adds up the pods of one node.
@@ -40,7 +47,7 @@ func NewForecast(measured *Load, nodes []*corev1.Node, staying, replaced []*core
 	for _, node := range nodes {
 		f.capacities[node.Name] = load.Capacity(node)
 	}
-	if len(f.Remaining) > 0 && len(replaced) > 0 {
+	if len(f.Remaining) > 0 {
 		f.takeOut(staying, replaced)
 	}
 	return f
@@ -58,12 +65,20 @@ func (f *Forecast) takeOut(staying, replaced []*corev1.Pod) {
 		f.addTo(nodes, pod, false)
 	}
 
-	f.byPod, f.byWorkload = map[*corev1.Pod]Usage{}, map[workload.Workload]Usage{}
+	f.staying, f.byWorkload = map[types.NamespacedName]measuredPod{}, map[workload.Workload]Usage{}
+	for _, pod := range staying {
+		if used, known := f.usageOf(pod, nodes[pod.Spec.NodeName]); known {
+			f.staying[nameOf(pod)] = measuredPod{pod.Spec.NodeName, used}
+		}
+	}
 	counts := map[workload.Workload]float64{}
 	for _, pod := range replaced {
 		node := nodes[pod.Spec.NodeName]
 		if used, known := f.usageOf(pod, node); known {
-			f.byPod[pod], node.takenOut = used, node.takenOut.Plus(used)
+			if _, sampled := f.PodSample(pod); !sampled {
+				f.Estimated++
+			}
+			node.takenOut = node.takenOut.Plus(used)
 			f.byWorkload[workload.Of(pod)] = f.byWorkload[workload.Of(pod)].Plus(used)
 			counts[workload.Of(pod)]++
 		}
@@ -86,7 +101,7 @@ func (f *Forecast) takeOut(staying, replaced []*corev1.Pod) {
 
 func (f *Forecast) addTo(nodes map[string]*nodeUsage, pod *corev1.Pod, stays bool) {
 	node := nodes[pod.Spec.NodeName]
-	switch used, sampled := f.podSample(pod); {
+	switch used, sampled := f.PodSample(pod); {
 	case sampled && stays:
 		node.sampled, node.sampledStaying = node.sampled.Plus(used), node.sampledStaying.Plus(used)
 	case sampled:
@@ -98,10 +113,9 @@ func (f *Forecast) addTo(nodes map[string]*nodeUsage, pod *corev1.Pod, stays boo
 
 // usageOf returns a pod's sample. Pods without one share the rest of their node's usage, in proportion to their requests.
 func (f *Forecast) usageOf(pod *corev1.Pod, node *nodeUsage) (used Usage, known bool) {
-	if used, sampled := f.podSample(pod); sampled || !f.isInNodeSample(pod) {
+	if used, sampled := f.PodSample(pod); sampled || !f.isInNodeSample(pod) {
 		return used, sampled
 	}
-	f.Estimated++
 	requests := nonZeroRequests(pod)
 	for r, total := range f.nodeSample(pod.Spec.NodeName) {
 		used[r] = max(total-node.sampled[r], 0) * requests[r] / max(node.unsampledRequests[r], 1)
@@ -109,7 +123,8 @@ func (f *Forecast) usageOf(pod *corev1.Pod, node *nodeUsage) (used Usage, known 
 	return used, true
 }
 
-func (f *Forecast) podSample(pod *corev1.Pod) (Usage, bool) {
+// PodSample returns a running pod's own sample.
+func (f *Forecast) PodSample(pod *corev1.Pod) (Usage, bool) {
 	if f.Measured.Pods == nil {
 		return Usage{}, false
 	}
@@ -133,16 +148,41 @@ func (f *Forecast) nodeSample(name string) (used Usage) {
 	return used
 }
 
-// Expected returns what the pod's predecessor used, or else the mean of its workload.
-// Without either, it returns the pod's requests and false. The predecessor may be nil.
-func (f *Forecast) Expected(pod, predecessor *corev1.Pod) (_ Usage, measured bool) {
-	if used, known := f.byPod[predecessor]; known {
-		return used, true
+// Expected returns what the running pod of this name uses, or else the mean of the workload's pods that were taken out.
+// Without either, it returns the pod's requests and false.
+func (f *Forecast) Expected(pod *corev1.Pod) (_ Usage, measured bool) {
+	if running, known := f.staying[nameOf(pod)]; known {
+		return running.used, true
 	}
 	if mean, known := f.byWorkload[workload.Of(pod)]; known {
 		return mean, true
 	}
 	return nonZeroRequests(pod), false
+}
+
+// Vacated returns the negative usage that the running pods of these names leave behind, by node name.
+func (f *Forecast) Vacated(pods []*corev1.Pod) map[string]Usage {
+	vacated := map[string]Usage{}
+	for _, pod := range pods {
+		if running, known := f.staying[nameOf(pod)]; known {
+			vacated[running.node] = vacated[running.node].Minus(running.used)
+		}
+	}
+	return vacated
+}
+
+// following returns the samples with each running pod's usage on the node that has the pod now.
+func (f *Forecast) following(nodes []fwk.NodeInfo) map[string]NodeSample {
+	change := map[string]Usage{}
+	for _, node := range nodes {
+		for _, info := range node.GetPods() {
+			if running, known := f.staying[nameOf(info.GetPod())]; known && running.node != node.Node().Name {
+				change[running.node] = change[running.node].Minus(running.used)
+				change[node.Node().Name] = change[node.Node().Name].Plus(running.used)
+			}
+		}
+	}
+	return f.With(change)
 }
 
 // With returns the remaining samples with usage added, by node name.

@@ -21,6 +21,12 @@ type (
 	Usage = load.Amounts
 )
 
+// The indexes of a Usage, which counts millicores and bytes.
+const (
+	CPU    = load.CPU
+	Memory = load.Memory
+)
+
 // Load is one measurement of the nodes and the pods.
 type Load struct {
 	Nodes map[string]NodeSample

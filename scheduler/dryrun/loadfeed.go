@@ -58,6 +58,8 @@ func (f *loadFeed) options() load.Options {
 // SetLoad replaces the nodes' samples, and returns once the load plugins have read them. It needs Options.Load.
 func (s *Scheduler) SetLoad(ctx context.Context, nodes map[string]NodeSample) error {
 	next := *s.feed.current.Load()
+	previous := next.Nodes
+	s.onUndo(func(ctx context.Context) error { return s.SetLoad(ctx, previous) })
 	next.Nodes = nodes
 	s.feed.current.Store(&next)
 	s.feed.clock.Step(load.MaxInterval)

@@ -15,7 +15,7 @@ func (d *demo) showEstimate(ctx context.Context) error {
 	d.say("This reads a saved example cluster. Without the last two flags it reads your own.\n")
 	output, err := d.plimsoll(ctx, "simulate", "--repack", "-f", "config/samples/load-packing.yaml",
 		"--snapshot", "docs/examples/repack/snapshot.yaml", "--node-metrics", "docs/examples/repack/metrics.yaml")
-	summary, _, _ := strings.Cut(output, "\n\nFREED NODE")
+	summary, _, _ := strings.Cut(output, "\n\nREQUESTS FAR ABOVE USAGE")
 	d.say("%s\n…", summary)
 	return err
 }

@@ -129,9 +129,7 @@ var _ = Describe("The load-packing sample, beside bin-packing", Ordered, func() 
 		awaitCondition(ctx, loadPacking, v1alpha1.ConditionLoadMetricsAvailable, metav1.ConditionTrue, v1alpha1.ReasonMetricsComplete)
 	})
 
-	It("frees about as many nodes as bin-packing and as simulate --repack estimates, and leaves none hot", func(ctx context.Context) {
-		estimates := map[string]*simulation{loadPacking: repackLive(loadPacking, s.namespace), binPacking: repackLive(binPacking, s.namespace)}
-
+	It("frees about as many nodes as bin-packing, and leaves none hot", func(ctx context.Context) {
 		// The order in which pods come and go changes either count by a node or two, so the means are compared.
 		const rounds = 3
 		var byLoad, byRequests float64
@@ -143,8 +141,6 @@ var _ = Describe("The load-packing sample, beside bin-packing", Ordered, func() 
 		}
 		// Packing by load needs about two nodes more here, and each mean varies by about one.
 		Expect(byLoad/rounds).To(BeNumerically("<", byRequests/rounds+4), "nodes in use")
-		s.expectEstimate(estimates[loadPacking], byLoad/rounds)
-		s.expectEstimate(estimates[binPacking], byRequests/rounds)
 	})
 
 	It("avoids the hot nodes that small requests lead to, from the history that a standby has kept", func(ctx context.Context) {

@@ -157,14 +157,12 @@ func simulateLive(profile, resources string, clusterFlags []string, workloads ..
 // simulation is the part of "plimsoll simulate -o json" that the specs read.
 type simulation struct {
 	Profile, Default simulatedOutcome
-	Repack           struct{ MovedPods int }
 	Notes            []struct{ Message string }
 }
 
 type simulatedOutcome struct {
 	Scheduler                         string
 	Placed, Pending, Ties, NodesInUse int
-	FreedNodes                        []struct{ Name string }
 	Zones                             []struct {
 		Name        string
 		Nodes, Pods int

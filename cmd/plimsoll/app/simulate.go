@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
@@ -28,6 +29,7 @@ type simulateOptions struct {
 	profile     string
 	baseline    string
 	repack      bool
+	lose        string
 	namespaces  []string
 	why         string
 	seed        uint64
@@ -37,16 +39,20 @@ type simulateOptions struct {
 func newSimulateCommand(registry *profile.Registry) *cobra.Command {
 	o := simulateOptions{files: inputFlags{registry: registry, hasWorkloads: true}}
 	cmd := &cobra.Command{
-		Use:   "simulate -f PROFILE (-f WORKLOADS | --repack) [--snapshot FILE]",
+		Use:   "simulate -f PROFILE (-f WORKLOADS | --repack | --lose SELECTOR) [--snapshot FILE]",
 		Short: "Show where pods would land and how many nodes a profile would free",
 		Long: `Run a profile's scheduler and the default one, in this process, on the same Pods, Deployments,
-ReplicaSets, StatefulSets and Jobs. Show where each puts the pods, and why any stays Pending.
-With --repack, place the running pods again, and show which nodes would be freed.
+ReplicaSets, StatefulSets, Jobs and CronJobs. Show where each puts the pods, and why any stays Pending.
+With --repack, rebalance the running pods, and show the nodes that this frees, the risk, and what limits the saving.
+With --lose, remove some nodes, and place their pods on the rest.
 
 The cluster is the one in --snapshot or else the live one, which is only read.
 No extender is called. Notes at the end say what else was not modelled.`,
 		Example: `  # How many nodes would the profile free in the live cluster?
   plimsoll simulate -f packer.yaml --repack
+
+  # Would the pods fit without one zone?
+  plimsoll simulate -f packer.yaml --lose topology.kubernetes.io/zone=eu-west-1a
 
   # What would an edit change?
   git show main:packer.yaml | plimsoll simulate -f packer.yaml --baseline - --repack
@@ -75,7 +81,8 @@ No extender is called. Notes at the end say what else was not modelled.`,
 	flags.StringArrayVar(&o.snapshots, "snapshot", nil, `The output of "kubectl get nodes,pods -A -o yaml", in place of the live cluster. May be repeated.`)
 	flags.StringArrayVar(&o.nodeMetrics, "node-metrics", nil, `The output of "kubectl get nodes.metrics.k8s.io,pods.metrics.k8s.io -A -o yaml", for load-aware plugins and the predicted load.`)
 	flags.StringVar(&o.profile, "profile", "", "Which profile to run, if the files hold several.")
-	flags.BoolVar(&o.repack, "repack", false, "Place the running pods again, if a controller would recreate them.")
+	flags.BoolVar(&o.repack, "repack", false, "Move the running pods as the profile's rebalancing would, until nothing more can move.")
+	flags.StringVar(&o.lose, "lose", "", "Remove the nodes that this label selector matches, and place their pods on the rest.")
 	flags.StringVar(&o.baseline, "baseline", "", "Compare with the profile in this file, in place of the default scheduler.")
 	flags.StringSliceVarP(&o.namespaces, "namespace", "n", nil, `The namespace of workloads that name none; the default is the context's, or "default" with --snapshot. `+
 		"With --repack, only this namespace's pods move, and the flag may be repeated.")
@@ -108,6 +115,11 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	toRun := simulate.Input{Profile: chosen.Resolved, Baseline: baseline, Objects: in.Others, Namespace: o.defaultNamespace(), Seed: o.seed, Why: o.why}
 	if o.repack {
 		toRun.Repack = &simulate.RepackOptions{Namespaces: o.namespaces}
+	}
+	if cmd.Flags().Changed("lose") {
+		if toRun.Lose, err = labels.Parse(o.lose); err != nil || toRun.Lose.Empty() {
+			return usagef("--lose: %q is not a label selector; write one such as topology.kubernetes.io/zone=eu-west-1a", o.lose)
+		}
 	}
 	result, err := o.simulate(cmd, toRun)
 	if err != nil {
@@ -180,7 +192,7 @@ func (o *simulateOptions) simulate(cmd *cobra.Command, in simulate.Input) (*simu
 	}
 
 	progress.Set("Starting the schedulers")
-	in.Progress = func(done, total int) { progress.Set("Placing pods: %d%%", 100*done/total) }
+	in.Progress = progress.Set
 	return simulate.Run(cmd.Context(), in)
 }
 
@@ -193,7 +205,7 @@ func (o *simulateOptions) readLive(ctx context.Context, in *simulate.Input) erro
 		return err
 	}
 	// Pod metrics say how much of a node's load leaves with a replaced pod, whatever the plugins read.
-	usesLoad := in.Repack != nil || in.Profile.UsesLoadMetrics() || in.Baseline != nil && in.Baseline.UsesLoadMetrics()
+	usesLoad := in.Repack != nil || in.Lose != nil || in.Profile.UsesLoadMetrics() || in.Baseline != nil && in.Baseline.UsesLoadMetrics()
 	if usesLoad && len(o.nodeMetrics) == 0 {
 		in.Snapshot.Measured = dryrun.MeasureLoad(ctx, config, in.Snapshot.Nodes())
 	}

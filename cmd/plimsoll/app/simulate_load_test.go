@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 )
@@ -21,6 +23,7 @@ spec:
   plugins: {multiPoint: {enabled: [{name: TargetLoadPacking}]}}
   pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: %d}}]
   topologySpread: {defaultConstraints: []}
+  rebalancing: {evictLastReplica: true}
 `
 
 // placeByLoad places the workload of a folder in testdata/load or, if the folder has none, repacks its cluster.
@@ -37,6 +40,13 @@ func placeByLoad(t *testing.T, name string, target, seed int) simulate.Outcome {
 	var result simulate.Result
 	if err := json.Unmarshal([]byte(run.stdout), &result); err != nil || result.Profile.Pending > 0 {
 		t.Fatalf("got %d Pending pods and the error %v: %s", result.Profile.Pending, err, run.stderr)
+	}
+	if result.Repack != nil {
+		// The pods that stayed on their nodes count too.
+		result.Profile.Nodes = nil
+		for _, node := range result.Profile.Occupancy {
+			result.Profile.Nodes = append(result.Profile.Nodes, simulate.Node{Name: node.Name, Pods: node.Pods})
+		}
 	}
 	return result.Profile
 }
@@ -79,11 +89,17 @@ func TestLoadPackingOnReportedClusters(t *testing.T) {
 	}
 }
 
-// Each of four StatefulSets has one pod that uses 3 of a node's 8 CPUs, and two that use 150m.
+// Each of four StatefulSets has a first pod that uses 3 of a node's 8 CPUs, and two that use 150m.
 func TestPrimariesDoNotShareANode(t *testing.T) {
 	for seed := 1; seed <= 6; seed++ {
 		g, outcome := NewWithT(t), placeByLoad(t, "primaries-share-a-node", 70, seed)
-		g.Expect(outcome.Occupancy).To(HaveEach(HaveField("Load.CPUPercent", BeNumerically("<=", 70))), "seed %d", seed)
+		ofPrimaries := sets.New[string]()
+		for _, pod := range outcome.Pods {
+			if strings.HasSuffix(pod.Name, "-0") {
+				ofPrimaries.Insert(pod.Node)
+			}
+		}
+		g.Expect(ofPrimaries).To(HaveLen(4), "seed %d", seed)
 		g.Expect(outcome.NodesInUse).To(Equal(4), "seed %d", seed)
 	}
 }

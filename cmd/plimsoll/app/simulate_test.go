@@ -62,7 +62,7 @@ func TestSimulateRefuses(t *testing.T) {
 		"no profile":         {exampleWorkloads + " " + exampleSnapshot, "", 1, "no SchedulerProfile found"},
 		"two profiles":       {exampleRun + " -f config/samples/zone-spread.yaml", "", 2, "several profiles (bin-packing, zone-spread); choose one with --profile"},
 		"unknown profile":    {exampleRun + " --profile packer", "", 2, `no profile "packer" in the input, which has bin-packing`},
-		"no workload":        {ownWorkloads, "{apiVersion: batch/v1, kind: CronJob}", 1, "or Job; skipped 1 CronJob (batch/v1)"},
+		"no workload":        {ownWorkloads, "{apiVersion: apps/v1, kind: DaemonSet}", 1, "or CronJob; skipped 1 DaemonSet (apps/v1)"},
 		"misspelt kind":      {exampleRun + " -f -", "{apiVersion: apps/v1, kind: deployment}", 1, `<stdin>:1: error: kind: apps/v1 has no kind "deployment"`},
 		"misspelt node":      {exampleRun + " --snapshot -", "{apiVersion: v1, kind: Nodes}", 1, `<stdin>:1: error: kind: v1 has no kind "Nodes"`},
 		"removed version":    {exampleRun + " -f -", "{apiVersion: extensions/v1beta1, kind: Deployment}", 1, `<stdin>:1: error: apiVersion: Kubernetes serves no Deployment in "extensions/v1beta1"; write apps/v1`},
@@ -94,8 +94,10 @@ func TestSimulateRefuses(t *testing.T) {
 		"no cluster":         {exampleProfile + " " + exampleWorkloads, "", 1, "set --kubeconfig or $KUBECONFIG, or give a saved cluster with --snapshot"},
 		"misspelt namespace": {repackRun + " -n shops", "", 1, `no pod to repack in the namespace "shops"; did you mean "shop"?`},
 		"empty namespace":    {repackRun + " --namespace=", "", 2, "--namespace is empty"},
-		"pod that stays":     {repackRun + " --why postgres-0", "", 1, `no pod "postgres-0" to explain among the 26 pods placed again`},
-		"nothing to place":   {exampleProfile + " " + exampleSnapshot, "", 1, "to place the running pods again, add --repack"},
+		"pod that stays":     {repackRun + " --why postgres-0", "", 1, `no pod "postgres-0" to explain among the `},
+		"nothing to place":   {exampleProfile + " " + exampleSnapshot, "", 1, "to move the running pods, add --repack or --lose"},
+		"empty selector":     {repackRun + " --lose=", "", 2, `--lose: "" is not a label selector`},
+		"bad selector":       {repackRun + " --lose a=b=c", "", 2, `--lose: "a=b=c" is not a label selector`},
 		"one name twice":     {exampleRun + " -f -", profileHead + "metadata: {name: bin-packing}", 2, "give only one of the files, or the other with --baseline"},
 		"empty baseline":     {exampleRun + " --baseline -", "", 1, "no SchedulerProfile found: the input is empty"},
 		"unnamed baseline":   {exampleRun + " --baseline=", "", 2, "--baseline each need the name of a file"},
@@ -123,14 +125,14 @@ func TestSimulateShowsLoadForAnyProfile(t *testing.T) {
 }
 
 func TestRepackSomeNamespaces(t *testing.T) {
-	simulateAtRoot(t, repackRun+" -n shop -n analytics", "").expect(t, 0, "18 running pods placed again", "").expect(t, 0, "9 in other namespaces", "")
+	simulateAtRoot(t, repackRun+" -n shop -n analytics", "").expect(t, 0, "running pods moved", "").expect(t, 0, "9 OtherNamespace", "")
 	simulateAtRoot(t, repackRun+" -n monitoring", "").expect(t, 0, "Nodes in use: 9 now, 9 with bin-packing.\nNo node would be freed.\n", "")
 }
 
 func TestRepackHeadlineSaysWhatLimitsIt(t *testing.T) {
 	const snapshot = " --repack --snapshot docs/examples/repack/snapshot.yaml"
-	simulateAtRoot(t, "-f config/samples/load-packing.yaml"+snapshot, "").expect(t, 0, "There are no node metrics, so a load-aware profile's figures may be far off.", "")
-	simulateAtRoot(t, "-f config/samples/node-pool.yaml"+snapshot, "").expect(t, 0, "No node would be freed.\n26 pods would find no node", "NoMatchingNodes")
+	simulateAtRoot(t, "-f config/samples/load-packing.yaml"+snapshot, "").expect(t, 0, "There are no node metrics, and a load-aware profile moves no pod without them.", "")
+	simulateAtRoot(t, "-f config/samples/node-pool.yaml"+snapshot, "").expect(t, 0, "No node would be freed.\n", "NoMatchingNodes")
 }
 
 func TestBaselineOfAnEditToTheDeployment(t *testing.T) {

@@ -46,12 +46,16 @@ func BenchmarkSimulate(b *testing.B) {
 	}
 }
 
-// BenchmarkRepack places every running pod of the same cluster again.
+// BenchmarkRepack rebalances the same cluster, and loses its zones and nodes.
 func BenchmarkRepack(b *testing.B) {
 	snapshot := writeSnapshot(b)
 	for b.Loop() {
 		cmd := simulateCommand(b, "bin-packing", "--repack", "--snapshot", snapshot)
-		expectAllPlaced(b, cmd, 0, runningPods)
+		var result struct{ Profile struct{ NodesInUse int } }
+		output, err := cmd.Output()
+		if err := errors.Join(err, json.Unmarshal(output, &result)); err != nil || result.Profile.NodesInUse > nodes*3/4 {
+			b.Fatalf("got %d nodes in use and the error %v", result.Profile.NodesInUse, err)
+		}
 		reportUsage(b, cmd)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	gocmp "github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -26,6 +27,7 @@ type scenario struct {
 	cluster   []string
 	workloads []string
 	repack    *RepackOptions
+	lose      string
 	why       string
 	seed      uint64
 }
@@ -49,7 +51,14 @@ func (s scenario) input(t *testing.T) Input {
 	for _, obj := range decode(t, s.cluster) {
 		cluster.Add(obj)
 	}
-	return Input{Profile: resolve(t, s.spec, nil), Snapshot: cluster, Repack: s.repack, Objects: parse(t, s.workloads), Why: s.why, Seed: s.seed}
+	var lose labels.Selector
+	if s.lose != "" {
+		var err error
+		if lose, err = labels.Parse(s.lose); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return Input{Lose: lose, Profile: resolve(t, s.spec, nil), Snapshot: cluster, Repack: s.repack, Objects: parse(t, s.workloads), Why: s.why, Seed: s.seed}
 }
 
 func (s scenario) run(t *testing.T) *Result {

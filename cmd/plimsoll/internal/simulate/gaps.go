@@ -111,7 +111,7 @@ func lacksRequests(c corev1.Container) bool {
 // Service or a controller outside the input selects them.
 func (p *plan) noteUnknownPeers(w *podSource) {
 	switch w.controller.(type) {
-	case *appsv1.ReplicaSet, *appsv1.StatefulSet:
+	case *appsv1.ReplicaSet, *appsv1.StatefulSet, *corev1.ReplicationController:
 		return
 	}
 	if owner := metav1.GetControllerOf(w.object); owner != nil && w.controller == nil {

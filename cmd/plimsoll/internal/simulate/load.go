@@ -29,16 +29,19 @@ func measuredLoad(c *snapshot.Snapshot) *dryrun.Load {
 }
 
 // predictedLoad returns the samples that the nodes would have with the pods that were placed.
-func (r *run) predictedLoad() map[string]dryrun.NodeSample {
+// The profile predicts the workloads that do not run yet, for both schedulers.
+func (r *run) predictedLoad(profile *dryrun.Scheduler) map[string]dryrun.NodeSample {
 	if len(r.plan.load.Remaining) == 0 {
 		return nil
 	}
-	added := map[string]dryrun.Usage{}
-	for _, pod := range r.plan.pods {
-		if node := r.nodeAfterwards(pod); node != "" {
-			used, _ := r.plan.load.Expected(pod.Pod, pod.predecessor)
-			added[node] = added[node].Plus(used)
+	added, predictor := r.vacated(), profile.Predictor()
+	for _, pod := range r.pods {
+		used, measured := r.plan.load.Expected(pod.Pod)
+		if !measured && predictor != nil {
+			predicted := predictor.Predict(pod.Pod)
+			used = dryrun.Usage{dryrun.CPU: float64(predicted.MilliCPU), dryrun.Memory: float64(predicted.MemoryBytes)}
 		}
+		added[r.results[pod].node] = added[r.results[pod].node].Plus(used)
 	}
 	return r.plan.load.With(added)
 }
@@ -78,7 +81,7 @@ func (p *plan) noteUnusableLoad() {
 }
 
 func (p *plan) noteEstimatedUsage() {
-	if p.load.Estimated == 0 {
+	if p.load.Estimated == 0 || p.repack != nil && p.load.Measured.Pods == nil {
 		return
 	}
 	fix := ""

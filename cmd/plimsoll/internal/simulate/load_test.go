@@ -129,24 +129,20 @@ func TestLoadLeavesWithReplacedPods(t *testing.T) {
 		// A pod is predicted at 1200m, so a node takes its second only once the first has been measured.
 		"overestimated": {strings.Replace(loadAware("maxUtilization: 55"), `"1"`, `"1.5"`, 1), pods, 45, "only after earlier ones had been measured"},
 	} {
-		for how, s := range map[string]scenario{"repack": {repack: &RepackOptions{}}, "workload": {workloads: []string{deployment("web", 4, "800m", "")}}} {
-			t.Run(name+", "+how, func(t *testing.T) {
-				t.Parallel()
-				s.spec, s.cluster = test.spec, slices.Concat(nodes, test.metrics)
-				result := s.run(t)
-				expect(t, "the Pending pods", result.Profile.Pending, 0)
-				for _, node := range result.Profile.Nodes {
-					expect(t, "the load of "+node.Name, node.LoadAfter, &Load{CPUPercent: test.cpu})
-				}
-				notes := slices.DeleteFunc(result.Notes, func(n Note) bool { return n.Reason != NoteLoad })
-				isAboutSpecs := func(n Note) bool { return strings.Contains(n.Message, "at what its spec declares") }
-				expect(t, "a note on predictions from specs", slices.ContainsFunc(notes, isAboutSpecs), how == "repack" && name != "observed")
-				notes = slices.DeleteFunc(notes, isAboutSpecs)
-				if test.note == "" && len(notes) > 0 || !strings.Contains(fmt.Sprint(notes), test.note) {
-					t.Errorf("got the notes %v, want %q", notes, test.note)
-				}
-			})
-		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := scenario{workloads: []string{deployment("web", 4, "800m", "")}}
+			s.spec, s.cluster = test.spec, slices.Concat(nodes, test.metrics)
+			result := s.run(t)
+			expect(t, "the Pending pods", result.Profile.Pending, 0)
+			for _, node := range result.Profile.Nodes {
+				expect(t, "the load of "+node.Name, node.LoadAfter, &Load{CPUPercent: test.cpu})
+			}
+			notes := slices.DeleteFunc(result.Notes, func(n Note) bool { return n.Reason != NoteLoad })
+			if test.note == "" && len(notes) > 0 || !strings.Contains(fmt.Sprint(notes), test.note) {
+				t.Errorf("got the notes %v, want %q", notes, test.note)
+			}
+		})
 	}
 }
 
@@ -159,18 +155,43 @@ func TestMetricsOfAnotherCluster(t *testing.T) {
 // Both schedulers read the load, each through its own plugins.
 func TestLoadAwareBaseline(t *testing.T) {
 	t.Parallel()
+	const noSpreading = "\ntopologySpread: {defaultConstraints: []}"
 	cluster := []string{
-		node("a", "z"), nodeMetrics("a", "1500m", "10:00:00"), replica("web-1", "a", "1200m", ""), podMetrics("web-1", "900m"),
-		node("b", "z"), nodeMetrics("b", "300m", "10:00:00"), replica("web-2", "b", "1200m", ""), podMetrics("web-2", "300m"),
+		node("a", "z"), nodeMetrics("a", "1500m", "10:00:00"), replica("web-1", "a", "1800m", ""), podMetrics("web-1", "900m"),
+		node("b", "z"), nodeMetrics("b", "300m", "10:00:00"), replica("web-2", "b", "1800m", ""), podMetrics("web-2", "300m"),
 	}
-	in := scenario{spec: loadAware("prediction: Observed"), cluster: cluster, repack: &RepackOptions{}}.input(t)
-	in.Baseline = resolve(t, loadAware(""), nil)
+	in := scenario{spec: loadAware("prediction: Observed") + noSpreading, cluster: cluster, repack: &RepackOptions{}}.input(t)
+	in.Baseline = resolve(t, loadAware("")+noSpreading, nil)
 	result, err := Run(t.Context(), in)
 	if err != nil {
 		t.Fatal(err)
 	}
-	expect(t, "the profile's results", results(result.Profile), "web-1=a web-2=a")
-	expect(t, "the baseline's results", results(result.Default), "web-1=a web-2=b")
+	expect(t, "the profile's results", results(result.Profile), "web-1=b")
+	expect(t, "the baseline's results", results(result.Default), "")
 	expect(t, "the loads", []*Load{result.Repack.Nodes[0].Load, result.Profile.Occupancy[0].Load, result.Profile.Occupancy[1].Load},
-		[]*Load{{CPUPercent: 37.5}, {CPUPercent: 45}, {}})
+		[]*Load{{CPUPercent: 37.5}, {CPUPercent: 15}, {CPUPercent: 30}})
+}
+
+func TestANewWorkloadCountsAtThePluginsPrediction(t *testing.T) {
+	t.Parallel()
+	s := scenario{cluster: []string{node("a", "z"), nodeMetrics("a", "400m", "10:00:00")}, workloads: []string{deployment("web", 1, "1", "")}}
+	for spec, want := range map[string]float64{packing: 35, strings.Replace(loadAware(""), `"1"`, `"1.5"`, 1): 47.5} {
+		s.spec = spec
+		result := s.run(t)
+		expect(t, "both schedulers' loads", []float64{result.Profile.Nodes[0].LoadAfter.CPUPercent, result.Default.Nodes[0].LoadAfter.CPUPercent}, []float64{want, want})
+	}
+}
+
+// Without pod metrics, a plugin learns of a move only from the next samples of the nodes.
+func TestSamplesFollowTheMovedPods(t *testing.T) {
+	t.Parallel()
+	var cluster []string
+	for _, name := range []string{"a", "b", "c", "d"} {
+		cluster = append(cluster, node(name, "z"), nodeMetrics(name, "900m", "10:00:00"), replica("web-"+name, name, "900m", ""))
+	}
+	result := scenario{spec: loadAware("") + "\ntopologySpread: {defaultConstraints: []}", cluster: cluster, repack: &RepackOptions{}}.run(t)
+	expect(t, "the nodes in use", result.Profile.NodesInUse, 2)
+	for _, node := range result.Profile.Nodes {
+		expect(t, "the load of "+node.Name, node.LoadAfter, &Load{CPUPercent: 45})
+	}
 }

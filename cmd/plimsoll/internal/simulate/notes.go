@@ -40,6 +40,10 @@ const (
 	NoteBatching NoteReason = "Batching"
 	// NoteTopologyKeyMissing is for a pod's own soft spread constraint whose key no node has.
 	NoteTopologyKeyMissing NoteReason = "TopologyKeyMissing"
+	// NoteRebalancing is for a repack with a profile that does not rebalance.
+	NoteRebalancing NoteReason = "Rebalancing"
+	// NoteShortHistory is for running workloads whose usage a load plugin does not know yet.
+	NoteShortHistory NoteReason = "ShortHistory"
 	// NoteLoad is for measured load that is absent, partial or from another source than the profile's.
 	NoteLoad NoteReason = "Load"
 )

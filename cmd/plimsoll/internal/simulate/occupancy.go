@@ -1,17 +1,22 @@
 package simulate
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
-// occupancyNow describes the nodes before any pod has been taken out.
-func (p *plan) occupancyNow(measured *dryrun.Load) (nodes []NodeOccupancy, inUse sets.Set[string]) {
+// presentState describes the nodes before any pod has been taken out.
+func (p *plan) presentState(opts *RepackOptions, measured *dryrun.Load) *Repack {
+	var nodes []NodeOccupancy
 	positions, inUse := map[string]int{}, sets.New[string]()
 	for i, node := range snapshot.All[*corev1.Node](p.cluster) {
 		positions[node.Name] = i
@@ -27,7 +32,7 @@ func (p *plan) occupancyNow(measured *dryrun.Load) (nodes []NodeOccupancy, inUse
 		if !onKnownNode || podutil.IsPodTerminal(pod) {
 			continue
 		}
-		node, requests := &nodes[i], requestsOf(pod).Resource
+		node, requests := &nodes[i], requestsOf(pod)
 		node.MilliCPU.Requested += requests.GetMilliCPU()
 		node.MemoryBytes.Requested += requests.GetMemory()
 		if workload.KeepsNodeInUse(pod) {
@@ -35,34 +40,39 @@ func (p *plan) occupancyNow(measured *dryrun.Load) (nodes []NodeOccupancy, inUse
 			inUse.Insert(node.Name)
 		}
 	}
-	return nodes, inUse
+	return &Repack{Namespaces: opts.Namespaces, Nodes: nodes, NodesInUse: len(inUse)}
 }
 
-// nodeAfterwards returns the pod's node or, if the pod is Pending, the node of the old pod that stays in its place.
-func (r *run) nodeAfterwards(pod *newPod) string {
-	if r.results[pod].oldPodKept {
-		return pod.predecessor.Spec.NodeName
+func requestsOf(pod *corev1.Pod) fwk.Resource {
+	return (&framework.PodInfo{Pod: pod}).CalculateResource().Resource
+}
+
+// podsByNode returns the pods that keep each node in use, as the scheduler has them now.
+func (r *run) podsByNode() map[string][]*corev1.Pod {
+	pods := map[string][]*corev1.Pod{}
+	for _, node := range r.scheduler.Nodes() {
+		for _, info := range node.GetPods() {
+			if pod := info.GetPod(); workload.KeepsNodeInUse(pod) {
+				pods[pod.Spec.NodeName] = append(pods[pod.Spec.NodeName], pod)
+			}
+		}
 	}
-	return r.results[pod].node
+	return pods
 }
 
 // podsKeepingInUse counts, by node name, the pods that keep each node in use afterwards.
 func (r *run) podsKeepingInUse() map[string]int {
 	counts := map[string]int{}
-	for _, obj := range snapshot.Of[*corev1.Pod](r.plan.cluster) {
-		if pod := obj.(*corev1.Pod); workload.KeepsNodeInUse(pod) {
-			counts[pod.Spec.NodeName]++
-		}
+	for node, pods := range r.podsByNode() {
+		counts[node] = len(pods)
 	}
 	unfinished := sets.New[*podSource]()
 	for _, pod := range r.plan.pods {
-		if node := r.nodeAfterwards(pod); node == "" {
+		if r.results[pod].node == "" {
 			unfinished.Insert(pod.workload)
-		} else if workload.KeepsNodeInUse(pod.Pod) {
-			counts[node]++
 		}
 	}
-	// A workload from the input has no pairs of old and new pods, so any of its old pods may be the one that stays.
+	// A rollout that cannot finish leaves old pods, and it may be any of them.
 	for _, old := range r.plan.replaced {
 		if unfinished.Has(old.workload) && workload.KeepsNodeInUse(old.Pod) {
 			counts[old.Spec.NodeName]++
@@ -78,7 +88,7 @@ func (r *run) addOccupancy(o *Outcome, pods map[string]int, requests map[string]
 		after.Pods, after.Load = pods[now.Name], loadOf(load, now.Name)
 		after.MilliCPU.Requested, after.MemoryBytes.Requested = requests[now.Name].milliCPU, requests[now.Name].memory
 		o.Occupancy = append(o.Occupancy, after)
-		if now.Pods > 0 && after.Pods == 0 {
+		if now.Pods > 0 && after.Pods == 0 && (r.loss == nil || !slices.Contains(r.loss.Nodes, now.Name)) {
 			o.FreedNodes = append(o.FreedNodes, FreedNode{Name: now.Name, Zone: now.Zone, MilliCPU: now.MilliCPU.Allocatable, MemoryBytes: now.MemoryBytes.Allocatable})
 		}
 	}

@@ -9,6 +9,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+
+	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
 // maxLeaders is how many nodes' scores a Decision keeps.
@@ -29,14 +31,14 @@ func (r *run) requestsByNode() map[string]nodeRequests {
 	return requestsByNode
 }
 
-func (r *run) outcome() *Outcome {
-	keeping, load := r.podsKeepingInUse(), r.predictedLoad()
+func (r *run) outcome(profile *dryrun.Scheduler) *Outcome {
+	keeping, loadBefore, load := r.podsKeepingInUse(), r.plan.load.With(r.vacated()), r.predictedLoad(profile)
 	o := &Outcome{
-		Scheduler: r.setup.name(), NodesInUse: len(keeping), Placed: r.placed, Pending: len(r.plan.pods) - r.placed,
-		Nodes: []Node{}, Pods: []Pod{}, Why: r.why,
+		Scheduler: r.setup.name(), NodesInUse: len(keeping), Placed: r.placed, Pending: len(r.pods) - r.placed,
+		Nodes: []Node{}, Pods: []Pod{}, Why: r.why, Risk: r.risk, Loss: r.loss,
 	}
 	podsOn := map[string]int{}
-	for _, pod := range r.plan.pods {
+	for _, pod := range r.pods {
 		o.Pods = append(o.Pods, r.describe(pod))
 		podsOn[r.results[pod].node]++
 		if r.results[pod].tied {
@@ -56,7 +58,7 @@ func (r *run) outcome() *Outcome {
 				Name: name, Zone: zone, Pods: podsOn[name],
 				MilliCPU:    Requests{Before: before.milliCPU, After: after.milliCPU, Allocatable: allocatable.GetMilliCPU()},
 				MemoryBytes: Requests{Before: before.memory, After: after.memory, Allocatable: allocatable.GetMemory()},
-				LoadBefore:  loadOf(r.plan.load.Remaining, name), LoadAfter: loadOf(load, name),
+				LoadBefore:  loadOf(loadBefore, name), LoadAfter: loadOf(load, name),
 			})
 		}
 	}
@@ -83,7 +85,8 @@ func (r *run) describe(pod *newPod) Pod {
 func groupRejections(rejected map[string]*fwk.Status) []Rejection {
 	groups := []Rejection{}
 	for _, node := range slices.Sorted(maps.Keys(rejected)) {
-		plugin, message := rejected[node].Plugin(), rejected[node].Message()
+		// The planner rules out some nodes before any filter sees them.
+		plugin, message := cmp.Or(rejected[node].Plugin(), "Rebalancing"), rejected[node].Message()
 		i := slices.IndexFunc(groups, func(g Rejection) bool { return g.Plugin == plugin && g.Message == message })
 		if i < 0 {
 			i, groups = len(groups), append(groups, Rejection{Plugin: plugin, Message: message})

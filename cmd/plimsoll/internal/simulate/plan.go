@@ -9,8 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -31,10 +33,12 @@ type plan struct {
 	// replaced are the running pods that were taken out.
 	replaced []replacedPod
 	load     *dryrun.Forecast
-	// repack is nil unless running pods are placed again.
+	// waiting are the cluster's own pods that have no node. They are left out.
+	waiting []*corev1.Pod
+	// unknownClaims are those of running pods whose claim or volume is not in the snapshot.
+	unknownClaims sets.Set[types.NamespacedName]
+	// repack has only the present state, and is nil without Input.Repack.
 	repack *Repack
-	// nodesInUse are those that were in use before a repack.
-	nodesInUse sets.Set[string]
 	// nodeLabels and nodeResources are the keys and the names that at least one node has.
 	nodeLabels    sets.Set[string]
 	nodeResources sets.Set[corev1.ResourceName]
@@ -68,8 +72,8 @@ func newPlan(ctx context.Context, in *Input) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(workloads) == 0 && in.Repack == nil {
-		return nil, fmt.Errorf("no workload to place: give a Pod, Deployment, ReplicaSet, StatefulSet or Job%s; to place the running pods again, add --repack", skipped)
+	if len(workloads) == 0 && in.Repack == nil && in.Lose == nil {
+		return nil, fmt.Errorf("no workload to place: give a Pod, Deployment, ReplicaSet, StatefulSet, Job or CronJob%s; to move the running pods, add --repack or --lose", skipped)
 	}
 	workloads = p.withoutDependents(workloads)
 	if err := p.takeOutReplaced(in, workloads); err != nil {
@@ -130,7 +134,7 @@ func (p *plan) applySupporting(objects []inputObject) error {
 		switch k := snapshot.KindOf(obj); {
 		case k.Role == snapshot.Supporting:
 			p.apply(obj.DeepCopyObject().(snapshot.Object))
-		case k.Role != snapshot.Controlling && !isPod:
+		case k.Role != snapshot.Controlling && k.Role != snapshot.Replicating && !isPod:
 			return snapshot.Locate(given.source, field.Forbidden(field.NewPath("kind"),
 				fmt.Sprintf("a %s describes the cluster, not a workload; give it with the snapshot", k.GVK().Kind)))
 		}
@@ -160,7 +164,15 @@ func (p *plan) createWorkloads(ctx context.Context, server *apiserver.Server, ob
 		if snapshot.KindOf(obj).Role == snapshot.Supporting {
 			continue
 		}
-		w := newPodSource(given)
+		key := keyOf(obj)
+		if cron, ok := obj.(*batchv1.CronJob); ok {
+			given.object = oneRunOf(cron)
+			if problems := p.create(ctx, server, given.object); len(problems) > 0 {
+				errs = append(errs, (&podSource{Workload: key, inputObject: given}).locate(problems...))
+				continue
+			}
+		}
+		w := newPodSource(key, given)
 		if seen[w.Workload] {
 			errs = append(errs, snapshot.Locate(given.source, field.Invalid(field.NewPath("metadata", "name"), obj.GetName(),
 				"an earlier object has the same kind, namespace and name; give it once")))
@@ -205,14 +217,12 @@ func (p *plan) takeOutReplaced(in *Input, workloads []*podSource) error {
 		if err := p.checkNamespaces(in.Repack.Namespaces); err != nil {
 			return err
 		}
-		p.repack = &Repack{Namespaces: in.Repack.Namespaces, Staying: []Staying{}}
-		p.repack.Nodes, p.nodesInUse = p.occupancyNow(measured)
-		p.repack.NodesInUse = p.nodesInUse.Len()
+		p.repack = p.presentState(in.Repack, measured)
+	}
+	if in.Repack != nil || in.Lose != nil {
+		p.prepareRunningPods(measured)
 	}
 	p.keepOccupants(indexOf(workloads))
-	if in.Repack != nil {
-		p.takeOutMovable(in.Repack, in.schedulerName())
-	}
 	p.load = dryrun.NewForecast(measured, p.cluster.Nodes(), snapshot.All[*corev1.Pod](p.cluster), p.replacedPods())
 	return nil
 }
@@ -220,7 +230,7 @@ func (p *plan) takeOutReplaced(in *Input, workloads []*podSource) error {
 // keepOccupants leaves in the cluster only the pods that hold resources on its
 // nodes, and would still do so once the workloads had been rolled out.
 func (p *plan) keepOccupants(workloads workloadIndex) {
-	waiting, stranded := 0, 0
+	stranded := 0
 	for _, pod := range snapshot.All[*corev1.Pod](p.cluster) {
 		_, onKnownNode := snapshot.Find[*corev1.Node](p.cluster, "", pod.Spec.NodeName)
 		maker := workloads.replacing(pod)
@@ -229,17 +239,20 @@ func (p *plan) keepOccupants(workloads workloadIndex) {
 		case maker != nil:
 			p.takeOut(pod, maker)
 			maker.replaced++
+		case onKnownNode && pod.DeletionTimestamp != nil && p.repack != nil:
+			p.takeOut(pod, nil)
+			p.repack.TerminatingPods++
 		case onKnownNode:
 			continue
 		case pod.Spec.NodeName == "":
-			waiting++
+			p.waiting = append(p.waiting, pod)
 		default:
 			stranded++
 		}
 		p.cluster.Remove(pod)
 	}
-	if waiting > 0 {
-		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take resources first.", somePods(waiting))
+	if len(p.waiting) > 0 {
+		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take resources first.", somePods(len(p.waiting)))
 	}
 	if stranded > 0 {
 		p.notes.addf(NoteMissingObjects, "Left out, and not placed elsewhere: %s on nodes that the cluster does not have.", somePods(stranded))

@@ -1,6 +1,8 @@
 package simulate
 
 import (
+	"cmp"
+
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +24,8 @@ func checkGroup(obj snapshot.Object) *field.Error {
 		at, spec = field.NewPath("spec"), &obj.Spec
 	case *appsv1.Deployment:
 		spec = &obj.Spec.Template.Spec
+	case *corev1.ReplicationController:
+		spec = &cmp.Or(obj.Spec.Template, &corev1.PodTemplateSpec{}).Spec
 	case *appsv1.ReplicaSet:
 		spec = &obj.Spec.Template.Spec
 	case *appsv1.StatefulSet:

@@ -28,7 +28,7 @@ type newPod struct {
 	claims []*corev1.PersistentVolumeClaim
 	// after is the pod that must run before this one is created, if any.
 	after *newPod
-	// predecessor is set for a pod that a repack moves: it is the running one.
+	// predecessor is set for a running pod that is placed again. It is the pod as the snapshot has it.
 	predecessor *corev1.Pod
 }
 
@@ -37,12 +37,9 @@ func (p *plan) expand(workloads []*podSource) error {
 	// taken has the name of every pod.
 	taken := snapshot.ByName{}
 	maps.Copy(taken, snapshot.Of[*corev1.Pod](p.cluster))
-	for _, pod := range p.pods {
-		taken[snapshot.NameOf(pod)] = pod.Pod
-	}
 	for _, w := range workloads {
 		if len(p.pods)+w.replicas > maxPods {
-			return snapshot.Locate(w.source, field.Invalid(field.NewPath("spec"), w.replicas,
+			return w.locate(field.Invalid(field.NewPath("spec"), w.replicas,
 				fmt.Sprintf("the workloads make more than %d pods, the most that a cluster holds; lower the count", maxPods)))
 		}
 		if w.controller != nil {
@@ -58,7 +55,7 @@ func (p *plan) expand(workloads []*podSource) error {
 				continue
 			}
 			if taken[snapshot.NameOf(pod)] != nil {
-				return snapshot.Locate(w.source, field.Invalid(field.NewPath("metadata", "name"), w.Name,
+				return w.locate(field.Invalid(field.NewPath("metadata", "name"), w.Name,
 					fmt.Sprintf("another pod is already named %q; rename the workload", pod.Name)))
 			}
 			taken[snapshot.NameOf(pod)] = pod.Pod
@@ -85,7 +82,7 @@ func (p *plan) createPods(ctx context.Context, server *apiserver.Server) error {
 	// firsts has no entry for a workload that was refused.
 	firsts := map[*podSource]*corev1.Pod{}
 	for _, pod := range p.pods {
-		if pod.predecessor != nil || pod.replica > 0 {
+		if pod.replica > 0 {
 			continue
 		}
 		if err := p.admit(ctx, server, pod); err != nil {
@@ -98,7 +95,7 @@ func (p *plan) createPods(ctx context.Context, server *apiserver.Server) error {
 		}
 		if err := p.cluster.CheckSize(); err != nil {
 			tooLarge := field.Forbidden(field.NewPath("spec"), fmt.Sprintf("with its %s, %v", somePods(pod.workload.replicas), err))
-			return errors.Join(append(errs, snapshot.Locate(pod.workload.source, tooLarge))...)
+			return errors.Join(append(errs, pod.workload.locate(tooLarge))...)
 		}
 		p.prepare(pod)
 		firsts[pod.workload] = pod.Pod
@@ -140,7 +137,7 @@ func (p *plan) admit(ctx context.Context, server *apiserver.Server, pod *newPod)
 			problem.Field = "spec.template." + problem.Field
 		}
 	}
-	return snapshot.Locate(w.source, problems...)
+	return w.locate(problems...)
 }
 
 // prepare removes from a pod what is not modelled, and notes it.

@@ -2,22 +2,27 @@ package simulate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/internal/suggest"
 	"plimsoll.dev/plimsoll/internal/workload"
+	"plimsoll.dev/plimsoll/scheduler/dryrun"
+	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
-// RepackOptions choose the running pods to place again.
+// RepackOptions choose the running pods that may move.
 type RepackOptions struct {
 	// Namespaces, if there are any, are the only ones whose pods move.
 	Namespaces []string
@@ -39,111 +44,116 @@ func (p *plan) checkNamespaces(wanted []string) error {
 	return nil
 }
 
-// takeOutMovable replaces each running pod that can move with the pod that its controller would create for it.
-func (p *plan) takeOutMovable(opts *RepackOptions, schedulerName string) {
-	mobility := newMobility(p.cluster, opts.Namespaces)
-	workloads, staying := workloadIndex{}, map[StayReason]int{}
-	var moved []movablePod
-	for _, pod := range snapshot.All[*corev1.Pod](p.cluster) {
-		if pod.DeletionTimestamp != nil {
-			p.repack.TerminatingPods++
-			p.takeOut(pod, nil)
-			continue
-		}
-		movable, reason := mobility.of(pod)
-		if reason != "" {
-			staying[reason]++
-			continue
-		}
-		key := workload.Of(pod)
-		if workloads[key] == nil {
-			workloads[key] = &podSource{Workload: key}
-		}
-		movable.workload = workloads[key]
-		movable.workload.replicas++
-		p.takeOut(pod, movable.workload)
-		moved = append(moved, movable)
+func (p *plan) noteRepack() {
+	if !snapshot.IsListed[*policyv1.PodDisruptionBudget](p.cluster) {
+		p.notes.addf(NoteMissingObjects, "PodDisruptionBudgets are unknown, and may keep more nodes in use; %s.", snapshot.FixFor[*policyv1.PodDisruptionBudget](p.cluster))
 	}
-	p.repack.MovedPods = len(moved)
-	for _, reason := range stayReasons {
-		if staying[reason] > 0 {
-			p.repack.Staying = append(p.repack.Staying, Staying{Reason: reason, Pods: staying[reason]})
-		}
+	if !snapshot.IsListed[*appsv1.ReplicaSet](p.cluster) {
+		p.notes.addf(NoteMissingObjects, "Replacements were taken to be like the running pods; if templates differ from them, %s.", snapshot.FixFor[*appsv1.ReplicaSet](p.cluster))
 	}
-
-	slices.SortStableFunc(moved, hardestToPlaceFirst)
-	for _, old := range moved {
-		pod := &newPod{Pod: recreated(old.Pod), workload: old.workload, predecessor: old.Pod}
-		p.prepareVolumes(pod)
-		p.prepareGroup(pod)
-		p.noteMissingSpreadKeys(pod.workload, &pod.Spec)
-		p.pods = append(p.pods, pod)
-	}
-	p.inferControllers()
-	p.noteRepack(staying[StayUnknownVolume], schedulerName)
 }
 
-// hardestToPlaceFirst keeps pods that could run anywhere from taking the only room that another pod can use.
-func hardestToPlaceFirst(a, b movablePod) int {
-	return cmp.Or(
-		cmp.Compare(a.eligibleNodes, b.eligibleNodes),
-		cmp.Compare(len(b.requests.GetScalarResources()), len(a.requests.GetScalarResources())),
-		cmp.Compare(b.requests.GetMilliCPU(), a.requests.GetMilliCPU()),
-		cmp.Compare(b.requests.GetMemory(), a.requests.GetMemory()))
-}
-
-// recreated returns a running pod as it was before it had a node. The copy is shallow, except for Volumes.
-func recreated(old *corev1.Pod) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: old.ObjectMeta, Spec: old.Spec, Status: corev1.PodStatus{Phase: corev1.PodPending}}
-	pod.Spec.NodeName, pod.Spec.Volumes = "", slices.Clone(old.Spec.Volumes)
-	return pod
-}
-
-// perPodLabels can have one value on all of a controller's pods, and yet are not in its selector.
-var perPodLabels = sets.New(appsv1.StatefulSetPodNameLabel, appsv1.PodIndexLabel, appsv1.StatefulSetRevisionLabel,
-	corev1.LabelTopologyZone, corev1.LabelTopologyRegion)
-
-// inferControllers adds the moved pods' ReplicaSets and StatefulSets, whose selectors and replicas default spreading reads.
-// Unless the snapshot has the controller, both are taken from its pods. The selector is the labels that they all have.
-func (p *plan) inferControllers() {
-	selectors, replicas := map[workload.Workload]labels.Set{}, map[workload.Workload]int32{}
-	for _, pod := range p.pods {
-		owner := metav1.GetControllerOfNoCopy(pod)
-		key := workload.Workload{Namespace: pod.Namespace, Kind: owner.Kind, Name: owner.Name}
-		if replicas[key]++; replicas[key] == 1 {
-			selectors[key] = maps.Clone(pod.Labels)
-		}
-		maps.DeleteFunc(selectors[key], func(name, value string) bool { return perPodLabels.Has(name) || pod.Labels[name] != value })
+// wouldSchedule assumes that the routing policy gives the profile every namespace that it can.
+func (r *run) wouldSchedule(pod *corev1.Pod) bool {
+	const nameLabel, ownName = "app.kubernetes.io/name", "plimsoll"
+	namespace, _ := snapshot.Find[*corev1.Namespace](r.plan.cluster, "", pod.Namespace)
+	switch name := pod.Spec.SchedulerName; {
+	case !r.plan.repack.includes(pod):
+		return false
+	case name == r.setup.name(), name == r.in.schedulerName():
+		return true
+	case pod.Namespace == metav1.NamespaceSystem, pod.Namespace == profile.DefaultNamespace, namespace.Labels[nameLabel] == ownName:
+		return false
 	}
-	for key, shared := range selectors {
-		meta, selector := metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}, &metav1.LabelSelector{MatchLabels: shared}
-		var controller snapshot.Object
-		switch key.Kind {
-		case "ReplicaSet":
-			controller = &appsv1.ReplicaSet{ObjectMeta: meta, Spec: appsv1.ReplicaSetSpec{Replicas: new(replicas[key]), Selector: selector}}
-		case "StatefulSet":
-			controller = &appsv1.StatefulSet{ObjectMeta: meta, Spec: appsv1.StatefulSetSpec{Replicas: new(replicas[key]), Selector: selector}}
+	return pod.Spec.SchedulerName == corev1.DefaultSchedulerName && pod.Labels[nameLabel] != ownName && pod.Labels["plimsoll.dev/routing"] != "disabled"
+}
+
+func (r *Repack) includes(pod *corev1.Pod) bool {
+	return len(r.Namespaces) == 0 || slices.Contains(r.Namespaces, pod.Namespace)
+}
+
+func (r *run) rebalancing() dryrun.Rebalancing {
+	opts := dryrun.Rebalancing{WouldSchedule: r.wouldSchedule, Unschedulable: r.plan.waiting}
+	if len(r.setup.loadPlugins) > 0 && !r.setup.readsPodMetrics {
+		opts.Forecast = r.plan.load
+	}
+	return opts
+}
+
+// rebalance makes the moves. For the profile it also describes them, and what limits them, in r.repack.
+func (r *run) rebalance(ctx context.Context) error {
+	moves, blockers, err := r.scheduler.Rebalance(ctx, r.rebalancing())
+	if err != nil {
+		return err
+	}
+	for _, move := range moves {
+		pod := r.placeAgain(move.Pod)
+		r.results[pod] = &podResult{running: true}
+		r.record(pod, move.Attempt)
+	}
+	r.placed = len(r.pods)
+	r.noteShortHistories()
+	if r.setup.isBaseline {
+		return nil
+	}
+	r.repack = new(*r.plan.repack)
+	r.repack.Evictions, r.repack.MovedPods, r.repack.Staying = len(moves), len(r.pods), r.staying(blockers)
+	r.repack.OverRequested = r.plan.overRequested()
+	unrouted := 0
+	for _, pod := range r.pods {
+		if pod.predecessor.Spec.SchedulerName != r.setup.name() {
+			unrouted++
+		}
+	}
+	if unrouted > 0 {
+		r.notes.addf(NoteSchedulerName, "Another scheduler has %d of the pods that move. Route their namespaces to %s, or set it as their schedulerName.", unrouted, r.setup.name())
+	}
+	return r.findLimits(ctx, blockers)
+}
+
+// noteShortHistories names the workloads that a load plugin counts by their requests, which it does for a while after a restart.
+func (r *run) noteShortHistories() {
+	predictor := r.scheduler.Predictor()
+	if predictor == nil || len(r.plan.load.Remaining) == 0 {
+		return
+	}
+	for _, pod := range snapshot.All[*corev1.Pod](r.plan.cluster) {
+		if source := predictor.Predict(pod).Source; (source == placement.FromRequests || source == placement.FromShortHistory) &&
+			workload.KeepsNodeInUse(pod) && metav1.GetControllerOfNoCopy(pod) != nil && r.wouldSchedule(pod) {
+			r.notes.aboutf(&podSource{Workload: workload.Of(pod)}, NoteShortHistory, "No usable pod metrics yet, so %s counted the pods at a multiple of their requests. "+
+				"More nodes may be freed once the pods have been measured for 10 minutes.", r.setup.label)
+		}
+	}
+}
+
+func (r *run) staying(blockers []dryrun.Blocker) []Staying {
+	blocked := map[types.UID]StayReason{}
+	for _, b := range slices.Backward(blockers) { // A pod's first reason counts.
+		if b.Pod != nil {
+			blocked[b.Pod.UID] = StayReason(b.Reason)
+		}
+	}
+	counts := map[StayReason]int{}
+	for _, pod := range snapshot.All[*corev1.Pod](r.plan.cluster) {
+		switch {
+		case r.placedAgain[snapshot.NameOf(pod)] != nil:
+		case workload.BelongsToNode(pod):
+			counts[StayDaemonSetOrStatic]++
+		case !r.plan.repack.includes(pod):
+			counts[StayOtherNamespace]++
+		case metav1.GetControllerOfNoCopy(pod) == nil:
+			counts[StayNoController]++
+		case len(pod.Spec.ResourceClaims) > 0:
+			counts[StayDevices]++
+		case r.plan.unknownClaims.HasAny(claimsOf(pod)...):
+			counts[StayUnknownVolume]++
 		default:
-			continue
-		}
-		if !p.cluster.Has(controller) {
-			p.cluster.Put(controller)
+			counts[cmp.Or(blocked[pod.UID], StayNodeInUse)]++
 		}
 	}
-}
-
-func (p *plan) noteRepack(unknownVolumes int, schedulerName string) {
-	others := 0
-	for _, pod := range p.pods {
-		if pod.Spec.SchedulerName != schedulerName {
-			others++
-		}
+	staying := []Staying{}
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		staying = append(staying, Staying{Reason: reason, Pods: counts[reason]})
 	}
-	if others > 0 {
-		p.notes.addf(NoteSchedulerName, "To use the profile, set schedulerName: %s in the spec of %s.", schedulerName, somePods(others))
-	}
-	if unknownVolumes > 0 {
-		p.notes.addf(NoteVolumes, "Not moved: %s with volumes that may be tied to a zone or node. "+
-			"To tell, the simulation needs persistentvolumeclaims and persistentvolumes.", somePods(unknownVolumes))
-	}
+	return staying
 }

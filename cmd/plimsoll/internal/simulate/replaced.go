@@ -8,6 +8,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
@@ -35,6 +37,30 @@ func (p *plan) replacedPods() []*corev1.Pod {
 	return pods
 }
 
+// placeAgain lists a running pod among those that the run places, unless it is listed. pod is its latest replacement.
+func (r *run) placeAgain(pod *corev1.Pod) *newPod {
+	name := snapshot.NameOf(pod)
+	if r.placedAgain[name] == nil {
+		original, _ := snapshot.Find[*corev1.Pod](r.plan.cluster, name.Namespace, name.Name)
+		r.placedAgain[name] = &newPod{workload: &podSource{Workload: workload.Of(pod)}, predecessor: original}
+		r.pods = append(r.pods, r.placedAgain[name])
+
+		before, requests := r.before[original.Spec.NodeName], requestsOf(original)
+		before.milliCPU, before.memory = before.milliCPU-requests.GetMilliCPU(), before.memory-requests.GetMemory()
+		r.before[original.Spec.NodeName] = before
+	}
+	r.placedAgain[name].Pod = pod
+	if r.explained == nil && r.explains(pod) {
+		r.explained = r.placedAgain[name]
+	}
+	return r.placedAgain[name]
+}
+
+// vacated is the load that the running pods take away from their nodes as they are placed again.
+func (r *run) vacated() map[string]dryrun.Usage {
+	return r.plan.load.Vacated(apiPods(r.pods[:len(r.placedAgain)]))
+}
+
 // maxMeasurements bounds the work for pods that find a node only a few at a time.
 const maxMeasurements = 20
 
@@ -44,16 +70,16 @@ const maxMeasurements = 20
 // A scheduler that reads pod metrics has predicted that usage from the start, so nothing would change for it.
 func (r *run) measureAgain(ctx context.Context) (bool, error) {
 	if r.setup.readsPodMetrics || r.measurements == maxMeasurements ||
-		!slices.ContainsFunc(r.plan.pods, func(pod *newPod) bool { return r.results[pod].rejectedForLoad }) {
+		!slices.ContainsFunc(r.pods, func(pod *newPod) bool { return r.results[pod].rejectedForLoad }) {
 		return false, nil
 	}
-	added, changed := map[string]dryrun.Usage{}, false
-	for _, pod := range r.plan.pods {
+	added, changed := r.vacated(), false
+	for _, pod := range r.pods {
 		result := r.results[pod]
 		if result.waited || result.node == "" {
 			continue
 		}
-		used, known := r.plan.load.Expected(pod.Pod, pod.predecessor)
+		used, known := r.plan.load.Expected(pod.Pod)
 		if !known {
 			continue
 		}
@@ -70,18 +96,4 @@ func (r *run) measureAgain(ctx context.Context) (bool, error) {
 	}
 	r.measurements, r.lastRejected = r.measurements+1, nil
 	return true, r.scheduler.SetLoad(ctx, r.plan.load.With(added))
-}
-
-// keepOldPods does what a rollout does when a replacement is Pending: the old pod stays on its node.
-// The replacement has the same requests, so it is counted there in the old pod's place.
-func (r *run) keepOldPods(ctx context.Context, pods []*newPod) error {
-	for _, pod := range pods {
-		if result := r.results[pod]; result.node == "" && pod.predecessor != nil && !result.oldPodKept {
-			if err := r.scheduler.Bind(ctx, pod.Pod, pod.predecessor.Spec.NodeName, corev1.PodPending); err != nil {
-				return err
-			}
-			result.oldPodKept, r.lastRejected = true, nil
-		}
-	}
-	return nil
 }

@@ -19,7 +19,7 @@ type Result struct {
 	Seed uint64 `json:"seed"`
 	// Cluster is the state that both schedulers started from.
 	Cluster ClusterSize `json:"cluster"`
-	// Repack is set if running pods were placed again.
+	// Repack is set if running pods were rebalanced.
 	Repack *Repack `json:"repack,omitempty"`
 	// Baseline is set if another profile ran in place of the default scheduler.
 	Baseline *Baseline `json:"baseline,omitempty"`
@@ -67,16 +67,20 @@ type Outcome struct {
 	// Ties counts the placed pods whose node shared the top score with another.
 	Ties int `json:"ties"`
 	// NodesInUse counts the nodes that have a pod afterwards, other than DaemonSets', static and terminating ones.
-	// A running pod whose replacement is Pending keeps its node in use.
+	// The running pods of a workload keep their nodes in use while one of its new pods is Pending.
 	NodesInUse int `json:"nodesInUse"`
 	// FreedNodes and Occupancy are set for a repack. Occupancy has all nodes as they are afterwards. Both are by name.
 	FreedNodes []FreedNode     `json:"freedNodes,omitempty"`
 	Occupancy  []NodeOccupancy `json:"occupancy,omitempty"`
+	// Risk is set for a scheduler that has rebalanced, unless Loss is. It takes the empty nodes to be removed.
+	Risk *Risk `json:"risk,omitempty"`
+	// Loss is set if nodes were lost.
+	Loss *Loss `json:"loss,omitempty"`
 	// Zones are all of the cluster's, by name.
 	Zones []Zone `json:"zones"`
 	// Nodes are those that got a pod, by name.
 	Nodes []Node `json:"nodes"`
-	// Pods are in the order of the input, after those that a repack moved.
+	// Pods are in the order of the input, after the running pods that were moved or lost.
 	Pods []Pod `json:"pods"`
 	// Why explains the decision for the one pod that was asked about.
 	Why *Decision `json:"why,omitempty"`
@@ -125,7 +129,7 @@ type Pod struct {
 	Name      string `json:"name"`
 	// Workload is the kind and name of what it came from, such as "Deployment/web".
 	Workload string `json:"workload"`
-	// CurrentNode is where a pod that a repack moved runs now.
+	// CurrentNode is where a pod that was moved or lost runs now.
 	CurrentNode string   `json:"currentNode,omitempty"`
 	Node        string   `json:"node,omitempty"`
 	Pending     *Pending `json:"pending,omitempty"`

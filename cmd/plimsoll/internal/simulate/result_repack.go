@@ -1,13 +1,22 @@
 package simulate
 
-// Repack says which running pods were placed again, and how the nodes are used now.
+import "plimsoll.dev/plimsoll/api/v1alpha1"
+
+// Repack says what the profile's rebalancing did, and how the nodes are used now.
 type Repack struct {
 	// Namespaces are the only ones whose pods moved. Without any, all did.
 	Namespaces []string `json:"namespaces,omitempty"`
 	// NodesInUse is as in Outcome, before any pod has moved.
 	NodesInUse int `json:"nodesInUse"`
-	// MovedPods counts the running pods that were placed again, apart from those of the workloads in the input.
+	// MovedPods counts the running pods that were moved. A pod may take several Evictions.
 	MovedPods int `json:"movedPods"`
+	Evictions int `json:"evictions"`
+	// Limits has first the reason that costs most nodes.
+	Limits []Limit `json:"limits"`
+	// OverRequested has the largest waste first.
+	OverRequested []OverRequested `json:"overRequested,omitempty"`
+	// Risk is that of the cluster as it is.
+	Risk *Risk `json:"risk"`
 	// TerminatingPods are taken to be gone.
 	TerminatingPods int `json:"terminatingPods"`
 	// Staying counts the other running pods.
@@ -16,13 +25,79 @@ type Repack struct {
 	Nodes []NodeOccupancy `json:"nodes"`
 }
 
+// Limit is a reason that keeps nodes in use.
+type Limit struct {
+	Reason v1alpha1.BlockedReason `json:"reason"`
+	// Nodes would also be freed without this reason alone.
+	Nodes int `json:"nodes"`
+	// Workloads have names such as "shop/Deployment/web", as in the types below.
+	Workloads []string `json:"workloads"`
+}
+
+// OverRequested is a workload whose requests are far above its usage.
+type OverRequested struct {
+	Workload    string         `json:"workload"`
+	Pods        int            `json:"pods"`
+	MilliCPU    RequestAndPeak `json:"milliCPU"`
+	MemoryBytes RequestAndPeak `json:"memoryBytes"`
+}
+
+// RequestAndPeak has the largest request and the largest usage among a workload's pods.
+type RequestAndPeak struct {
+	Requested int64 `json:"requested"`
+	Peak      int64 `json:"peak"`
+}
+
+// Risk is what the loss of one node or of one zone would do.
+type Risk struct {
+	Workloads          int       `json:"workloads"`
+	WorkloadsOnOneNode []string  `json:"workloadsOnOneNode"`
+	Node               WorstLoss `json:"node"`
+	// Zone is absent unless there are several zones.
+	Zone *WorstLoss `json:"zone,omitempty"`
+	// Keep counts the empty nodes that either loss needs. PendingAnyway is the most pods that a loss leaves Pending even so.
+	Keep          []KeptNodes `json:"keep,omitempty"`
+	PendingAnyway int         `json:"pendingAnyway"`
+}
+
+// WorstLoss has the worst node or zone for each measure.
+type WorstLoss struct {
+	WorkloadsDown Worst `json:"workloadsDown"`
+	BudgetsBroken Worst `json:"budgetsBroken"`
+	PodsPending   Worst `json:"podsPending"`
+}
+
+// Worst is the highest count, and the node or zone whose loss gives it.
+type Worst struct {
+	Count int    `json:"count"`
+	Lost  string `json:"lost,omitempty"`
+	// Names are those of the workloads or the budgets.
+	Names []string `json:"names,omitempty"`
+}
+
+// KeptNodes counts the empty nodes to keep in one zone.
+type KeptNodes struct {
+	Zone  string `json:"zone"`
+	Nodes int    `json:"nodes"`
+}
+
+// Loss is what the loss of the selected nodes takes down.
+type Loss struct {
+	Nodes []string `json:"nodes"`
+	// Pods were on the nodes, besides DaemonSets' and static ones. NotReplaced of them have no controller.
+	Pods          int      `json:"pods"`
+	NotReplaced   int      `json:"notReplaced"`
+	WorkloadsDown []string `json:"workloadsDown"`
+	BudgetsBroken []string `json:"budgetsBroken"`
+}
+
 // Staying counts the running pods that a repack leaves on their nodes for one reason.
 type Staying struct {
 	Reason StayReason `json:"reason"`
 	Pods   int        `json:"pods"`
 }
 
-// StayReason says why a repack does not move a pod.
+// StayReason says why a repack does not move a pod. It is one of these, or a v1alpha1.BlockedReason.
 type StayReason string
 
 const (
@@ -32,17 +107,13 @@ const (
 	StayOtherNamespace StayReason = "OtherNamespace"
 	// StayNoController is for a pod that nothing would recreate.
 	StayNoController StayReason = "NoController"
-	// StayPinned is for a pod whose volumes, node affinity or nodeSelector allow only the node that it is on.
-	StayPinned StayReason = "Pinned"
 	// StayUnknownVolume is for a pod whose claim or PersistentVolume is not in the input.
 	StayUnknownVolume StayReason = "UnknownVolume"
 	// StayDevices is for a pod with devices from dynamic resource allocation.
 	StayDevices StayReason = "Devices"
-	// StayUnknownPodGroup is for a pod whose PodGroup is not in the input, or is not read because of a feature gate.
-	StayUnknownPodGroup StayReason = "UnknownPodGroup"
+	// StayNodeInUse is for a pod that could move, on a node that is not emptied.
+	StayNodeInUse StayReason = "NodeInUse"
 )
-
-var stayReasons = []StayReason{StayDaemonSetOrStatic, StayOtherNamespace, StayNoController, StayPinned, StayUnknownVolume, StayDevices, StayUnknownPodGroup}
 
 // NodeOccupancy is how much of a node is in use at one moment.
 type NodeOccupancy struct {

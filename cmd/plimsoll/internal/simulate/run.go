@@ -5,24 +5,31 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
 // run is one scheduler's pass over a plan.
 type run struct {
-	plan      *plan
-	setup     setup
-	seed      uint64
+	in    *Input
+	plan  *plan
+	setup setup
+	// explained is the pod that Input.Why names, once that is known.
 	explained *newPod
-	progress  func()
 
 	scheduler *dryrun.Scheduler
-	results   map[*newPod]*podResult
-	placed    int
+	// pods are the running pods that are placed again, which placedAgain has by name, and then the plan's.
+	pods        []*newPod
+	placedAgain map[types.NamespacedName]*newPod
+	results     map[*newPod]*podResult
+	placed      int
 	// measurements counts the calls of measureAgain that changed the load.
 	measurements int
 	// lastRejected is the pod of the last cycle, if no node passed the filters for it.
@@ -31,6 +38,9 @@ type run struct {
 	// before has the state of each node as it was before it got its first pod.
 	before map[string]nodeRequests
 	why    *Decision
+	repack *Repack
+	risk   *Risk
+	loss   *Loss
 	notes  notes
 }
 
@@ -52,49 +62,66 @@ type podResult struct {
 	rejectedForLoad bool
 	// running is true once the nodes' samples include the pod.
 	running bool
-	// oldPodKept is true once the pod that it was to replace counts on its node again.
-	oldPodKept bool
 }
 
-// execute stops the scheduler before it returns, so that its memory can be freed.
-func (r *run) execute(ctx context.Context) (*Outcome, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
+// execute leaves the scheduler running until ctx ends.
+func (r *run) execute(ctx context.Context) (err error) {
 	if err := r.start(ctx); err != nil {
-		return nil, err
+		return err
 	}
+	if r.setup.rebalances {
+		r.in.report("Rebalancing")
+		if err := r.rebalance(ctx); err != nil {
+			return err
+		}
+	}
+	if r.in.Lose != nil {
+		if err := r.lose(ctx); err != nil {
+			return err
+		}
+	}
+	r.pods = append(r.pods, r.plan.pods...)
+	if err := r.place(ctx); err != nil {
+		return err
+	}
+	if r.setup.rebalances && r.in.Lose == nil {
+		r.in.report("Losing nodes and zones")
+		r.risk, err = r.assessRisk(ctx, true)
+	}
+	return err
+}
+
+// place schedules the pods that have no node yet.
+func (r *run) place(ctx context.Context) error {
 	queue := r.queue()
-	for _, pods := range queue {
+	for i, pods := range queue {
 		if err := r.try(ctx, pods); err != nil {
-			return nil, err
+			return err
 		}
-		if !slices.ContainsFunc(pods, r.mayBeRetried) {
-			if err := r.keepOldPods(ctx, pods); err != nil {
-				return nil, err
-			}
-		}
-		for range pods {
-			r.progress()
+		if !r.setup.isBaseline {
+			r.in.report("Placing pods: %d%%", 100*(i+1)/len(queue))
 		}
 	}
 	if err := r.retry(ctx, queue); err != nil {
-		return nil, err
+		return err
 	}
 	r.notePreemption()
-	if err := r.endWaits(ctx); err != nil {
-		return nil, err
+	return r.endWaits(ctx)
+}
+
+// explains reports whether a pod is the one that Input.Why names or, until that is known, whether it could be.
+func (r *run) explains(pod *corev1.Pod) bool {
+	if r.explained != nil {
+		return snapshot.NameOf(pod) == snapshot.NameOf(r.explained)
 	}
-	if err := r.keepOldPods(ctx, r.plan.pods); err != nil {
-		return nil, err
-	}
-	return r.outcome(), nil
+	name := strings.TrimPrefix(r.in.Why, pod.Namespace+"/")
+	return r.in.Why != "" && (name == pod.Name || name == workload.Of(pod).Name)
 }
 
 func (r *run) start(ctx context.Context) (err error) {
 	p, registry := r.plan, r.setup.registry
 	opts := dryrun.Options{
-		Config: r.setup.config, Registry: registry, Objects: p.cluster.Objects(), Seed: r.seed, PreferredNodes: p.nodesInUse,
-		Explain: func(pod *corev1.Pod) bool { return r.explained != nil && pod == r.explained.Pod },
+		Config: r.setup.config, Registry: registry, Objects: p.cluster.Objects(), Seed: r.in.Seed, Explain: r.explains,
 	}
 	for _, pod := range p.pods {
 		opts.Objects = append(opts.Objects, pod.Pod)
@@ -109,7 +136,7 @@ func (r *run) start(ctx context.Context) (err error) {
 	if r.scheduler, err = dryrun.Start(ctx, opts); err != nil {
 		return err
 	}
-	r.results, r.before = map[*newPod]*podResult{}, r.requestsByNode()
+	r.results, r.placedAgain, r.before = map[*newPod]*podResult{}, map[types.NamespacedName]*newPod{}, r.requestsByNode()
 	r.hasCustomPlugins = slices.ContainsFunc(registry.Names(), registry.IsCustom)
 	if opts.Load != nil {
 		r.noteMissingLoad(r.scheduler.LoadStatus)
@@ -143,11 +170,11 @@ func (r *run) retry(ctx context.Context, queue [][]*newPod) (err error) {
 
 // queue has the pods in the scheduler's order. Each item is one pod, or all the pods of one group.
 func (r *run) queue() (queue [][]*newPod) {
-	own := map[*corev1.Pod]*newPod{}
-	for _, pod := range r.plan.pods {
+	pods, own := slices.DeleteFunc(slices.Clone(r.pods), func(pod *newPod) bool { return r.results[pod] != nil }), map[*corev1.Pod]*newPod{}
+	for _, pod := range pods {
 		own[pod.Pod] = pod
 	}
-	for _, pods := range r.scheduler.Queue(apiPods(r.plan.pods)) {
+	for _, pods := range r.scheduler.Queue(apiPods(pods)) {
 		item := make([]*newPod, len(pods))
 		for i, pod := range pods {
 			item[i] = own[pod]
@@ -163,10 +190,6 @@ func apiPods(pods []*newPod) []*corev1.Pod {
 		plain[i] = pod.Pod
 	}
 	return plain
-}
-
-func (r *run) mayBeRetried(pod *newPod) bool {
-	return r.results[pod].retryable || r.results[pod].rejectedForLoad
 }
 
 func (r *run) isWorthRetrying(pod *newPod) bool {
@@ -243,7 +266,7 @@ func (r *run) record(pod *newPod, a dryrun.Attempt) {
 }
 
 func (r *run) notePreemption() {
-	for _, pod := range r.plan.pods {
+	for _, pod := range r.pods {
 		if r.results[pod].mayPreempt {
 			r.notes.aboutf(pod.workload, NotePreemption, "%s may evict pods of lower priority to place the Pending ones; that is not modelled.", r.setup.label)
 		}
@@ -263,7 +286,7 @@ func (r *run) blocker(pod *newPod) *newPod {
 
 // endWaits makes Pending each pod that a permit plugin still holds back, or has rejected, once every pod has been tried.
 func (r *run) endWaits(ctx context.Context) error {
-	for _, pod := range r.plan.pods {
+	for _, pod := range r.pods {
 		rejection, err := r.scheduler.EndWait(ctx, pod.Pod)
 		if err != nil {
 			return err

@@ -9,11 +9,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/go-logr/logr"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/klog/v2"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
@@ -28,8 +28,10 @@ type Input struct {
 	Baseline *profile.Resolved
 	// Snapshot must have been created with the profile's registry.
 	Snapshot *snapshot.Snapshot
-	// Repack, if not nil, has running pods placed again too. Objects may then be empty.
+	// Repack, if not nil, has the running pods rebalanced first. Objects may then be empty.
 	Repack *RepackOptions
+	// Lose, if not nil, selects nodes to remove after that. Their pods are placed on the rest.
+	Lose labels.Selector
 	// Objects are the workloads, and whatever would be applied with them, such as Services and claims.
 	Objects []*manifest.Object
 	// Namespace is that of the objects that name none.
@@ -39,13 +41,18 @@ type Input struct {
 	// Why names a pod whose decision is to be explained, as NAME or
 	// NAMESPACE/NAME. A workload's name stands for its first pod.
 	Why string
-	// Progress, if not nil, is told how many of the two schedulers' decisions
-	// have been made. It is called from several goroutines.
-	Progress func(done, total int)
+	// Progress, if not nil, is told what is being done. It is called from several goroutines.
+	Progress func(format string, args ...any)
 }
 
 func (in *Input) schedulerName() string {
 	return in.Profile.Effective.Profiles[0].SchedulerName
+}
+
+func (in *Input) report(format string, args ...any) {
+	if in.Progress != nil {
+		in.Progress(format, args...)
+	}
 }
 
 // Run simulates. The same input gives the same result, and is left as it was.
@@ -57,47 +64,63 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	explained, err := p.findPod(in.Why)
+	explained, err := p.findPod(&in)
 	if err != nil {
 		return nil, err
 	}
-	var done atomic.Int64
-	progress := func() {
-		if in.Progress != nil {
-			in.Progress(int(done.Add(1)), 2*len(p.pods))
-		}
-	}
-
 	setups, err := p.setups(&in)
 	if err != nil {
 		return nil, err
 	}
-	outcomes, runNotes := make([]*Outcome, len(setups)), make([][]Note, len(setups))
-	group, groupCtx := errgroup.WithContext(ctx)
+	if p.repack != nil {
+		p.noteRepack()
+		if p.repack.Risk, err = presentRisk(ctx, in, setups[0]); err != nil {
+			return nil, err
+		}
+	}
+	runs := make([]*run, len(setups))
+	var group errgroup.Group
 	for i, s := range setups {
-		group.Go(func() (err error) {
-			r := &run{plan: p, setup: s, seed: in.Seed, explained: explained, progress: progress}
-			outcomes[i], err = r.execute(groupCtx)
-			runNotes[i] = r.notes.list
-			return err
-		})
+		runs[i] = &run{in: &in, plan: p, setup: s, explained: explained}
+		group.Go(func() error { return runs[i].execute(ctx) })
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	p.notes.add(slices.Concat(runNotes...)...)
-	return p.result(&in, outcomes[0], outcomes[1])
+	own, other := runs[0], runs[1]
+	if in.Why != "" && own.why == nil {
+		return nil, fmt.Errorf("no pod %q to explain among the %s placed; name a pod that moves, or its workload", in.Why, somePods(len(own.pods)))
+	}
+	p.notes.add(slices.Concat(own.notes.list, other.notes.list)...)
+	return p.result(&in, own, other)
 }
 
-func (p *plan) result(in *Input, own, other *Outcome) (*Result, error) {
+// presentRisk is that of the cluster as it is, without the workloads. The profile's scheduler places the lost pods.
+func presentRisk(ctx context.Context, in Input, s setup) (*Risk, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	in.report("Losing nodes and zones")
+	in.Objects, in.Why = nil, ""
+	p, err := newPlan(ctx, &in)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{in: &in, plan: p, setup: s}
+	if err := r.start(ctx); err != nil {
+		return nil, err
+	}
+	return r.assessRisk(ctx, false)
+}
+
+func (p *plan) result(in *Input, own, other *run) (*Result, error) {
 	result := &Result{
 		KubeVersion:  in.Profile.KubeVersion,
 		FeatureGates: in.Profile.FeatureGates,
 		Seed:         in.Seed,
-		Cluster:      ClusterSize{Nodes: len(snapshot.Of[*corev1.Node](p.cluster)), Pods: len(snapshot.Of[*corev1.Pod](p.cluster))},
-		Repack:       p.repack,
-		Profile:      *own,
-		Default:      *other,
+		Cluster:      ClusterSize{Nodes: len(snapshot.Of[*corev1.Node](p.cluster)), Pods: len(snapshot.Of[*corev1.Pod](p.cluster)) - len(own.placedAgain)},
+		Repack:       own.repack,
+		Profile:      *own.outcome(own.scheduler),
+		Default:      *other.outcome(own.scheduler),
 		Notes:        p.notes.list,
 		Warnings:     slices.Concat(in.Profile.Warnings, in.Profile.NodeWarnings(p.cluster.Nodes())),
 	}
@@ -114,8 +137,9 @@ func (p *plan) result(in *Input, own, other *Outcome) (*Result, error) {
 	return result, nil
 }
 
-// findPod returns the pod that Input.Why names, or nil if that is empty.
-func (p *plan) findPod(name string) (*newPod, error) {
+// findPod returns the pod that Input.Why names, or nil if that is empty or may name a running pod.
+func (p *plan) findPod(in *Input) (*newPod, error) {
+	name := in.Why
 	if name == "" {
 		return nil, nil
 	}
@@ -139,8 +163,8 @@ func (p *plan) findPod(name string) (*newPod, error) {
 		return named[0], nil
 	case len(named) > 1:
 		return nil, fmt.Errorf("%q could be the pod %s or %s; name one of them in full", name, snapshot.NameOf(named[0]), snapshot.NameOf(named[1]))
-	case p.repack != nil:
-		return nil, fmt.Errorf("no pod %q to explain among the %s placed again; name a pod that can move, or its workload", name, somePods(len(p.pods)))
+	case in.Repack != nil || in.Lose != nil:
+		return nil, nil
 	case len(p.pods) == 0:
 		return nil, fmt.Errorf("no pod %q to explain: the workloads make none", name)
 	default:

@@ -3,6 +3,7 @@ package simulate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -153,8 +154,8 @@ func TestProgressAndCancellation(t *testing.T) {
 	t.Parallel()
 	in := scenario{cluster: threeNodes(), workloads: []string{deployment("web", 50, "1m", "")}}.input(t)
 	var finished atomic.Int32
-	in.Progress = func(done, total int) {
-		if done == 100 && total == 100 {
+	in.Progress = func(format string, args ...any) {
+		if fmt.Sprintf(format, args...) == "Placing pods: 100%" {
 			finished.Add(1)
 		}
 	}
@@ -164,7 +165,7 @@ func TestProgressAndCancellation(t *testing.T) {
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	in.Progress = func(int, int) { cancel() }
+	in.Progress = func(string, ...any) { cancel() }
 	if _, err := Run(ctx, in); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v, want a cancelled run", err)
 	}

@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	"k8s.io/kubernetes/pkg/controller"
 	labelsutil "k8s.io/kubernetes/pkg/util/labels"
 	"k8s.io/utils/ptr"
@@ -20,7 +21,7 @@ import (
 )
 
 // podSource is an object from the input, seen as the pods that it would make.
-// For the controller of pods that a repack moves, only Workload and replicas are set.
+// For the controller of running pods that are placed again, only Workload is set.
 type podSource struct {
 	workload.Workload
 	inputObject
@@ -41,8 +42,8 @@ type podSource struct {
 }
 
 // newPodSource takes a pod, or a controller as the API server has stored it.
-func newPodSource(given inputObject) *podSource {
-	w := &podSource{Workload: keyOf(given.object), inputObject: given, controller: given.object, idle: "spec.replicas is 0"}
+func newPodSource(key workload.Workload, given inputObject) *podSource {
+	w := &podSource{Workload: key, inputObject: given, controller: given.object, idle: "spec.replicas is 0"}
 	switch obj := given.object.(type) {
 	case *corev1.Pod:
 		w.controller, w.replicas = nil, 1
@@ -55,6 +56,8 @@ func newPodSource(given inputObject) *podSource {
 		}
 	case *appsv1.ReplicaSet:
 		w.template, w.replicas = &obj.Spec.Template, int(*obj.Spec.Replicas)
+	case *corev1.ReplicationController:
+		w.template, w.replicas = obj.Spec.Template, int(*obj.Spec.Replicas)
 	case *appsv1.StatefulSet:
 		w.template, w.replicas = &obj.Spec.Template, int(*obj.Spec.Replicas)
 		w.identify = statefulIdentity(obj)
@@ -111,6 +114,25 @@ func (w *podSource) pod(i int, name string) (*corev1.Pod, []*corev1.PersistentVo
 		return pod, nil
 	}
 	return pod, w.identify(pod, i)
+}
+
+// oneRunOf names the Job as a CronJob does, after a time in minutes. That is how load plugins recognise the workload.
+func oneRunOf(cron *batchv1.CronJob) *batchv1.Job {
+	job := &batchv1.Job{ObjectMeta: metav1.ObjectMeta{Namespace: cron.Namespace, Name: cron.Name + "-10000000"}, Spec: *cron.Spec.JobTemplate.Spec.DeepCopy()}
+	if *cron.Spec.Suspend {
+		job.Spec.Suspend = cron.Spec.Suspend
+	}
+	return job
+}
+
+// locate takes errors whose paths are within the object that makes the pods. For a CronJob that is its Job.
+func (w *podSource) locate(errs ...*field.Error) error {
+	for _, err := range errs {
+		if w.Kind == "CronJob" && strings.HasPrefix(err.Field, "spec") {
+			err.Field = "spec.jobTemplate." + err.Field
+		}
+	}
+	return snapshot.Locate(w.source, errs...)
 }
 
 func replicaSetFor(d *appsv1.Deployment) *appsv1.ReplicaSet {

@@ -159,3 +159,21 @@ func TestNothingToSimulate(t *testing.T) {
 		t.Errorf("without a node, got %v", err)
 	}
 }
+
+func TestACronJobCountsAsOneRun(t *testing.T) {
+	t.Parallel()
+	nightly := func(fields, pod string) scenario {
+		return scenario{cluster: threeNodes(), workloads: []string{fmt.Sprintf(`{apiVersion: batch/v1, kind: CronJob, metadata: {name: nightly},
+  spec: {schedule: "0 2 * * *", jobTemplate: {spec: {parallelism: 3, template: {spec: %s}}}, %s}}`, podSpec("3", "restartPolicy: Never, "+pod), fields)}}
+	}
+	result := nightly("", "").run(t)
+	expect(t, "the results", results(result.Profile), "nightly-0=c nightly-1=b nightly-2=Unschedulable")
+	expect(t, "the workload", result.Profile.Pods[0].Workload, "CronJob/nightly")
+	expectNotes(t, nightly("suspend: true", "").run(t), "NoPods: spec.suspend is true")
+
+	refused := nightly("", "runtimeClassName: other")
+	refused.cluster = threeNodes(vmClass)
+	if _, err := Run(t.Context(), refused.input(t)); !strings.Contains(fmt.Sprint(err), "spec.jobTemplate.spec.template.spec.runtimeClassName: ") {
+		t.Errorf("got the error %v", err)
+	}
+}

@@ -80,7 +80,7 @@ func describe(r *placement.Record, decidedBy string) string {
 	case r.Method == placement.FirstFeasible:
 		return "It was the first node that passed the filters. The profile has no score plugin."
 	case r.Method == placement.Nominated:
-		return "It was the pod's nominated node, as after a preemption, and it passed the filters. No other node was examined."
+		return "It was the pod's nominated node, as after a preemption or when rebalancing has reserved it, and it passed the filters. No other node was examined."
 	case r.Method == placement.Batched:
 		earlier := "an earlier pod with the same signature"
 		if r.RankedFor != "" {

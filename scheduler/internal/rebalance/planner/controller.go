@@ -95,9 +95,9 @@ func (c *Controller) newPod(running *corev1.Pod) *corev1.Pod {
 	return pod
 }
 
-// replacement returns the pod that would take a running pod's place. It starts from the running pod, which has what
+// Replacement returns the pod that would take a running pod's place. It starts from the running pod, which has what
 // admission adds, such as sidecars. The template's demands are added, because a resize or an edit may have set the two apart.
-func replacement(running *corev1.Pod, c *Controller, profile string) *corev1.Pod {
+func Replacement(running *corev1.Pod, c *Controller, profile string) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: running.ObjectMeta, Spec: *running.Spec.DeepCopy(), Status: corev1.PodStatus{Phase: corev1.PodPending}}
 	pod.UID, pod.Spec.NodeName, pod.Spec.SchedulerName = uuid.NewUUID(), "", profile
 	if c == nil {

@@ -41,7 +41,7 @@ func (noDestination) Error() string { return "no other node can take the pod" }
 
 // move finds a destination for a pod, and makes the move in the view. If the preferred node will do, it is taken.
 func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running *corev1.Pod, preferred string) (Move, error) {
-	pod := replacement(running, p.Controllers[ControllerNameOf(running)], p.view.profile)
+	pod := Replacement(running, p.Controllers[ControllerNameOf(running)], p.view.profile)
 	return Move{running, pod}, p.view.with(ctx, func() error {
 		from, mark := p.view.node(running.Spec.NodeName), len(p.view.changes)
 		if from == nil {

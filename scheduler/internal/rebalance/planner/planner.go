@@ -102,10 +102,6 @@ var goals = []goal{
 // Plan returns the moves that would improve the cluster now. It leaves the scheduler's snapshot as it was.
 func (v *View) Plan(ctx context.Context, in Input) (*Result, error) {
 	defer v.reset()
-	return v.plan(ctx, in)
-}
-
-func (v *View) plan(ctx context.Context, in Input) (*Result, error) {
 	p := newPass(v, in)
 	result, err := p.survey(ctx)
 	if err != nil {
@@ -138,30 +134,6 @@ func (v *View) plan(ctx context.Context, in Input) (*Result, error) {
 	}
 	result.Complete = true
 	return result, nil
-}
-
-// Converge plans until nothing more can move, and returns the last pass with the plans of all passes.
-// It leaves the moves in the scheduler's snapshot.
-func (v *View) Converge(ctx context.Context, in Input) (*Result, error) {
-	var plans []Plan
-	in.Skipped = sets.New[Subject]()
-	for {
-		result, err := v.plan(ctx, in)
-		if err != nil {
-			return nil, err
-		}
-		if len(result.Plans) == 0 {
-			result.Plans = plans
-			return result, nil
-		}
-		plans = append(plans, result.Plans...)
-		for _, plan := range result.Plans {
-			// The samples do not change here, so the node could look overloaded for ever.
-			if plan.Goal == v1alpha1.GoalOverloaded {
-				in.Skipped.Insert(plan.Subject)
-			}
-		}
-	}
 }
 
 // Recheck returns the first move of a plan that is under way, as it can be made now. It keeps the destination if that still fits.

@@ -95,7 +95,7 @@ func (p *pass) usageOf(node *nodeSummary) (usage load.Amounts) {
 func (p *pass) isWanted(ctx context.Context, name string) (wanted bool, err error) {
 	for i := 0; i < len(p.Unschedulable) && !wanted && err == nil; i++ {
 		err = p.view.with(ctx, func() error {
-			c := hook.NewHypotheticalCycle(p.view.framework(), replacement(p.Unschedulable[i], nil, p.view.profile))
+			c := hook.NewHypotheticalCycle(p.view.framework(), Replacement(p.Unschedulable[i], nil, p.view.profile))
 			c.Candidates = func(node fwk.NodeInfo) bool { return node.Node().Name == name }
 			found, _, err := p.search(ctx, c)
 			wanted = found != ""

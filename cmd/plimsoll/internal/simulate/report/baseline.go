@@ -26,12 +26,20 @@ func (r *report) changes() {
 		r.Printf("The scheduler's configuration stays at revision %s, so it decides as before.\n", baseline.Revision)
 		return
 	}
-	moved := 0
-	for i, pod := range r.result.Profile.Pods {
-		if pod.Node != r.result.Default.Pods[i].Node {
-			moved++
+	// Each side moves pods of its own choice. The other side leaves those where they are.
+	nodes, differing := map[string]*[2]string{}, 0
+	for i, side := range r.sides() {
+		for _, pod := range side.Pods {
+			name := pod.Namespace + "/" + pod.Name
+			nodes[name] = cmp.Or(nodes[name], &[2]string{pod.CurrentNode, pod.CurrentNode})
+			nodes[name][i] = pod.Node
+		}
+	}
+	for _, of := range nodes {
+		if of[0] != of[1] {
+			differing++
 		}
 	}
 	r.Printf("The scheduler's configuration goes from revision %s to %s. The result differs for %d of %s.\n",
-		baseline.Revision, baseline.ProfileRevision, moved, printer.Count(len(r.result.Profile.Pods), "pod"))
+		baseline.Revision, baseline.ProfileRevision, differing, printer.Count(len(nodes), "pod"))
 }

@@ -11,19 +11,21 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 )
 
-var stayDescriptions = map[simulate.StayReason]string{
-	simulate.StayDaemonSetOrStatic: "DaemonSet or static",
-	simulate.StayOtherNamespace:    "in other namespaces",
-	simulate.StayNoController:      "without a controller",
-	simulate.StayPinned:            "tied to one node by a volume or selector",
-	simulate.StayUnknownVolume:     "with an unknown volume",
-	simulate.StayDevices:           "with allocated devices",
-	simulate.StayUnknownPodGroup:   "in an unknown PodGroup",
+// columns are the schedulers that a repack's tables show. The default scheduler moves no pod, so it is left out unless it places some.
+func (r *report) columns() []*simulate.Outcome {
+	if r.result.Baseline == nil && len(r.result.Default.Pods) == 0 {
+		return []*simulate.Outcome{&r.result.Profile}
+	}
+	return []*simulate.Outcome{&r.result.Profile, &r.result.Default}
 }
 
-// occupancies are the nodes now, with the profile, and with the other scheduler. All three are in the same order.
-func (r *report) occupancies() [3][]simulate.NodeOccupancy {
-	return [3][]simulate.NodeOccupancy{r.result.Repack.Nodes, r.result.Profile.Occupancy, r.result.Default.Occupancy}
+// occupancies are the nodes now, and then for each column. All are in the same order.
+func (r *report) occupancies() [][]simulate.NodeOccupancy {
+	all := [][]simulate.NodeOccupancy{r.result.Repack.Nodes}
+	for _, side := range r.columns() {
+		all = append(all, side.Occupancy)
+	}
+	return all
 }
 
 // savings leads the report of a repack.
@@ -33,7 +35,7 @@ func (r *report) savings() {
 	var freed, taken []simulate.NodeOccupancy
 	for i, node := range now.Nodes {
 		switch pods := after.Occupancy[i].Pods; {
-		case node.Pods > 0 && pods == 0:
+		case slices.ContainsFunc(after.FreedNodes, func(f simulate.FreedNode) bool { return f.Name == node.Name }):
 			freed = append(freed, node)
 		case node.Pods == 0 && pods > 0:
 			taken = append(taken, node)
@@ -47,15 +49,25 @@ func (r *report) savings() {
 	if len(taken) > 0 {
 		r.Printf("%s would be used instead, with %s.\n", printer.Count(len(taken), "empty node"), allocatable(taken))
 	}
-	switch {
-	case after.Pending > 0:
-		r.Printf("%s\n\n", printer.Red.Of(printer.Count(after.Pending, "pod")+" would find no node, so the rollout would not finish. Old pods stay until they are replaced."))
-	case !r.hasLoad() && slices.ContainsFunc(r.result.Notes, func(n simulate.Note) bool { return n.Reason == simulate.NoteLoad }):
-		r.Printf("%s\n\n", printer.Red.Of("There are no node metrics, so a load-aware profile's figures may be far off. See the notes."))
-	default:
-		r.Printf("This is the best case, reached as pods are replaced.\n\n")
+	if now.Evictions > 0 {
+		r.Printf("Rebalancing would take %s.\n", printer.Count(now.Evictions, "eviction"))
 	}
+	r.keep(after.Risk)
+	hasNote := func(reason simulate.NoteReason) bool {
+		return slices.ContainsFunc(r.result.Notes, func(n simulate.Note) bool { return n.Reason == reason })
+	}
+	if after.Pending > 0 {
+		r.Printf("%s\n", printer.Red.Of(printer.Count(after.Pending, "pod")+" would find no node."))
+	}
+	if !r.hasLoad() && hasNote(simulate.NoteLoad) {
+		r.Printf("%s\n", printer.Red.Of("There are no node metrics, and a load-aware profile moves no pod without them. See the notes."))
+	} else if hasNote(simulate.NoteShortHistory) {
+		r.Printf("%s\n", printer.Red.Of("Some workloads have no usable metrics yet, so the saving may be larger. See the notes."))
+	}
+	r.Printf("\n")
 	r.repackSummary()
+	r.limits()
+	r.overRequested()
 	r.freedNodes()
 }
 
@@ -72,12 +84,12 @@ func (r *report) hasLoad() bool {
 }
 
 func (r *report) repackSummary() {
-	own, other := &r.result.Profile, &r.result.Default
-	rows := [][]printer.Text{
-		printer.Bold.Row("", "now", r.name(own), r.name(other)),
-		printer.Plain.Row("Nodes in use", strconv.Itoa(r.result.Repack.NodesInUse), strconv.Itoa(own.NodesInUse), strconv.Itoa(other.NodesInUse)),
-		printer.Plain.Row("Pending", "-", strconv.Itoa(own.Pending), strconv.Itoa(other.Pending)),
+	header, inUse := []string{"", "now"}, []string{"Nodes in use", strconv.Itoa(r.result.Repack.NodesInUse)}
+	risks := []*simulate.Risk{r.result.Repack.Risk}
+	for _, side := range r.columns() {
+		header, inUse, risks = append(header, r.name(side)), append(inUse, strconv.Itoa(side.NodesInUse)), append(risks, side.Risk)
 	}
+	rows := [][]printer.Text{printer.Bold.Row(header...), printer.Plain.Row(inUse...)}
 	for _, measure := range []struct {
 		title string
 		of    nodeMeasure
@@ -93,7 +105,7 @@ func (r *report) repackSummary() {
 			rows = append(rows, printer.Plain.Row(cells...))
 		}
 	}
-	r.Table(rows)
+	r.Table(append(rows, riskRows(risks)...))
 }
 
 // nodeMeasure returns a percentage, or false if the node has none.
@@ -150,18 +162,14 @@ func (r *report) freedNodes() {
 	r.omitted(len(freed)-len(shown), "node")
 }
 
-// movedPods says what was placed again, and what was not.
+// movedPods says what was moved, and what was not.
 func (r *report) movedPods() {
 	res := r.result
-	placed := printer.Count(res.Repack.MovedPods, "running pod") + " placed again"
-	if added := len(res.Profile.Pods) - res.Repack.MovedPods; added > 0 {
-		placed += ", and " + printer.Count(added, "new pod") + " placed,"
-	}
 	r.Printf("\n%s on a cluster of %s (Kubernetes %s, seed %s)\n",
-		printer.Bold.Of(placed), printer.Count(res.Cluster.Nodes, "node"), res.KubeVersion, res.Seed)
+		printer.Bold.Of(printer.Count(res.Repack.MovedPods, "running pod")+" moved"), printer.Count(res.Cluster.Nodes, "node"), res.KubeVersion, res.Seed)
 	var staying []string
 	for _, s := range res.Repack.Staying {
-		staying = append(staying, fmt.Sprint(s.Pods, " ", stayDescriptions[s.Reason]))
+		staying = append(staying, fmt.Sprint(s.Pods, " ", s.Reason))
 	}
 	if len(staying) > 0 {
 		r.wrapped("Pods that stay: ", strings.Join(staying, ", ")+".")
@@ -176,7 +184,7 @@ func (r *report) occupancy() {
 	sides := r.occupancies()
 	var used []int
 	for i := range sides[0] {
-		if sides[0][i].Pods+sides[1][i].Pods+sides[2][i].Pods > 0 {
+		if slices.ContainsFunc(sides, func(side []simulate.NodeOccupancy) bool { return side[i].Pods > 0 }) {
 			used = append(used, i)
 		}
 	}
@@ -199,9 +207,9 @@ func (r *report) occupancy() {
 	}
 
 	header := printer.Bold.Of(cell("PODS", "REQUESTS", "LOAD"))
-	rows := [][]printer.Text{
-		{{}, printer.Bold.Of("now"), {}, printer.Bold.Of(r.name(&r.result.Profile)), {}, printer.Bold.Of(r.name(&r.result.Default))},
-		{printer.Bold.Of("NODE"), header, {}, header, {}, header},
+	rows := [][]printer.Text{{{}, printer.Bold.Of("now")}, {printer.Bold.Of("NODE"), header}}
+	for _, side := range r.columns() {
+		rows[0], rows[1] = append(rows[0], printer.Text{}, printer.Bold.Of(r.name(side))), append(rows[1], printer.Text{}, header)
 	}
 	shown := limited(used, r.rows)
 	for _, i := range shown {

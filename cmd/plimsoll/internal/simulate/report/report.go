@@ -48,6 +48,9 @@ func (r *report) name(side *simulate.Outcome) string {
 }
 
 func (r *report) print() {
+	if r.result.Profile.Loss != nil {
+		r.loss()
+	}
 	if r.result.Repack != nil {
 		r.savings()
 	} else {
@@ -75,16 +78,11 @@ func (r *report) print() {
 }
 
 func (r *report) placements() {
-	isRepack, anyPlaced := r.result.Repack != nil, r.result.Profile.Placed+r.result.Default.Placed > 0
-	if isRepack {
+	if r.result.Repack != nil {
 		r.movedPods()
-	}
-	if anyPlaced {
-		r.zones()
-	}
-	if isRepack {
 		r.occupancy()
-	} else if anyPlaced {
+	} else if r.result.Profile.Placed+r.result.Default.Placed > 0 {
+		r.zones()
 		r.nodes()
 	}
 }

@@ -11,6 +11,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	nodev1 "k8s.io/api/node/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	schedulingv1 "k8s.io/api/scheduling/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	storagev1 "k8s.io/api/storage/v1"
@@ -23,6 +24,7 @@ import (
 	_ "k8s.io/kubernetes/pkg/apis/batch/install"
 	_ "k8s.io/kubernetes/pkg/apis/core/install"
 	_ "k8s.io/kubernetes/pkg/apis/node/install"
+	_ "k8s.io/kubernetes/pkg/apis/policy/install"
 	_ "k8s.io/kubernetes/pkg/apis/scheduling/install"
 	_ "k8s.io/kubernetes/pkg/apis/storage/install"
 
@@ -48,7 +50,9 @@ const (
 	Supporting
 	// Measured kinds describe the cluster, but are not served by its API server itself.
 	Measured
-	// Controlling kinds make pods. The cluster's own are not needed.
+	// Replicating kinds make pods. The cluster's own say what would replace a running pod.
+	Replicating
+	// Controlling kinds make pods too. The cluster's own are not needed.
 	Controlling
 )
 
@@ -70,13 +74,16 @@ var kinds = []Kind{
 	{&storagev1.VolumeAttachment{}, storagev1.SchemeGroupVersion, "volumeattachments", false, Supporting},
 	{&schedulingv1.PriorityClass{}, schedulingv1.SchemeGroupVersion, "priorityclasses", false, Supporting},
 	{&schedulingv1beta1.PodGroup{}, schedulingv1beta1.SchemeGroupVersion, podGroups, true, Supporting},
+	{&policyv1.PodDisruptionBudget{}, policyv1.SchemeGroupVersion, "poddisruptionbudgets", true, Supporting},
 	{&nodev1.RuntimeClass{}, nodev1.SchemeGroupVersion, "runtimeclasses", false, Supporting},
 	{&metricsv1beta1.NodeMetrics{}, metricsv1beta1.SchemeGroupVersion, "nodes.metrics.k8s.io", false, Measured},
 	{&metricsv1beta1.PodMetrics{}, metricsv1beta1.SchemeGroupVersion, "pods.metrics.k8s.io", true, Measured},
 	{&appsv1.Deployment{}, appsv1.SchemeGroupVersion, "deployments", true, Controlling},
-	{&appsv1.ReplicaSet{}, appsv1.SchemeGroupVersion, "replicasets", true, Controlling},
-	{&appsv1.StatefulSet{}, appsv1.SchemeGroupVersion, "statefulsets", true, Controlling},
+	{&appsv1.ReplicaSet{}, appsv1.SchemeGroupVersion, "replicasets", true, Replicating},
+	{&appsv1.StatefulSet{}, appsv1.SchemeGroupVersion, "statefulsets", true, Replicating},
+	{&corev1.ReplicationController{}, corev1.SchemeGroupVersion, "replicationcontrollers", true, Replicating},
 	{&batchv1.Job{}, batchv1.SchemeGroupVersion, "jobs", true, Controlling},
+	{&batchv1.CronJob{}, batchv1.SchemeGroupVersion, "cronjobs", true, Controlling},
 }
 
 // NewObject returns an empty object to decode a manifest into, or nil if

@@ -23,14 +23,14 @@ func (s *Snapshot) Read(ctx context.Context, config *rest.Config) error {
 	s.Live = true
 	for i := range kinds {
 		k := &kinds[i]
-		if k.Role != Essential && k.Role != Supporting || k.Resource == podGroups && !featuregates.Enabled(features.GenericWorkload) {
+		if k.Role == Measured || k.Role == Controlling || k.Resource == podGroups && !featuregates.Enabled(features.GenericWorkload) {
 			continue
 		}
 		err := k.list(ctx, config, s)
 		switch {
 		case err == nil, k.Resource == podGroups && apierrors.IsNotFound(err):
 			s.listed.Insert(k.goType())
-		case k.Role == Supporting && apierrors.IsForbidden(err):
+		case k.Role != Essential && apierrors.IsForbidden(err):
 			s.refused.Insert(k.goType())
 		default:
 			return fmt.Errorf("listing the cluster's %s: %w", k.Resource, err)

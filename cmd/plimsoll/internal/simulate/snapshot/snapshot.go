@@ -9,11 +9,14 @@ import (
 	"reflect"
 	"slices"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/kubernetes/pkg/api/legacyscheme"
+	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -35,8 +38,8 @@ type Snapshot struct {
 	// Measured, if not nil, takes the place of the metrics among the objects.
 	Measured *dryrun.Load
 
-	registry *profile.Registry
-	objects  map[reflect.Type]ByName
+	trimmer *dryrun.Trimmer
+	objects map[reflect.Type]ByName
 	// listed has the kinds of which every object is here, so that a missing one does not exist.
 	listed sets.Set[reflect.Type]
 	// refused has the kinds that a live cluster did not let us list.
@@ -46,13 +49,17 @@ type Snapshot struct {
 
 // New returns an empty snapshot, whose objects are trimmed to what the registry's plugins read.
 func New(registry *profile.Registry) *Snapshot {
-	return &Snapshot{registry: registry, objects: map[reflect.Type]ByName{}, listed: sets.New[reflect.Type](), refused: sets.New[reflect.Type]()}
+	return &Snapshot{trimmer: dryrun.NewTrimmer(registry), objects: map[reflect.Type]ByName{}, listed: sets.New[reflect.Type](), refused: sets.New[reflect.Type]()}
 }
 
 // Add puts in an object from a snapshot, which it keeps and may change. A later
 // object replaces an earlier one of the same name. One object of a kind is
 // taken to mean that the snapshot has them all.
 func (s *Snapshot) Add(obj Object) {
+	s.listed.Insert(reflect.TypeOf(obj))
+	if set, ok := obj.(*appsv1.ReplicaSet); ok && ptr.Deref(set.Spec.Replicas, 1) == 0 {
+		return // Most are a Deployment's old revisions.
+	}
 	// A snapshot written by hand relies on defaults, as any manifest does.
 	legacyscheme.Scheme.Default(obj)
 	if k := KindOf(obj); k != nil {
@@ -67,7 +74,6 @@ func (s *Snapshot) Add(obj Object) {
 	s.shrink(obj)
 	s.Put(obj)
 	s.Count(obj, 1)
-	s.listed.Insert(reflect.TypeOf(obj))
 }
 
 // Count adds n objects of obj's size to what CheckSize checks.
@@ -99,15 +105,20 @@ func (s *Snapshot) Objects() (objects []Object) {
 // shrink drops what no plugin reads, so that a large cluster is never held whole.
 func (s *Snapshot) shrink(obj Object) {
 	obj.SetManagedFields(nil)
-	trimmer := s.registry.Trimmer()
-	if trimmer == nil {
+	if s.trimmer == nil {
 		return
 	}
 	switch obj := obj.(type) {
 	case *corev1.Pod:
-		trimmer.Pod(obj)
+		ready := podutil.GetPodReadyCondition(obj.Status)
+		notReady := ready != nil && ready.Status != corev1.ConditionTrue
+		s.trimmer.Pod(obj)
+		if notReady {
+			// A controller that the snapshot lacks gets its status from its pods.
+			obj.Status.Conditions = append(obj.Status.Conditions, corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse})
+		}
 	case *corev1.Node:
-		trimmer.Node(obj)
+		s.trimmer.Node(obj)
 	}
 }
 

@@ -1,0 +1,75 @@
+package simulate
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+)
+
+// thinlySpread has nine nodes in three zones. Each node has one pod of web, and three such pods fit on a node.
+func thinlySpread(more ...string) []string {
+	for i := range 9 {
+		name := fmt.Sprintf("%c%d", 'a'+i/3, i%3)
+		more = append(more, node(name, "z"+name[:1]), replica("web-"+name, name, "1300m", ""))
+	}
+	return more
+}
+
+const evenOverZones = mostAllocated + "topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway}]}"
+
+func TestRisk(t *testing.T) {
+	t.Parallel()
+	cluster := thinlySpread(budgetFor("web", "maxUnavailable: 2"), replica("db-1", "a0", "1m", ""))
+	result := scenario{spec: evenOverZones, cluster: cluster, repack: &RepackOptions{}}.run(t)
+	expect(t, "the nodes in use", result.Profile.NodesInUse, 3)
+	db, web := []string{"default/Deployment/db"}, []string{"default/web"}
+	expect(t, "the risk now", result.Repack.Risk, &Risk{
+		Workloads: 2, WorkloadsOnOneNode: db,
+		Node: WorstLoss{WorkloadsDown: Worst{1, "a0", db}},
+		Zone: &WorstLoss{WorkloadsDown: Worst{1, "za", db}, BudgetsBroken: Worst{1, "za", web}},
+	})
+	expect(t, "the risk afterwards", result.Profile.Risk, &Risk{
+		Workloads: 2, WorkloadsOnOneNode: db,
+		Node: WorstLoss{Worst{1, "a0", db}, Worst{1, "a0", web}, Worst{Count: 3, Lost: "a0"}},
+		Zone: &WorstLoss{Worst{1, "za", db}, Worst{1, "za", web}, Worst{Count: 3, Lost: "za"}},
+		// One node takes a zone's pods, but may be in the zone that is lost.
+		Keep: []KeptNodes{{"za", 1}, {"zb", 1}},
+	})
+}
+
+func TestNoKeptNodeHelpsAPinnedPod(t *testing.T) {
+	t.Parallel()
+	cluster := []string{node("a", "z"), node("spare", "z"), replica("db-1", "a", "1", "nodeSelector: {kubernetes.io/hostname: a}")}
+	risk := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{}}.run(t).Profile.Risk
+	if risk.PendingAnyway != 1 || len(risk.Keep) > 0 || risk.Zone != nil {
+		t.Errorf("got %+v, want one pod Pending anyway, no node to keep and no zone", risk)
+	}
+}
+
+func TestLose(t *testing.T) {
+	t.Parallel()
+	const zoneA = "topology.kubernetes.io/zone=za"
+	cluster := thinlySpread(budgetFor("web", "minAvailable: 7"), running("bare", "a0", "1m"), ownedPod("daemon", "DaemonSet/x", "a0", "1m", "", ""),
+		replica("db-1", "a1", "1m", "nodeSelector: {topology.kubernetes.io/zone: za}"))
+	s := scenario{spec: evenOverZones, cluster: cluster, lose: zoneA, why: "db"}
+	result := s.run(t)
+	expect(t, "the loss", result.Profile.Loss, &Loss{
+		Nodes: []string{"a0", "a1", "a2"}, Pods: 5, NotReplaced: 1,
+		WorkloadsDown: []string{"default/Deployment/db", "kube-system/Pod/bare"}, BudgetsBroken: []string{"default/web"},
+	})
+	for _, o := range []Outcome{result.Profile, result.Default} {
+		expect(t, o.Scheduler+": placed and Pending", []int{o.Placed, o.Pending, o.NodesInUse}, []int{3, 1, 6})
+		expect(t, o.Scheduler+": the explained pod", []string{o.Why.Pod.CurrentNode, o.Why.Rejections[0].Plugin}, []string{"a1", "NodeAffinity"})
+	}
+
+	s.repack = &RepackOptions{}
+	s.cluster, s.why = thinlySpread(), ""
+	result = s.run(t)
+	expect(t, "Pending, once the freed nodes are gone too", []int{result.Profile.Pending, result.Default.Pending}, []int{3, 0})
+	expect(t, "the freed nodes, none of them lost", len(result.Profile.FreedNodes), 4)
+
+	s.lose = "zone=za"
+	if _, err := Run(t.Context(), s.input(t)); !strings.Contains(fmt.Sprint(err), `--lose: no node matches "zone=za"`) {
+		t.Errorf("got the error %v", err)
+	}
+}
