@@ -84,6 +84,7 @@ func (r *resolver) warnOfUnusedArgs(entry v1alpha1.PluginConfig, at *field.Path)
 
 func (r *resolver) warnOfUnusedEntry(e entry) {
 	enabledEverywhere := indexOfPlugin(r.spec.Plugins.MultiPoint.Enabled, e.Name) >= 0
+	withoutScore := ptr.Deref(r.builtIn[e.Name], plugin.Config{}).WithoutScore
 	switch points := r.catalog.points(e.Name); {
 	case len(points) == 0 && !r.catalog.optional.Has(e.Name):
 		r.warn(v1alpha1.WarningNoEffect, e.path, "%s does not run in Kubernetes %s, so there is nothing to disable; remove this entry, or keep it for a later version", e.Name, kubeversion.Current())
@@ -96,7 +97,7 @@ func (r *resolver) warnOfUnusedEntry(e entry) {
 	case e.enabled && e.point == multiPoint && slices.Contains(points, score) && !r.runsAt(score, e.Name) &&
 		(ptr.Deref(e.Weight, 0) > 0 || r.catalog.optional.Has(e.Name) && indexOfPlugin(r.spec.Plugins.Score.Disabled, e.Name) < 0):
 		r.warn(v1alpha1.WarningNoEffect, e.path, "%s does not score, because spec.plugins.score.disabled overrides multiPoint; list it under spec.plugins.score.enabled", e.Name)
-	case e.enabled && r.builtIn[e.Name] != nil && r.builtIn[e.Name].WithoutScore != "" && !r.runsAt(score, e.Name):
-		r.warn(v1alpha1.WarningNoEffect, e.path, "%s", r.builtIn[e.Name].WithoutScore)
+	case e.enabled && withoutScore != "" && !r.runsAt(score, e.Name):
+		r.warn(v1alpha1.WarningNoEffect, e.path, "%s", withoutScore)
 	}
 }

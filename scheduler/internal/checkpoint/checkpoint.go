@@ -149,8 +149,8 @@ func (c *Checkpointer) adopt(ctx context.Context, stored *v1alpha1.SchedulerChec
 	if slices.ContainsFunc(stored.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.UID == owner.UID }) {
 		return
 	}
-	others := slices.DeleteFunc(stored.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == owner.Kind })
-	stored.OwnerReferences = append(others, *owner)
+	stored.OwnerReferences = slices.DeleteFunc(stored.OwnerReferences, func(ref metav1.OwnerReference) bool { return ref.Kind == owner.Kind })
+	stored.OwnerReferences = append(stored.OwnerReferences, *owner)
 	if err := c.Client.Update(ctx, stored); err != nil {
 		c.report(ctx, corev1.EventTypeWarning, v1alpha1.ReasonCheckpointFailed,
 			fmt.Sprintf("is saved, but cannot be given to the profile as its owner: %v; delete the checkpoint, and the leader creates it again", err))

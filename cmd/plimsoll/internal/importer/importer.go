@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -128,23 +129,18 @@ func (r *Result) name(all []*conversion, given string) []*conversion {
 	return kept
 }
 
-// sortAndDeduplicate orders each file's problems by line. Duplicates arise when profiles share a setting.
+// sortAndDeduplicate orders problems by file, as first seen, and then by line. Duplicates arise when profiles share a setting.
 func sortAndDeduplicate(problems manifest.Problems) manifest.Problems {
-	var files []string
-	byFile := map[string]manifest.Problems{}
-	seen := map[manifest.Problem]bool{}
+	rank, seen := map[string]int{"": math.MaxInt}, map[manifest.Problem]bool{}
+	var unique manifest.Problems
 	for _, p := range problems {
-		if byFile[p.File] == nil && p.File != "" {
-			files = append(files, p.File)
-		}
+		rank[p.File] = cmp.Or(rank[p.File], len(rank))
 		if !seen[*p] {
-			byFile[p.File], seen[*p] = append(byFile[p.File], p), true
+			unique, seen[*p] = append(unique, p), true
 		}
 	}
-	var sorted manifest.Problems
-	for _, file := range append(files, "") {
-		byFile[file].Sort()
-		sorted = append(sorted, byFile[file]...)
-	}
-	return sorted
+	slices.SortStableFunc(unique, func(a, b *manifest.Problem) int {
+		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), a.Line-b.Line)
+	})
+	return unique
 }
