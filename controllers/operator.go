@@ -13,6 +13,7 @@ import (
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
+	webhookserver "sigs.k8s.io/controller-runtime/pkg/webhook"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"plimsoll.dev/plimsoll/controllers/internal/clusterversion"
@@ -105,21 +106,22 @@ func newManager(ctx context.Context, config *rest.Config, opts Options, direct c
 		return nil, err
 	}
 	metrics.Registry = withClientMetrics{metrics.Registry}
-	options := ctrl.Options{
+	issuer, selfSigned := servingcert.NewIssuer(direct, opts.Namespace, webhook.Name), opts.WebhookCertDir == ""
+	server := webhookserver.Options{Host: opts.BindAddress, Port: opts.WebhookPort, CertDir: opts.WebhookCertDir}
+	if selfSigned {
+		server.TLSOpts = append(server.TLSOpts, func(c *tls.Config) { c.GetCertificate = issuer.GetCertificate })
+	}
+	mgr, err := opts.NewManager(config, ctrl.Options{
+		WebhookServer:                       webhookserver.NewServer(server),
 		Cache:                               profile.CacheOptions(opts.Namespace),
 		Client:                              client.Options{FieldOwner: objects.OperatorName, Cache: &client.CacheOptions{Unstructured: true}},
 		LeaderElection:                      true,
 		LeaderElectionID:                    objects.OperatorName,
 		LeaderElectionResourceLockInterface: lock,
 		LeaderElectionReleaseOnCancel:       true,
-	}
-	if opts.WebhookCertDir != "" {
-		return opts.NewManager(config, options)
-	}
-	issuer := servingcert.NewIssuer(direct, opts.Namespace, webhook.Name)
-	mgr, err := opts.NewManager(config, options, func(c *tls.Config) { c.GetCertificate = issuer.GetCertificate })
-	if err != nil {
-		return nil, err
+	})
+	if err != nil || !selfSigned {
+		return mgr, err
 	}
 	return mgr, mgr.Add(issuer)
 }

@@ -62,7 +62,11 @@ func Run(ctx context.Context, config *rest.Config, opts Options) error {
 	if err != nil {
 		return err
 	}
-	mgr, err := opts.NewManager(config, manager.Options{})
+	server, err := newDrainingServer(opts.Options)
+	if err != nil {
+		return err
+	}
+	mgr, err := opts.NewManager(config, manager.Options{WebhookServer: server})
 	if err != nil {
 		return err
 	}

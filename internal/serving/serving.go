@@ -2,7 +2,6 @@
 package serving
 
 import (
-	"crypto/tls"
 	"errors"
 	"net"
 	"strconv"
@@ -12,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/filters"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
-	"sigs.k8s.io/controller-runtime/pkg/webhook"
 )
 
 // Options say where a process listens.
@@ -29,12 +27,13 @@ type Options struct {
 	WebhookCertDir string
 }
 
-// NewManager returns a manager that serves the three ports. It is ready once the webhook answers.
-func (o Options) NewManager(config *rest.Config, options ctrl.Options, webhookTLS ...func(*tls.Config)) (ctrl.Manager, error) {
-	address := func(port int) string { return net.JoinHostPort(o.BindAddress, strconv.Itoa(port)) }
-	options.HealthProbeBindAddress = address(o.HealthPort)
-	options.Metrics = metricsserver.Options{BindAddress: address(o.MetricsPort), SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization}
-	options.WebhookServer = webhook.NewServer(webhook.Options{Host: o.BindAddress, Port: o.WebhookPort, CertDir: o.WebhookCertDir, TLSOpts: webhookTLS})
+// Address returns where one of the ports is opened.
+func (o Options) Address(port int) string { return net.JoinHostPort(o.BindAddress, strconv.Itoa(port)) }
+
+// NewManager returns a manager that serves the three ports. options has the server for the webhook's port.
+func (o Options) NewManager(config *rest.Config, options ctrl.Options) (ctrl.Manager, error) {
+	options.HealthProbeBindAddress = o.Address(o.HealthPort)
+	options.Metrics = metricsserver.Options{BindAddress: o.Address(o.MetricsPort), SecureServing: true, FilterProvider: filters.WithAuthenticationAndAuthorization}
 	mgr, err := ctrl.NewManager(config, options)
 	if err != nil {
 		return nil, err

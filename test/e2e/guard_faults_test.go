@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -94,6 +95,16 @@ func guardFaultSpecs() {
 		expectBindings(ctx)
 		Eventually(ctx, full.tryBinding).Should(beRefusedForCPU)
 		Expect(listPods(ctx, cluster.Namespace, ofGuardLeader)).To(ConsistOf(HaveField("UID", Not(Equal(old.UID)))))
+	})
+
+	It("follows its Lease when that is given to the standby, as the operator does if the leader cannot be reached", func(ctx context.Context) {
+		old := awaitGuard(ctx)
+		pods, err := listPods(ctx, cluster.Namespace, ofGuard)
+		Expect(err).NotTo(HaveOccurred())
+		standby := pods[slices.IndexFunc(pods, func(pod corev1.Pod) bool { return pod.UID != old.UID })]
+		kubectlSystem("patch", "lease", guard.Name, "--type=merge", fmt.Sprintf(`--patch={"spec": {"holderIdentity": %q}}`, standby.Name))
+		Eventually(ctx, listPods).WithArguments(cluster.Namespace, ofGuardLeader).Should(ConsistOf(HaveField("UID", standby.UID)))
+		Eventually(ctx, full.tryBinding).Should(beRefusedForCPU)
 	})
 
 	It("is taken out of the way while no replica answers", func(ctx context.Context) {

@@ -64,6 +64,8 @@ type Reconciler struct {
 	passed        bool
 	// failingSince is the first failed probe since the last that passed. answeredAt is the latest that the API server answered.
 	failingSince, answeredAt time.Time
+	// replacedAt is when another leader was last tried.
+	replacedAt time.Time
 
 	// condition is nil until the first reconcile.
 	condition atomic.Pointer[metav1.Condition]
@@ -186,6 +188,10 @@ func (r *Reconciler) probe(ctx context.Context) (bindingguard.ProbeResult, error
 				calls.Go(func() { _, _ = bindingguard.Probe(ctx, r.core, namespace) })
 			}
 			calls.Wait()
+		}
+	} else if result.Cause == "" {
+		if err := r.replaceUnreachableLeader(ctx, start); err != nil {
+			ctrl.LoggerFrom(ctx).Error(err, "Cannot give the binding guard's Lease to its standby")
 		}
 	}
 	return result, nil

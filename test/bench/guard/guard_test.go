@@ -16,8 +16,7 @@ import (
 const seeds = 5
 
 // BenchmarkGuardOvercommit sends bursts to the default scheduler and two packing profiles, on nodes that can take 450 pods.
-// It fails if a running guard lets the kubelet reject a pod, or leaves a binding unchecked outside a rollout.
-// In a rollout, a request can take an idle connection at the moment that the old leader closes it.
+// It fails if a running guard lets the kubelet reject a pod, or leaves a binding unchecked.
 func BenchmarkGuardOvercommit(b *testing.B) {
 	cluster := startRig(b, 45)
 	rejectedInAll := map[string]int{} // By the guard's state.
@@ -35,7 +34,7 @@ func BenchmarkGuardOvercommit(b *testing.B) {
 					rejectedInAll[state] += rejected
 				}
 				unchecked := r.failedOpen() - uncheckedBefore
-				if safe && slices.Max(rejections) > 0 || state == "on" && unchecked > 0 {
+				if safe && (slices.Max(rejections) > 0 || unchecked > 0) {
 					b.Errorf("the kubelet rejected %v pods, and %v bindings were not checked", rejections, unchecked)
 				}
 				b.ReportMetric(float64(slices.Min(rejections)), "fewest-rejected")
