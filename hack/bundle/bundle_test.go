@@ -57,7 +57,9 @@ func TestReleaseReachesEveryFile(t *testing.T) {
 
 func TestCatalogImageHasTheTestedOPM(t *testing.T) {
 	g := NewWithT(t)
-	_, tag, _ := strings.Cut(catalogDockerfile, "/opm:")
+	dockerfile, err := base.ReadFile("base/catalog/Dockerfile")
+	g.Expect(err).NotTo(HaveOccurred())
+	_, tag, _ := strings.Cut(string(dockerfile), "/opm:")
 	g.Expect(os.ReadFile("../olm/go.mod")).To(ContainSubstring("/operator-registry " + strings.Fields(tag)[0] + "\n"))
 }
 

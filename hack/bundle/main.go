@@ -3,17 +3,15 @@ package main
 
 import (
 	"cmp"
+	"embed"
 	"errors"
 	"flag"
-	"fmt"
 	"log"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/operator-framework/api/pkg/manifests"
+	"github.com/distribution/reference"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/hack/internal/render"
@@ -21,19 +19,13 @@ import (
 
 const (
 	packageName = "plimsoll"
-	channel     = "candidate"
 	header      = "# Code generated from config/ by make bundle. DO NOT EDIT.\n"
 )
 
-// bundleLabels go both in the bundle's metadata and on its image.
-var bundleLabels = map[string]string{
-	"operators.operatorframework.io.bundle.mediatype.v1":       "registry+v1",
-	"operators.operatorframework.io.bundle.manifests.v1":       "manifests/",
-	"operators.operatorframework.io.bundle.metadata.v1":        "metadata/",
-	"operators.operatorframework.io.bundle.package.v1":         packageName,
-	"operators.operatorframework.io.bundle.channels.v1":        channel,
-	"operators.operatorframework.io.bundle.channel.default.v1": channel,
-}
+// base has the files that are the same in every release.
+//
+//go:embed all:base
+var base embed.FS
 
 func main() {
 	log.SetFlags(0)
@@ -65,57 +57,32 @@ func generate(r release, out string) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := newCatalog(bundle.CSV, r)
+	image, err := reference.ParseNormalizedNamed(r.image)
 	if err != nil {
 		return err
 	}
-	return errors.Join(
-		writeBundle(bundle, filepath.Join(out, "bundle")),
-		writeCatalog(catalog, filepath.Join(out, "catalog")),
-	)
-}
-
-func writeBundle(bundle *manifests.Bundle, dir string) error {
-	if err := os.RemoveAll(filepath.Join(dir, "manifests")); err != nil {
+	bundleImage := cmp.Or(r.bundleImage, reference.FamiliarName(image)+"-bundle:v"+bundle.CSV.Spec.Version.String())
+	catalog, err := newCatalog(bundle.CSV, bundleImage)
+	if err := errors.Join(render.CheckImage("BUNDLE_IMG", bundleImage), err); err != nil {
 		return err
 	}
-	dockerfile := []byte(header + "# Build with bundle/ as the context.\nFROM scratch\nCOPY manifests /manifests/\nCOPY metadata /metadata/\n")
-	for _, key := range slices.Sorted(maps.Keys(bundleLabels)) {
-		dockerfile = fmt.Appendf(dockerfile, "LABEL %s=%s\n", key, bundleLabels[key])
+
+	errs := []error{os.RemoveAll(filepath.Join(out, "bundle", "manifests"))}
+	write := func(name, text string) {
+		file := filepath.Join(out, name)
+		errs = append(errs, os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(header+text), 0o644))
 	}
-	errs := []error{
-		writeYAML(filepath.Join(dir, "metadata", "annotations.yaml"), map[string]map[string]string{"annotations": bundleLabels}),
-		os.WriteFile(filepath.Join(dir, "Dockerfile"), dockerfile, 0o644),
+	write("catalog/plimsoll/catalog.yaml", catalog)
+	for _, name := range []string{"bundle/Dockerfile", "bundle/metadata/annotations.yaml", "catalog/Dockerfile", "catalog/.indexignore"} {
+		text, err := base.ReadFile("base/" + name)
+		errs = append(errs, err)
+		write(name, string(text))
 	}
 	for _, object := range bundle.Objects {
-		name := object.GetName()
-		if name == bundle.CSV.Name {
-			name = packageName
-		}
-		errs = append(errs, writeYAML(filepath.Join(dir, "manifests", name+"."+strings.ToLower(object.GetKind())+".yaml"), object))
+		text, err := yaml.Marshal(object)
+		errs = append(errs, err)
+		name := strings.Replace(object.GetName(), bundle.CSV.Name, packageName, 1)
+		write("bundle/manifests/"+name+"."+strings.ToLower(object.GetKind())+".yaml", string(text))
 	}
 	return errors.Join(errs...)
-}
-
-func writeCatalog(documents []any, dir string) error {
-	return errors.Join(
-		writeYAML(filepath.Join(dir, packageName, "catalog.yaml"), documents...),
-		os.WriteFile(filepath.Join(dir, "Dockerfile"), []byte(header+catalogDockerfile), 0o644),
-		os.WriteFile(filepath.Join(dir, ".indexignore"), []byte(header+"# opm takes every other file here for part of the catalog.\nDockerfile\n"), 0o644),
-	)
-}
-
-func writeYAML(file string, documents ...any) error {
-	texts := make([]string, len(documents))
-	for i, document := range documents {
-		encoded, err := yaml.Marshal(document)
-		if err != nil {
-			return err
-		}
-		texts[i] = string(encoded)
-	}
-	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
-		return err
-	}
-	return os.WriteFile(file, []byte(header+strings.Join(texts, "---\n")), 0o644)
 }

@@ -7,6 +7,9 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"plimsoll.dev/plimsoll/hack/internal/render"
 )
@@ -33,7 +36,8 @@ func writeTemplate(dir, toggle string) error {
 	if err != nil {
 		return err
 	}
-	selfSigned, err := selfSignedObjects()
+	// These are needed only while the operator issues the certificates.
+	selfSigned, err := render.Build("webhook/self-signed", nil)
 	if err != nil {
 		return err
 	}
@@ -43,20 +47,22 @@ func writeTemplate(dir, toggle string) error {
 		if kind := object.GetKind(); kind == "Namespace" || kind == "FlowSchema" && toggle == "" {
 			continue
 		}
-		t := &template{object: object}
-		t.addValues(toggle)
-		text, err := t.encode()
+		text, err := helmTemplate(object, toggle)
 		if err != nil {
 			return fmt.Errorf("config/%s: %s: %w", dir, id(object), err)
 		}
-		if selfSigned.Has(id(object)) {
-			text = fmt.Sprintf("{{- if not %s }}\n%s{{- end }}\n", certManagerEnabled, text)
+		if slices.ContainsFunc(selfSigned, func(other *unstructured.Unstructured) bool { return id(other) == id(object) }) {
+			text = "{{- if not (.Values.certManager).enabled }}\n" + text + "{{- end }}\n"
 		}
 		body += text
 	}
 	if toggle != "" {
-		body = fmt.Sprintf("{{- if %s }}\n%s{{- end }}\n", value(toggle, "enabled"), body)
+		body = fmt.Sprintf("{{- if (.Values.%s).enabled }}\n%s{{- end }}\n", toggle, body)
 	}
 	header := fmt.Sprintf("{{- /* Code generated from config/%s by make generate. DO NOT EDIT. */}}\n", dir)
 	return os.WriteFile(filepath.Join(templates, filepath.Base(dir)+".yaml"), []byte(header+body), 0o644)
+}
+
+func id(object *unstructured.Unstructured) string {
+	return object.GetKind() + " " + object.GetName()
 }

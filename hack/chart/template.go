@@ -1,11 +1,16 @@
 package main
 
 import (
+	"bytes"
+	_ "embed"
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
+	"text/template"
 
+	jsonpatch "gopkg.in/evanphx/json-patch.v4"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
@@ -13,8 +18,17 @@ import (
 )
 
 var (
+	//go:embed values.tmpl
+	valuesText string
+	values     = template.Must(template.New("values.tmpl").Delims("[[", "]]").Funcs(template.FuncMap{
+		"fail":       func(message string) (string, error) { return "", errors.New(message) },
+		"fields":     strings.Fields,
+		"indexOf":    indexOf,
+		"splitAfter": strings.SplitAfterN,
+	}).Parse(valuesText))
+
 	// markedLine is a field or a list item whose value is a mark.
-	markedLine = regexp.MustCompile(`(?m)^( *)(?:(- )?\w+: |- )(HELM_MARK_\d+)$`)
+	markedLine = regexp.MustCompile(`(?m)^( *)(?:(- )?\w+: |- )HELM(/\S+)$`)
 	literals   = strings.NewReplacer(
 		"{{", `{{ "{{" }}`, // Alerts and dashboards have templates of their own.
 		" "+render.Namespace+"\n", " {{ quote .Release.Namespace }}\n",
@@ -22,103 +36,40 @@ var (
 	)
 )
 
-// template turns an object into a Helm template. An action is not YAML,
-// so the object is encoded with marks, which are then replaced.
-type template struct {
-	object *unstructured.Unstructured
-	// lines has, for each mark, what replaces the mark's line.
-	lines map[string][]string
-	err   error
-}
-
-func (t *template) fail(err error) { t.err = errors.Join(t.err, err) }
-
-// mark returns a value for a field or a list item. In the template, lines take the place of that field or item.
-func (t *template) mark(lines ...string) string {
-	if t.lines == nil {
-		t.lines = map[string][]string{}
+// helmTemplate connects an object's fields to the chart's values. A Helm action is not YAML,
+// so each such field is encoded as a mark, and the mark's line is then replaced.
+func helmTemplate(object *unstructured.Unstructured, toggle string) (string, error) {
+	var text bytes.Buffer
+	if err := values.Execute(&text, map[string]any{"Object": object.Object, "Toggle": toggle}); err != nil {
+		return "", err
 	}
-	mark := fmt.Sprint("HELM_MARK_", len(t.lines))
-	t.lines[mark] = lines
-	return mark
-}
-
-// set makes a pipeline's output the value of a field.
-func (t *template) set(parent map[string]any, field, pipeline string) {
-	parent[field] = t.mark(field + ": {{ " + pipeline + " }}")
-}
-
-// setOptional makes one of the chart's values that of a field. If the value is empty, the field is left out.
-func (t *template) setOptional(parent map[string]any, field, value string) {
-	parent[field] = t.mark("{{- with "+value+" }}", field+": {{ toJson . }}", "{{- end }}")
-}
-
-// appendItems adds lines to a list that is not empty.
-func (t *template) appendItems(parent map[string]any, field string, lines ...string) {
-	items, _ := parent[field].([]any)
-	if len(items) == 0 {
-		t.fail(fmt.Errorf("the chart's values expect a list in %s", field))
+	var linesAt map[string]string
+	encoded, err := object.MarshalJSON()
+	if err := errors.Join(err, yaml.UnmarshalStrict(text.Bytes(), &linesAt)); err != nil {
+		return "", err
 	}
-	parent[field] = append(items, t.mark(lines...))
-}
-
-// child returns the map at a path, for changing in place.
-func (t *template) child(parent map[string]any, path ...string) map[string]any {
-	found, _, _ := unstructured.NestedFieldNoCopy(parent, path...)
-	fields, ok := found.(map[string]any)
-	if !ok {
-		t.fail(fmt.Errorf("the chart's values expect a map in %s", strings.Join(path, ".")))
-		return map[string]any{}
-	}
-	return fields
-}
-
-// items returns the maps in a list, for changing in place.
-func (t *template) items(parent map[string]any, field string) (maps []map[string]any) {
-	items, _ := parent[field].([]any)
-	for _, item := range items {
-		if fields, ok := item.(map[string]any); ok {
-			maps = append(maps, fields)
+	for pointer := range linesAt {
+		patch, err := jsonpatch.DecodePatch(fmt.Appendf(nil, `[{"op": "add", "path": %q, "value": %q}]`, pointer, "HELM"+pointer))
+		if err == nil {
+			encoded, err = patch.Apply(encoded)
+		}
+		if err != nil {
+			return "", err
 		}
 	}
-	return maps
-}
-
-// item returns the map in a list that has the given name.
-func (t *template) item(parent map[string]any, field, name string) map[string]any {
-	for _, fields := range t.items(parent, field) {
-		if fields["name"] == name {
-			return fields
-		}
-	}
-	t.fail(fmt.Errorf("the chart's values expect an item named %s in %s", name, field))
-	return map[string]any{}
-}
-
-func (t *template) encode() (string, error) {
-	encoded, err := yaml.Marshal(t.object)
-	text := markedLine.ReplaceAllStringFunc(literals.Replace(string(encoded)), func(line string) string {
+	marked, err := yaml.JSONToYAML(encoded)
+	return "---\n" + markedLine.ReplaceAllStringFunc(literals.Replace(string(marked)), func(line string) string {
 		parts := markedLine.FindStringSubmatch(line)
 		// The first field of a list item shares its line with the item's dash.
-		indent, dash, mark := parts[1], parts[2], parts[3]
-		return indent + dash + strings.Join(t.lines[mark], "\n"+indent)
-	})
-	return "---\n" + text, errors.Join(t.err, err)
+		indent, dash, pointer := parts[1], parts[2], parts[3]
+		return indent + dash + strings.ReplaceAll(linesAt[pointer], "\n", "\n"+indent)
+	}), err
 }
 
-// value returns the expression for one of the chart's values. Without a parent, it is at the top.
-// After helm upgrade --reuse-values, a value that the old chart lacked is nil. The parentheses allow that.
-func value(parent string, path ...string) string {
-	if parent != "" {
-		path = append([]string{parent}, path...)
+func indexOf(name string, items []any) (int, error) {
+	i := slices.IndexFunc(items, func(item any) bool { return item.(map[string]any)["name"] == name })
+	if i < 0 {
+		return 0, fmt.Errorf("the chart's values expect an item named %s", name)
 	}
-	expression := ".Values." + path[0]
-	for _, name := range path[1:] {
-		expression = "(" + expression + ")." + name
-	}
-	return expression
-}
-
-func id(object *unstructured.Unstructured) string {
-	return object.GetKind() + " " + object.GetName()
+	return i, nil
 }
