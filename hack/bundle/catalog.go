@@ -2,25 +2,23 @@ package main
 
 import (
 	_ "embed"
-	"encoding/json"
 	"errors"
 	"strings"
 	"text/template"
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
 	"sigs.k8s.io/yaml"
+
+	"plimsoll.dev/plimsoll/hack/internal/render"
 )
 
-var (
-	//go:embed catalog.tmpl
-	catalogText     string
-	catalogTemplate = template.Must(template.New("catalog.tmpl").Funcs(template.FuncMap{"json": toJSON}).Parse(catalogText))
-)
+//go:embed catalog.tmpl
+var catalogText string
 
 // newCatalog returns the catalog as YAML, in the same style as the bundle.
 func newCatalog(csv *olm.ClusterServiceVersion, bundleImage string) (string, error) {
 	var text strings.Builder
-	err := catalogTemplate.Execute(&text, map[string]any{
+	err := template.Must(render.Template("catalog.tmpl").Parse(catalogText)).Execute(&text, map[string]any{
 		"Name": csv.Name, "Annotations": csv.Annotations, "Labels": csv.Labels, "Spec": csv.Spec, "BundleImage": bundleImage,
 	})
 	documents := strings.Split(text.String(), "\n---\n")
@@ -29,9 +27,4 @@ func newCatalog(csv *olm.ClusterServiceVersion, bundleImage string) (string, err
 		documents[i], err = string(formatted), errors.Join(err, formatErr)
 	}
 	return strings.Join(documents, "---\n"), err
-}
-
-func toJSON(value any) (string, error) {
-	encoded, err := json.Marshal(value)
-	return string(encoded), err
 }

@@ -53,7 +53,11 @@ func generate(r release, out string) error {
 	if err := r.check(); err != nil {
 		return err
 	}
-	bundle, err := newBundle(r)
+	csv, err := describe(r)
+	if err != nil {
+		return err
+	}
+	objects, err := manifestsOf(csv, r)
 	if err != nil {
 		return err
 	}
@@ -61,8 +65,8 @@ func generate(r release, out string) error {
 	if err != nil {
 		return err
 	}
-	bundleImage := cmp.Or(r.bundleImage, reference.FamiliarName(image)+"-bundle:v"+bundle.CSV.Spec.Version.String())
-	catalog, err := newCatalog(bundle.CSV, bundleImage)
+	bundleImage := cmp.Or(r.bundleImage, reference.FamiliarName(image)+"-bundle:v"+csv.Spec.Version.String())
+	catalog, err := newCatalog(csv, bundleImage)
 	if err := errors.Join(render.CheckImage("BUNDLE_IMG", bundleImage), err); err != nil {
 		return err
 	}
@@ -78,10 +82,10 @@ func generate(r release, out string) error {
 		errs = append(errs, err)
 		write(name, string(text))
 	}
-	for _, object := range bundle.Objects {
+	for _, object := range objects {
 		text, err := yaml.Marshal(object)
 		errs = append(errs, err)
-		name := strings.Replace(object.GetName(), bundle.CSV.Name, packageName, 1)
+		name := strings.Replace(object.GetName(), csv.Name, packageName, 1)
 		write("bundle/manifests/"+name+"."+strings.ToLower(object.GetKind())+".yaml", string(text))
 	}
 	return errors.Join(errs...)

@@ -20,12 +20,8 @@ import (
 var (
 	//go:embed values.tmpl
 	valuesText string
-	values     = template.Must(template.New("values.tmpl").Delims("[[", "]]").Funcs(template.FuncMap{
-		"fail":       func(message string) (string, error) { return "", errors.New(message) },
-		"fields":     strings.Fields,
-		"indexOf":    indexOf,
-		"splitAfter": strings.SplitAfterN,
-	}).Parse(valuesText))
+	values     = template.Must(render.Template("values.tmpl").Delims("[[", "]]").
+			Funcs(template.FuncMap{"indexOf": indexOf, "splitAfter": strings.SplitAfterN}).Parse(valuesText))
 
 	// markedLine is a field or a list item whose value is a mark.
 	markedLine = regexp.MustCompile(`(?m)^( *)(?:(- )?\w+: |- )HELM(/\S+)$`)
