@@ -201,5 +201,5 @@ func TestImport(t *testing.T) {
 
 	const removed = "apiVersion: kubescheduler.config.k8s.io/v1\nkind: KubeSchedulerConfiguration\n" +
 		"profiles: [{schedulerName: a, plugins: {score: {disabled: [{name: NodeResourcesLeastAllocated}]}}}]"
-	typed(t, "plimsoll import -f -", removed).expect(t, 0, "name: a", "spec:\n  plugins:\n    score:\n      disabled:\n      - name: NodeResourcesFit\n")
+	typed(t, "plimsoll import -f -", removed).expect(t, 0, "name: a", "spec: plugins: {score: {disabled: [{name: NodeResourcesFit}]}}\n")
 }

@@ -5,7 +5,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/importer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -39,17 +38,8 @@ profile would lose behaviour that the original has, the import fails and prints 
 			}
 			result := importer.Import(cmd.Context(), objects, importer.Options{Name: name, Registry: registry})
 			diagnostics := printer.New(cmd.ErrOrStderr())
-			report := func(s printer.Severity, problems manifest.Problems) {
-				var findings []printer.Finding
-				for _, problem := range problems {
-					finding := printer.NewFinding(s, problem)
-					finding.Example = result.Example(problem)
-					findings = append(findings, finding)
-				}
-				diagnostics.Findings(findings...)
-			}
-			report(printer.SeverityNote, result.Notes)
-			report(printer.SeverityError, result.Errors)
+			diagnostics.Findings(printer.ProblemFindings(printer.SeverityNote, result.Notes)...)
+			diagnostics.Findings(printer.ProblemFindings(printer.SeverityError, result.Errors)...)
 			if len(result.Errors) > 0 {
 				return errReported
 			}
@@ -57,11 +47,7 @@ profile would lose behaviour that the original has, the import fails and prints 
 			var warnings []printer.Finding
 			documents := make([][]byte, len(result.Profiles))
 			for i, p := range result.Profiles {
-				for _, w := range result.Warnings[p.Name] {
-					warning := printer.WarningFinding(w)
-					warning.Profile = p.Name
-					warnings = append(warnings, warning)
-				}
+				warnings = append(warnings, printer.WarningFindings(p.Name, result.Warnings[p.Name])...)
 				if documents[i], err = yaml.Marshal(p); err != nil {
 					return err
 				}

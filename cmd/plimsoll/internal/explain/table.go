@@ -54,11 +54,7 @@ func (e *Explanation) Print(p *printer.Printer) {
 	if len(e.Warnings) > 0 {
 		p.Printf("\n")
 	}
-	var findings []printer.Finding
-	for _, w := range e.Warnings {
-		findings = append(findings, printer.WarningFinding(w))
-	}
-	p.Findings(findings...)
+	p.Findings(printer.WarningFindings("", e.Warnings)...)
 }
 
 // pointRows lists a point's plugins in call order, and then the defaults that it has lost.

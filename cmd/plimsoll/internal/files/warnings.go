@@ -49,11 +49,9 @@ func WarningReasons() []string {
 
 // Locate gives the profile's warnings their file and lines.
 func (p Profile) Locate(warnings ...v1alpha1.Warning) []printer.Finding {
-	var found []printer.Finding
-	for _, warning := range warnings {
-		f := printer.WarningFinding(warning)
-		f.Profile, f.File, f.Line = p.Name, p.Position.File, p.source.Position(warning.Field).Line
-		found = append(found, f)
+	found := printer.WarningFindings(p.Name, warnings)
+	for i, f := range found {
+		found[i].File, found[i].Line = p.Position.File, p.source.Position(f.Field).Line
 	}
 	return found
 }

@@ -6,12 +6,14 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/validation/field"
 	configv1 "k8s.io/kube-scheduler/config/v1"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config/scheme"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/strictjson"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -75,11 +77,11 @@ func (c *conversion) moveToArgument(path, pluginName, name string, value any) {
 
 func (c *conversion) convertArguments() {
 	inTree := plugins.NewInTreeRegistry()
-	c.dropConfigs(func(entry v1alpha1.PluginConfig) dropReason {
+	c.dropConfigs(func(entry v1alpha1.PluginConfig) string {
 		if inTree[entry.Name] == nil || scheme.Scheme.Recognizes(configv1.SchemeGroupVersion.WithKind(entry.Name+"Args")) {
-			return dropReason{}
+			return ""
 		}
-		return dropReason{text: entry.Name + " takes no arguments, so this entry did nothing"}
+		return entry.Name + " takes no arguments, so this entry did nothing"
 	})
 
 	seen := map[string]bool{}
@@ -185,7 +187,7 @@ func (c *conversion) decodeArguments(pluginName string, into any) bool {
 	if i < 0 {
 		return false
 	}
-	problems := c.object.DecodeField(c.configOrigin(pluginName, ".args"), c.spec.PluginConfig[i].Args.Raw, into)
-	c.result.Errors = append(c.result.Errors, problems...)
-	return len(problems) == 0
+	errs := strictjson.Decode(c.spec.PluginConfig[i].Args.Raw, into, field.NewPath("spec", "pluginConfig").Index(i).Child("args"))
+	c.failAll(errs)
+	return len(errs) == 0
 }

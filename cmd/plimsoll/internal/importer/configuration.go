@@ -41,7 +41,7 @@ func decodeConfiguration(o *manifest.Object, result *Result) *configuration {
 		problems = o.DecodeStrict(&c.profilesDocument)
 	}
 	if c.AlgorithmSource != nil && hasValue(c.AlgorithmSource.Policy) {
-		problems = append(problems, o.Problem("algorithmSource.policy", policyNotInInput))
+		problems = append(problems, o.Problem("algorithmSource.policy", policyRemoved))
 	}
 	if result.failed(problems.Err()) {
 		return nil
@@ -54,7 +54,7 @@ func decodeConfiguration(o *manifest.Object, result *Result) *configuration {
 }
 
 func (c *configuration) note(path, format string, args ...any) {
-	c.result.Notes = append(c.result.Notes, c.object.Problem(path, fmt.Sprintf(format, args...)))
+	c.result.note(c.object.Problem(path, fmt.Sprintf(format, args...)))
 }
 
 func (c *configuration) fail(path, format string, args ...any) {

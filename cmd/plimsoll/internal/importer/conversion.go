@@ -61,7 +61,7 @@ func (c *conversion) run(ctx context.Context) {
 	c.convertOldPoints()
 	c.convertOldSettings()
 	c.convertOldScorers()
-	c.dropDisabledRemovedPlugins()
+	c.dropIgnoredEntries()
 	c.dropZeroWeights()
 	c.translateRemovedPlugins()
 	c.checkPluginNames()

@@ -29,13 +29,6 @@ type Result struct {
 	Notes manifest.Problems
 	// Warnings are those that each profile will have in its status, by its name.
 	Warnings map[string][]v1alpha1.Warning
-
-	examples map[manifest.Problem]string
-}
-
-// Example returns the lines of YAML that a note asks the user to add to a profile's spec, or "".
-func (r *Result) Example(note *manifest.Problem) string {
-	return r.examples[*note]
 }
 
 // Options adjust an import.
@@ -48,13 +41,12 @@ type Options struct {
 
 // Import converts every scheduler configuration among objects.
 func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts Options) *Result {
-	result := &Result{Warnings: map[string][]v1alpha1.Warning{}, examples: map[manifest.Problem]string{}}
+	result := &Result{Warnings: map[string][]v1alpha1.Warning{}}
 	found := finder{result: result, skipped: map[string]int{}}
 	for o, err := range objects {
-		found.read(o, err)
+		result.failed(found.read(o, err))
 	}
-	found.reportUnreadable()
-	found.reportSkipped()
+	found.reportRest()
 
 	var conversions []*conversion
 	for _, config := range found.configs {
@@ -75,12 +67,14 @@ func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 		return &Result{Errors: sortAndDeduplicate(result.Errors)}
 	}
 	if len(result.Profiles) > 1 {
-		result.Notes = append(result.Notes, &manifest.Problem{Message: "each profile becomes a scheduler of its own; " +
+		result.note(&manifest.Problem{Message: "each profile becomes a scheduler of its own; " +
 			"the binding guard keeps them from overcommitting a node, but not from breaking each other's spreading (see docs/sharing-nodes.md)"})
 	}
 	result.Notes = sortAndDeduplicate(result.Notes)
 	return result
 }
+
+func (r *Result) note(notes ...*manifest.Problem) { r.Notes = append(r.Notes, notes...) }
 
 // failed records err, a problem with the input, if there is one.
 func (r *Result) failed(err error) bool {
@@ -91,21 +85,22 @@ func (r *Result) failed(err error) bool {
 // name decides each profile's name, and returns those that are to be imported.
 func (r *Result) name(all []*conversion, given string) []*conversion {
 	isDefault := func(c *conversion) bool { return c.name == corev1.DefaultSchedulerName }
-	named := slices.DeleteFunc(slices.Clone(all), isDefault)
+	defaults := slices.DeleteFunc(slices.Clone(all), func(c *conversion) bool { return !isDefault(c) })
+	taken := corev1.DefaultSchedulerName + " is the name of the cluster's own scheduler; choose another with --name"
+	if len(defaults) > 1 {
+		taken = corev1.DefaultSchedulerName + " is the name of the cluster's own scheduler; give each such profile a different schedulerName"
+	}
 	switch {
 	case len(all) == 0:
 		r.failed(errors.New("no KubeSchedulerConfiguration found in the input; pass the file that the scheduler's --config flag names"))
 	case given != "" && len(all) == 1:
 		all[0].rename(given)
-	case given != "" && len(all)-len(named) == 1:
-		all[slices.IndexFunc(all, isDefault)].rename(given)
+	case given != "" && len(defaults) == 1:
+		defaults[0].rename(given)
 	case given != "":
 		r.failed(fmt.Errorf("--name cannot name all %d profiles; leave it out, and give each a schedulerName in the input", len(all)))
-	case len(named) == 0 && len(all) > 1:
-		all[0].fail(all[0].at("schedulerName"), "all %d profiles are named %s, which is the name of the cluster's own scheduler; give each profile a different schedulerName",
-			len(all), corev1.DefaultSchedulerName)
-	case len(named) == 0:
-		all[0].fail(all[0].at("schedulerName"), "this profile is named %s, which is the name of the cluster's own scheduler; choose another with --name", corev1.DefaultSchedulerName)
+	case len(defaults) == len(all):
+		all[0].fail(all[0].at("schedulerName"), "%s", taken)
 	}
 	if len(r.Errors) > 0 {
 		return nil
@@ -115,10 +110,8 @@ func (r *Result) name(all []*conversion, given string) []*conversion {
 	for _, c := range all {
 		first := slices.IndexFunc(kept, func(other *conversion) bool { return other.name == c.name })
 		switch {
-		case isDefault(c) && given == "" && len(all)-len(named) > 1:
-			c.note(c.at("schedulerName"), "not imported, because %s is the name of the cluster's own scheduler; to import this profile, give it another schedulerName", c.name)
 		case isDefault(c) && given == "":
-			c.note(c.at("schedulerName"), "not imported, because %s is the name of the cluster's own scheduler; to import this profile, give it another name with --name", c.name)
+			c.note(c.at("schedulerName"), "not imported, because %s", taken)
 		case first >= 0:
 			c.fail(c.at("schedulerName"), "the profile at %s is called %q too; rename one, or import them separately",
 				kept[first].object.Position(kept[first].at("schedulerName")), c.name)

@@ -122,7 +122,7 @@ func TestRealFiles(t *testing.T) {
 			notes: []string{"f:25: ", "kubectl create secret generic scheduler-by-load-metrics", "certificate is verified now", "ServiceAccount (1)"},
 		}},
 		{"default-constraints-without-type.yaml", "", expectation{errors: []string{"args.defaultingType: required with defaultConstraints; add defaultingType: List"}}},
-		{"policy-with-only-an-extender.yaml", "", expectation{errors: []string{"in its place; copy its extenders to spec.extenders"}}},
+		{"policy-with-only-an-extender.yaml", "", expectation{errors: []string{"any extenders under spec.extenders"}}},
 		{"talos-patch.yaml", "trial", expectation{
 			specs: map[string]string{"trial": "plugins: {score: {disabled: [{name: ImageLocality}]}}"},
 			notes: []string{"f:3: cluster.scheduler.config: only this", "f:7: profiles[0].schedulerName: renamed"},

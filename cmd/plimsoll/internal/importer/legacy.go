@@ -78,21 +78,14 @@ func (c *conversion) convertOldSettings() {
 func (c *conversion) convertOldScorers() {
 	c.convertSelectorSpread()
 	scoring := &c.spec.Plugins.Score
-	if c.format >= formatV1beta2 {
-		if !c.enables(resourceScorers...) {
-			c.dropIgnoredResourceScorers()
-		}
+	if c.format >= formatV1beta2 || has(scoring.Enabled, names.NodeResourcesFit) {
 		return
 	}
-
-	if has(scoring.Enabled, names.NodeResourcesFit) {
-		return
-	}
-	c.dropDisabled(func(point, name string) dropReason {
+	c.dropDisabled(func(point, name string) string {
 		if point != "score" || name != names.NodeResourcesFit {
-			return dropReason{}
+			return ""
 		}
-		return dropReason{text: "in this version NodeResourcesFit did not score by default, so this entry did nothing"}
+		return "in this version NodeResourcesFit did not score by default, so this entry did nothing"
 	})
 	if has(scoring.Enabled, resourceScorers[1:]...) && !has(scoring.Disabled, leastAllocated, everyPlugin) {
 		c.note(c.at("plugins.score"), "%s scored as well in this version, as a default plugin; it no longer does, because %s has only one scoring strategy", leastAllocated, names.NodeResourcesFit)

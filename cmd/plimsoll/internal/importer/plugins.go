@@ -40,26 +40,13 @@ func (c *conversion) enables(names ...string) bool {
 	return false
 }
 
-// dropReason says why an entry is dropped. The zero value keeps the entry.
-type dropReason struct {
-	text string
-	// example is YAML for the profile's spec that does what the entry was meant to do.
-	example string
-}
-
-func (c *conversion) noteDropped(path string, reason dropReason) {
-	note := c.object.Problem(path, "dropped; "+reason.text)
-	c.result.Notes = append(c.result.Notes, note)
-	c.result.examples[*note] = reason.example
-}
-
-// dropDisabled removes from every disabled list the entries for which why has a reason.
-func (c *conversion) dropDisabled(why func(point, name string) dropReason) {
+// dropDisabled removes from every disabled list the entries for which why gives a reason.
+func (c *conversion) dropDisabled(why func(point, name string) string) {
 	for point, set := range profile.PluginSets(&c.spec.Plugins) {
 		var kept []v1alpha1.Plugin
 		for i, entry := range set.Disabled {
-			if reason := why(point, entry.Name); reason.text != "" {
-				c.noteDropped(c.pluginOrigin(point, "disabled", set.Disabled, i, ".name"), reason)
+			if reason := why(point, entry.Name); reason != "" {
+				c.note(c.pluginOrigin(point, "disabled", set.Disabled, i, ".name"), "dropped; %s", reason)
 			} else {
 				kept = append(kept, entry)
 			}
@@ -69,11 +56,11 @@ func (c *conversion) dropDisabled(why func(point, name string) dropReason) {
 }
 
 // dropConfigs is dropDisabled for pluginConfig.
-func (c *conversion) dropConfigs(why func(entry v1alpha1.PluginConfig) dropReason) {
+func (c *conversion) dropConfigs(why func(entry v1alpha1.PluginConfig) string) {
 	var kept []v1alpha1.PluginConfig
 	for _, entry := range c.spec.PluginConfig {
-		if reason := why(entry); reason.text != "" {
-			c.noteDropped(c.configOrigin(entry.Name, ".name"), reason)
+		if reason := why(entry); reason != "" {
+			c.note(c.configOrigin(entry.Name, ".name"), "dropped; %s", reason)
 		} else {
 			kept = append(kept, entry)
 		}
@@ -127,12 +114,12 @@ func (c *conversion) checkPluginNames() {
 					"or remove the plugin and enable any default plugin that it replaced%s", entry.Name, whose, hint)
 		}
 	}
-	ignored := func(name string) dropReason {
+	ignored := func(name string) string {
 		if catalog.Has(name) || name == everyPlugin {
-			return dropReason{}
+			return ""
 		}
-		return dropReason{text: fmt.Sprintf("Plimsoll has no plugin %q, so this entry has no effect%s", name, didYouMean(name))}
+		return fmt.Sprintf("Plimsoll has no plugin %q, so this entry has no effect%s", name, didYouMean(name))
 	}
-	c.dropDisabled(func(_, name string) dropReason { return ignored(name) })
-	c.dropConfigs(func(entry v1alpha1.PluginConfig) dropReason { return ignored(entry.Name) })
+	c.dropDisabled(func(_, name string) string { return ignored(name) })
+	c.dropConfigs(func(entry v1alpha1.PluginConfig) string { return ignored(entry.Name) })
 }

@@ -97,7 +97,8 @@ func TestNotesShowTheLinesThatARemovedPluginsEntryMeant(t *testing.T) {
 			}
 			lines := ""
 			for _, note := range result.Notes {
-				lines += result.Example(note)
+				_, line, _ := strings.Cut(note.Message, "merge this into the profile's spec: ")
+				lines += line
 			}
 			switch {
 			case hasEffect == nil && lines != "":

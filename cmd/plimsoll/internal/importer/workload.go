@@ -24,6 +24,9 @@ var (
 
 // workload reports whether o runs a scheduler. If so, it notes what about o is not imported.
 func (f *finder) workload(o *manifest.Object) bool {
+	if !slices.Contains(workloadKinds, o.Kind) {
+		return false
+	}
 	containers := runningContainers(o)
 	scheduler, best := -1, 0
 	for i, container := range containers {
@@ -36,12 +39,12 @@ func (f *finder) workload(o *manifest.Object) bool {
 	}
 
 	note := func(format string, args ...any) {
-		f.result.Notes = append(f.result.Notes, o.Problem("", fmt.Sprintf(format, args...)))
+		f.result.note(o.Problem("", fmt.Sprintf(format, args...)))
 	}
 	note("%s %s is not imported; copy its replicas, resources, node selector and tolerations to spec.deployment", o.Kind, o.Name)
 	flags := slices.DeleteFunc(flagNames(containers[scheduler]), func(flag string) bool { return flag == "--config" })
 	if slices.ContainsFunc(flags, policyFlag.MatchString) {
-		f.result.failed(o.Problem("", policyNotInInput))
+		f.result.failed(o.Problem("", policyRemoved))
 	} else if len(flags) > 0 {
 		note("the scheduler's flags are not imported; check that you need none of them: %s", strings.Join(flags, ", "))
 	}
@@ -57,26 +60,12 @@ func (f *finder) workload(o *manifest.Object) bool {
 
 // runningContainers returns the containers of a pod or of a pod template, with the init containers that are sidecars.
 func runningContainers(o *manifest.Object) []corev1.Container {
-	type podSpec struct {
-		InitContainers []corev1.Container `json:"initContainers"`
-		Containers     []corev1.Container `json:"containers"`
-	}
-	var workload struct {
-		Spec struct {
-			podSpec
-			Template struct {
-				Spec podSpec `json:"spec"`
-			} `json:"template"`
-		} `json:"spec"`
-	}
-	// Errors in an object that is not imported are not this command's to report.
-	_ = o.Decode(&workload)
-
-	pod, template := workload.Spec.podSpec, workload.Spec.Template.Spec
-	sidecars := slices.DeleteFunc(slices.Concat(pod.InitContainers, template.InitContainers), func(c corev1.Container) bool {
+	// A Pod has no template, so Find stops at its spec. Errors in an object that is not imported are not this command's to report.
+	var pod corev1.PodSpec
+	_ = o.Nested(o.Value.Find("spec.template.spec")).Decode(&pod)
+	return append(pod.Containers, slices.DeleteFunc(pod.InitContainers, func(c corev1.Container) bool {
 		return ptr.Deref(c.RestartPolicy, "") != corev1.ContainerRestartPolicyAlways
-	})
-	return slices.Concat(pod.Containers, template.Containers, sidecars)
+	})...)
 }
 
 // schedulerRank is 0 for a container that runs no scheduler, and higher the more it looks like kube-scheduler.

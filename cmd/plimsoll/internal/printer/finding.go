@@ -29,26 +29,25 @@ type Finding struct {
 	Field    string   `json:"field,omitempty"`
 	Reason   string   `json:"reason,omitempty"`
 	Message  string   `json:"message"`
-	// Example is printed below the message.
-	Example string `json:"-"`
 }
 
-// NewFinding returns a problem in a file as a Finding.
-func NewFinding(s Severity, p *manifest.Problem) Finding {
-	return Finding{Severity: s, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message}
-}
-
-// ErrorFindings returns a Finding for each problem in err.
-func ErrorFindings(err error) (findings []Finding) {
-	for _, problem := range manifest.Split(err) {
-		findings = append(findings, NewFinding(SeverityError, problem))
+// ProblemFindings returns problems in files as Findings.
+func ProblemFindings(s Severity, problems manifest.Problems) (findings []Finding) {
+	for _, p := range problems {
+		findings = append(findings, Finding{Severity: s, File: p.File, Line: p.Line, Field: p.Field, Message: p.Message})
 	}
 	return findings
 }
 
-// WarningFinding returns a profile's warning as a Finding.
-func WarningFinding(w v1alpha1.Warning) Finding {
-	return Finding{Severity: SeverityWarning, Field: w.Field, Reason: string(w.Reason), Message: w.Message}
+// ErrorFindings returns a Finding for each problem in err.
+func ErrorFindings(err error) []Finding { return ProblemFindings(SeverityError, manifest.Split(err)) }
+
+// WarningFindings returns a profile's warnings as Findings.
+func WarningFindings(profile string, warnings []v1alpha1.Warning) (findings []Finding) {
+	for _, w := range warnings {
+		findings = append(findings, Finding{Severity: SeverityWarning, Profile: profile, Field: w.Field, Reason: string(w.Reason), Message: w.Message})
+	}
+	return findings
 }
 
 // WithSeverity returns those of findings that have severity s.
@@ -93,9 +92,6 @@ func (p *Printer) finding(f Finding) {
 		p.Printf(" %s", Faint.Of("["+f.Reason+"]"))
 	}
 	p.Printf("\n")
-	for line := range strings.Lines(f.Example) {
-		p.Printf("  %s\n", strings.TrimSuffix(line, "\n"))
-	}
 }
 
 // shorten leaves out the middle of a long text, since a message ends with how to fix the problem.

@@ -33,7 +33,7 @@ func (r *reader) object(v, list *strictjson.Value) {
 
 // newObject gives an item of a list such as NodeList its type from the list.
 func (r *reader) newObject(v, list *strictjson.Value) *Object {
-	o := (&Object{file: r.file}).with(v)
+	o := (&Object{file: r.file}).Nested(v)
 	kind, isList := strings.CutSuffix(list.Get("kind").Text(), "List")
 	if apiVersion := list.Get("apiVersion").Text(); isList && kind != "" && apiVersion != "" && o.Kind == "" && o.APIVersion == "" {
 		o.APIVersion, o.Kind = apiVersion, kind
@@ -42,7 +42,7 @@ func (r *reader) newObject(v, list *strictjson.Value) *Object {
 }
 
 func (o *Object) isList() bool {
-	items := o.value.Get("items")
+	items := o.Value.Get("items")
 	return strings.HasSuffix(o.Kind, "List") && items != nil && items.Kind != strictjson.Map && items.Scalar == nil
 }
 
@@ -50,7 +50,7 @@ func (o *Object) isList() bool {
 // because callers skip objects of other kinds.
 func (o *Object) checkHeader() *Problem {
 	for _, key := range []string{"apiVersion", "kind", "items"} {
-		if v := o.value.Get(key); v != nil && v.Duplicate {
+		if v := o.Value.Get(key); v != nil && v.Duplicate {
 			return o.Problem(key, `given twice; if a new object starts here, put a line with "---" before it`)
 		}
 	}
@@ -60,7 +60,7 @@ func (o *Object) checkHeader() *Problem {
 		return o.Problem("items", `a List needs its objects under "items", each starting with "- "`)
 	case o.APIVersion != "" && o.Kind != "":
 		return nil
-	case o.value.Kind != strictjson.Map:
+	case o.Value.Kind != strictjson.Map:
 		return o.Problem("", `not a Kubernetes object; expected keys such as "apiVersion: v1" and "kind: List", each with a space after the colon`)
 	case o.APIVersion != "":
 		missing = "kind"
@@ -74,14 +74,14 @@ func (o *Object) checkHeader() *Problem {
 // resemblesObject is false for other data. A kustomization may have a kind alone, and a Helm chart an apiVersion alone.
 func (o *Object) resemblesObject() bool {
 	if o.APIVersion != "" && !strings.Contains(o.APIVersion, "/") {
-		return o.Kind != "" || o.keyLike("kind") != "" || o.value.Get("metadata") != nil
+		return o.Kind != "" || o.keyLike("kind") != "" || o.Value.Get("metadata") != nil
 	}
 	return o.APIVersion != "" || slices.ContainsFunc([]string{"apiVersion", "metadata", "spec"}, func(key string) bool { return o.keyLike(key) != "" })
 }
 
 // keyLike returns the top-level key that differs from name at most in case and in invisible characters around it, or "".
 func (o *Object) keyLike(name string) string {
-	for _, item := range o.value.Items {
+	for _, item := range o.Value.Items {
 		if strings.EqualFold(strings.TrimFunc(item.Key, func(r rune) bool { return !unicode.IsPrint(r) }), name) {
 			return item.Key
 		}

@@ -10,7 +10,7 @@ func TestDocumentWithoutKindComesWithItsError(t *testing.T) {
 		if document == nil || err == nil {
 			t.Fatalf("got %v and %v, want both the document and an error", document, err)
 		}
-		nested := document.Nested("cluster.config")
+		nested := document.Nested(document.Value.Find("cluster.config"))
 		if at := nested.Position("kind"); nested.Kind != "Pod" || at.Line != 4 {
 			t.Errorf("got kind %q at %v, want Pod at f:4", nested.Kind, at)
 		}

@@ -1,16 +1,13 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/sets"
-	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"plimsoll.dev/plimsoll/internal/strictjson"
 )
@@ -21,27 +18,28 @@ type Object struct {
 	APIVersion, Kind string
 	// Namespace and Name are empty if metadata does not give them.
 	Namespace, Name string
+	// Value is the object as it is written.
+	Value *strictjson.Value
 
-	value *strictjson.Value
-	file  string
+	file string
 	// onlyLine, unless it is 0, is the line of a quoted string that holds the whole object.
 	onlyLine int
 }
 
-// with returns the object that v is, in the same file as o.
-func (o *Object) with(v *strictjson.Value) *Object {
+// Nested returns v, a value in the same file as o, as an object of its own.
+func (o *Object) Nested(v *strictjson.Value) *Object {
 	metadata := v.Get("metadata")
 	return &Object{
 		APIVersion: v.Get("apiVersion").Text(), Kind: v.Get("kind").Text(),
 		Namespace: metadata.Get("namespace").Text(), Name: metadata.Get("name").Text(),
-		value: v, file: o.file, onlyLine: o.onlyLine,
+		Value: v, file: o.file, onlyLine: o.onlyLine,
 	}
 }
 
 // Position returns where a field such as spec.extenders[0].weight is written or,
 // if it is not, the nearest field around it. The empty path is the object itself.
 func (o *Object) Position(path string) Position {
-	return o.positionOf(o.value.Find(path))
+	return o.positionOf(o.Value.Find(path))
 }
 
 func (o *Object) positionOf(v *strictjson.Value) Position {
@@ -50,7 +48,7 @@ func (o *Object) positionOf(v *strictjson.Value) Position {
 
 // Problem returns message as a problem with the field at path.
 func (o *Object) Problem(path, message string) *Problem {
-	return o.problemAt(o.value.Find(path), path, message)
+	return o.problemAt(o.Value.Find(path), path, message)
 }
 
 func (o *Object) problemAt(v *strictjson.Value, path, message string) *Problem {
@@ -61,7 +59,7 @@ func (o *Object) problemAt(v *strictjson.Value, path, message string) *Problem {
 // version printed and someone may have edited: it ignores fields that into
 // does not have, unless they are in the wrong case or place.
 func (o *Object) Decode(into any) error {
-	problems, _ := o.decode(&strictjson.Decoder{Lenient: true}, o.value, into, nil)
+	problems, _ := o.decode(&strictjson.Decoder{Lenient: true}, into)
 	return problems.Err()
 }
 
@@ -76,28 +74,14 @@ func (o *Object) DecodeStrict(into any) Problems {
 // Conform is DecodeStrict that also returns what it stored, as JSON. That still
 // tells an absent field from an empty one.
 func (o *Object) Conform(into any) ([]byte, Problems) {
-	problems, faulty := o.decode(&strictjson.Decoder{}, o.value, into, nil)
-	return o.value.JSON(faulty), problems
+	problems, faulty := o.decode(&strictjson.Decoder{}, into)
+	return o.Value.JSON(faulty), problems
 }
 
-// DecodeField is DecodeStrict for a field that the object's own type leaves raw. The caller may have changed it since.
-func (o *Object) DecodeField(path string, raw json.RawMessage, into any) Problems {
-	v, err := strictjson.NewParser(bytes.NewReader(raw), 1, maxDepth).Next()
-	if err != nil {
-		return Problems{o.Problem(path, err.Error())}
-	}
-	problems, _ := o.decode(&strictjson.Decoder{}, v, into, field.NewPath(path))
-	for _, problem := range problems {
-		problem.Position = o.Position(problem.Field)
-	}
-	problems.Sort()
-	return problems
-}
-
-func (o *Object) decode(d *strictjson.Decoder, v *strictjson.Value, into any, at *field.Path) (problems Problems, faulty sets.Set[*strictjson.Value]) {
+func (o *Object) decode(d *strictjson.Decoder, into any) (problems Problems, faulty sets.Set[*strictjson.Value]) {
 	faulty = sets.New[*strictjson.Value]()
-	for _, fault := range d.Decode(v, into, at) {
-		if fault.Value == o.value {
+	for _, fault := range d.Decode(o.Value, into, nil) {
+		if fault.Value == o.Value {
 			fault.Field = ""
 		}
 		problems = append(problems, o.problemAt(fault.Value, fault.Field, fault.Detail))
@@ -107,16 +91,11 @@ func (o *Object) decode(d *strictjson.Decoder, v *strictjson.Value, into any, at
 	return problems, faulty
 }
 
-// Nested returns the value of the field at path, or of the nearest field around it, as an object of its own.
-func (o *Object) Nested(path string) *Object {
-	return o.with(o.value.Find(path))
-}
-
 // Embedded parses text, the value of the field at path, as a file of its own.
 // Positions stay those of the outer file.
 func (o *Object) Embedded(path, text string) iter.Seq2[*Object, error] {
 	return func(yield func(*Object, error) bool) {
-		r, v := &reader{yield: yield, file: o.file}, o.value.Find(path)
+		r, v := &reader{yield: yield, file: o.file}, o.Value.Find(path)
 		if v.BlockLine > 0 && o.onlyLine == 0 {
 			r.read(strings.NewReader(text), v.BlockLine)
 			return

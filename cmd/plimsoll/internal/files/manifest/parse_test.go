@@ -221,7 +221,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		for o, err := range Parse("f", data) {
 			if err == nil {
-				if !json.Valid(o.value.JSON(nil)) {
+				if !json.Valid(o.Value.JSON(nil)) {
 					t.Fatalf("not JSON: %q", data)
 				}
 				_ = o.Decode(&ship{})
