@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/component-base/metrics/legacyregistry"
+	"k8s.io/component-base/metrics/testutil"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
 
@@ -87,21 +88,16 @@ func best(o *Outcome) string {
 	return chosen
 }
 
-// FastPathCounter returns a function that says how much the series of plimsoll_fastpath_NAME with a label value have grown since.
-func FastPathCounter(t *testing.T, name, labelValue string) func() float64 {
-	read := func() (sum float64) {
-		families, err := legacyregistry.DefaultGatherer.Gather()
-		must(t, err)
-		for _, family := range families {
-			for _, metric := range family.GetMetric() {
-				for _, pair := range metric.GetLabel() {
-					if family.GetName() == "plimsoll_fastpath_"+name && pair.GetValue() == labelValue {
-						sum += metric.GetCounter().GetValue()
-					}
-				}
-			}
-		}
-		return sum
+// FastPathCounter returns a function that says how much plimsoll_fastpath_NAME has grown since, for one step or reason.
+func FastPathCounter(name, labelValue string) func() float64 {
+	label := "step"
+	if name == "fallbacks_total" {
+		label = "reason"
+	}
+	read := func() float64 {
+		// It fails while the metric has no series, and the count is then 0.
+		values, _ := testutil.GetCounterValuesFromGatherer(legacyregistry.DefaultGatherer, "plimsoll_fastpath_"+name, map[string]string{"profile": ProfileName}, label)
+		return values[labelValue]
 	}
 	before := read()
 	return func() float64 { return read() - before }

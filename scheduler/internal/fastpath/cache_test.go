@@ -57,7 +57,7 @@ func TestPluginsAreCalledOnlyWhereResultsCanDiffer(t *testing.T) {
 				test.change(h)
 				misses := map[string]func() float64{}
 				for step := range test.misses {
-					misses[step] = differential.FastPathCounter(h.t, "misses_total", step)
+					misses[step] = differential.FastPathCounter("misses_total", step)
 				}
 				r.Try(ctx, h.pending(cpu, test.next))
 				for step, want := range test.misses {
@@ -75,7 +75,7 @@ func TestLoadRefreshKeepsTheOtherPluginsResults(t *testing.T) {
 		before := r.Try(ctx, h.pending())
 		h.LetLoadRefresh()
 		h.LetLoadRefresh()
-		filters, scores := differential.FastPathCounter(h.t, "misses_total", "filter"), differential.FastPathCounter(h.t, "misses_total", "score")
+		filters, scores := differential.FastPathCounter("misses_total", "filter"), differential.FastPathCounter("misses_total", "score")
 		if after := r.Try(ctx, h.pending()); maps.Equal(before.Totals, after.Totals) {
 			h.t.Errorf("the scores are still %v", after.Totals)
 		}
@@ -95,7 +95,7 @@ func TestCachesAreBoundedByBytes(t *testing.T) {
 		for i := range 200 {
 			byOwnKey := func(pod *corev1.Pod) { pod.Spec.TopologySpreadConstraints[0].TopologyKey = fmt.Sprint("key-", i) }
 			r.Try(ctx, h.pending(spreadBy("web"), byOwnKey, fixture.Request(corev1.ResourceCPU, fmt.Sprint(i+1, "m"))))
-			misses := differential.FastPathCounter(h.t, "misses_total", "filter")
+			misses := differential.FastPathCounter("misses_total", "filter")
 			if r.Try(ctx, regular); misses() != 0 {
 				h.t.Fatalf("after %d other signatures, one in regular use was evicted", i+1)
 			}

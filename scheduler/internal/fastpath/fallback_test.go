@@ -84,7 +84,7 @@ func TestWhatIsNotKnownTakesTheUpstreamPathWithWholeObjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withThreeNodes(t, test.config, func(ctx context.Context, h *history, r *differential.Scheduler) {
-				fallbacks, misses := differential.FastPathCounter(h.t, "fallbacks_total", test.fallback), differential.FastPathCounter(h.t, "misses_total", "filter")
+				fallbacks, misses := differential.FastPathCounter("fallbacks_total", test.fallback), differential.FastPathCounter("misses_total", "filter")
 				pod := h.pending()
 				hasEnv := func() bool {
 					cached, err := r.Informers.Core().V1().Pods().Lister().Pods(pod.Namespace).Get(pod.Name)

@@ -118,9 +118,9 @@ func (step *filterStep) store(s slot, status *fwk.Status) {
 
 // call returns nil if the node passes.
 func (step *filterStep) call(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) *fwk.Status {
-	timer := step.calls.start(state, step.called.Add(1) == 1)
+	started := startTimer(state, step.called.Add(1) == 1)
 	status := step.Filter(ctx, state, pod, node)
-	timer.stop(status)
+	step.calls.observe(started, status)
 	if status.IsSuccess() {
 		return nil
 	}

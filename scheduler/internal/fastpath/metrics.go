@@ -69,21 +69,16 @@ func newCallMetrics(recorder *schedulermetrics.MetricAsyncRecorder, profile, plu
 
 func (m *callMetrics) add(calls int) { m.evaluations.Add(float64(calls)) }
 
-// start times a call if it is the plugin's first in a cycle that upstream samples. Otherwise it returns nil.
-func (m *callMetrics) start(state fwk.CycleState, first bool) *callTimer {
-	if !first || !state.ShouldRecordPluginMetrics() {
-		return nil
+// startTimer returns the time if a call is the plugin's first in a cycle that upstream samples, and otherwise the zero time.
+func startTimer(state fwk.CycleState, first bool) (started time.Time) {
+	if first && state.ShouldRecordPluginMetrics() {
+		started = time.Now()
 	}
-	return &callTimer{m, time.Now()}
+	return started
 }
 
-type callTimer struct {
-	*callMetrics
-	started time.Time
-}
-
-func (t *callTimer) stop(status *fwk.Status) {
-	if t != nil {
-		t.recorder.ObservePluginDurationAsync(t.extensionPoint, t.plugin, status.Code().String(), schedulermetrics.SinceInSeconds(t.started))
+func (m *callMetrics) observe(started time.Time, status *fwk.Status) {
+	if !started.IsZero() {
+		m.recorder.ObservePluginDurationAsync(m.extensionPoint, m.plugin, status.Code().String(), schedulermetrics.SinceInSeconds(started))
 	}
 }

@@ -146,9 +146,9 @@ func (c *cycle) scorePending(ctx context.Context, state fwk.CycleState, pod *cor
 	var failed atomic.Bool
 	serialIfSmall{c.Framework.Parallelizer()}.Until(ctx, len(b.pending), func(i int) {
 		n := b.pending[i]
-		timer := p.calls.start(state, i == 0)
+		started := startTimer(state, i == 0)
 		score, status := p.Score(ctx, state, pod, nodes[n])
-		timer.stop(status)
+		p.calls.observe(started, status)
 		if b.scores[n].Score = score; !status.IsSuccess() {
 			failed.Store(true)
 		}

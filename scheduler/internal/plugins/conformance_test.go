@@ -113,7 +113,7 @@ func checkFastPath(t *testing.T, s subject) error {
 		if err != nil {
 			return err
 		}
-		fallbacks, hits := differential.FastPathCounter(t, "fallbacks_total", "unknown_plugin"), differential.FastPathCounter(t, "hits_total", "filter")
+		fallbacks, hits := differential.FastPathCounter("fallbacks_total", "unknown_plugin"), differential.FastPathCounter("hits_total", "filter")
 		difference := differential.Comparison{
 			Config: resolved.Effective, Registry: resolved.Registry(), Nodes: 14, Steps: 150, Random: rand.New(rand.NewPCG(uint64(seed), 0)),
 			Examples: randomcluster.Examples{Pods: slices.Concat(s.example.Running, s.example.Pending), Nodes: s.example.Nodes},

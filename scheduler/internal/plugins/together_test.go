@@ -76,7 +76,7 @@ func TestAllPluginsTogetherWithASecondLoadPlugin(t *testing.T) {
 	resolved, errs := profile.Resolve(differential.ProfileName, &spec, profile.Options{Registry: plugin.NewRegistry(declarations...)})
 	must(t, errs.ToAggregate())
 
-	fallbacks, rejecters := differential.FastPathCounter(t, "fallbacks_total", "unknown_plugin"), sets.New[string]()
+	fallbacks, rejecters := differential.FastPathCounter("fallbacks_total", "unknown_plugin"), sets.New[string]()
 	difference := differential.Comparison{
 		Config: resolved.Effective, Registry: resolved.Registry(), Nodes: 14, Steps: 250, Random: rand.New(rand.NewPCG(0, 0)), Examples: examples, Rejecters: rejecters,
 	}.Run(t)
