@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -56,7 +57,7 @@ func addReporters(mgr ctrl.Manager, namespace string) error {
 	missing := notfound.NewReporter(objects.OperatorName, func(ctx context.Context, event *eventsv1.Event) error {
 		return mgr.GetClient().Create(ctx, event)
 	})
-	if err := errors.Join(metrics.Registry.Register(missing.Metrics), routed.SetTransform(cache.TransformStripManagedFields())); err != nil {
+	if err := errors.Join(metrics.Registry.Register(prometheus.CollectorFunc(missing.CollectMetrics)), routed.SetTransform(cache.TransformStripManagedFields())); err != nil {
 		return err
 	}
 	return mgr.Add(manager.RunnableFunc(func(ctx context.Context) error {

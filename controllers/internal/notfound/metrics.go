@@ -1,9 +1,8 @@
 package notfound
 
 import (
-	"sync/atomic"
-
 	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/utils/ptr"
 )
 
 // The missing name is not a label, because anyone who can create a pod could then add series.
@@ -19,29 +18,19 @@ type series struct {
 	nearest string
 }
 
-// Metrics serves the counts of the last report. It has no series before the first.
-type Metrics struct {
-	counts atomic.Pointer[map[series]int]
-}
-
-func (m *Metrics) count(findings map[reference]*finding) {
+func (r *Reporter) count() {
 	counts := map[series]int{{kind: kindPod}: 0, {kind: kindNamespace}: 0}
-	for _, f := range findings {
+	for _, f := range r.findings {
 		if f.confirmed {
 			counts[series{f.kind, f.nearest}]++
 		}
 	}
-	m.counts.Store(&counts)
+	r.counts.Store(&counts)
 }
 
-// Describe implements prometheus.Collector.
-func (m *Metrics) Describe(out chan<- *prometheus.Desc) { prometheus.DescribeByCollect(m, out) }
-
-// Collect implements prometheus.Collector.
-func (m *Metrics) Collect(out chan<- prometheus.Metric) {
-	if counts := m.counts.Load(); counts != nil {
-		for s, count := range *counts {
-			out <- prometheus.MustNewConstMetric(descriptions[s.kind], prometheus.GaugeValue, float64(count), s.nearest)
-		}
+// CollectMetrics serves the counts of the last report. It has no series before the first.
+func (r *Reporter) CollectMetrics(out chan<- prometheus.Metric) {
+	for s, count := range ptr.Deref(r.counts.Load(), nil) {
+		out <- prometheus.MustNewConstMetric(descriptions[s.kind], prometheus.GaugeValue, float64(count), s.nearest)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"context"
 	"iter"
-	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -56,8 +56,6 @@ type finding struct {
 	confirmed bool
 	nearest   string
 	reported  bool
-	// lastSeen is the number of the last report that found the reference.
-	lastSeen uint64
 }
 
 // Snapshot is what a report is made from.
@@ -72,19 +70,17 @@ type Snapshot struct {
 // CreateEventFunc sends an event to the API server.
 type CreateEventFunc func(context.Context, *eventsv1.Event) error
 
-// Reporter gives each such object one Warning event, and counts the objects in its Metrics.
+// Reporter gives each such object one Warning event, and counts the objects for its metrics.
 type Reporter struct {
-	Metrics *Metrics
-
 	controller  string
 	createEvent CreateEventFunc
 	findings    map[reference]*finding
-	reports     uint64
+	counts      atomic.Pointer[map[series]int]
 }
 
 // NewReporter returns a Reporter whose events come from the named controller.
 func NewReporter(controller string, createEvent CreateEventFunc) *Reporter {
-	return &Reporter{Metrics: &Metrics{}, controller: controller, createEvent: createEvent, findings: map[reference]*finding{}}
+	return &Reporter{controller: controller, createEvent: createEvent, findings: map[reference]*finding{}}
 }
 
 // Report updates the metrics and sends some of the events that are due. Call it every second, from one goroutine.
@@ -107,7 +103,7 @@ func (r *Reporter) Report(ctx context.Context, now time.Time, snapshot Snapshot)
 		}
 		due = append(due, f)
 	}
-	r.Metrics.count(r.findings)
+	r.count()
 
 	var lastErr error
 	for _, f := range nextToReport(due) {
@@ -126,16 +122,16 @@ func (r *Reporter) Report(ctx context.Context, now time.Time, snapshot Snapshot)
 // find adds the new findings, and drops those that no longer hold. The grace period starts
 // here and not at a pod's creation, because the pod may have had a gate or a profile until now.
 func (r *Reporter) find(now time.Time, snapshot Snapshot) {
-	r.reports++
+	earlier := r.findings
+	r.findings = make(map[reference]*finding, len(earlier))
 	check := func(kind kind, namespace, name string, uid types.UID, scheduler string) {
 		if scheduler == "" || scheduler == corev1.DefaultSchedulerName || snapshot.Profiles.Has(scheduler) {
 			return
 		}
 		ref := reference{uid, scheduler}
-		if r.findings[ref] == nil {
+		if r.findings[ref] = earlier[ref]; r.findings[ref] == nil {
 			r.findings[ref] = &finding{reference: ref, kind: kind, namespace: namespace, name: name, due: now.Add(gracePeriod)}
 		}
-		r.findings[ref].lastSeen = r.reports
 	}
 	for pod := range snapshot.Pods {
 		if pod.State == unscheduled.Untouched {
@@ -147,7 +143,6 @@ func (r *Reporter) find(now time.Time, snapshot Snapshot) {
 			check(kindNamespace, namespace.Name, namespace.Name, namespace.UID, namespace.Labels[v1alpha1.ProfileLabel])
 		}
 	}
-	maps.DeleteFunc(r.findings, func(_ reference, f *finding) bool { return f.lastSeen != r.reports })
 }
 
 // nextToReport lets namespaces take turns, so that a burst in one does not delay the others. Within a namespace

@@ -95,7 +95,7 @@ func (r *rig) expectEvents(t *testing.T, want ...string) {
 
 func (r *rig) expectCounts(t *testing.T, want map[series]int) {
 	t.Helper()
-	got := maps.Clone(*r.reporter.Metrics.counts.Load())
+	got := maps.Clone(*r.reporter.counts.Load())
 	if maps.DeleteFunc(got, func(_ series, count int) bool { return count == 0 }); !maps.Equal(got, want) {
 		t.Errorf("counts %v, want %v", got, want)
 	}

@@ -1,16 +1,13 @@
 package profile
 
 import (
-	"maps"
 	"reflect"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/client-go/tools/cache"
 
 	"plimsoll.dev/plimsoll/controllers/internal/status"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -35,31 +32,11 @@ type nodeView struct {
 type nodeTracker struct {
 	interval time.Duration
 	changes  atomic.Int64
-
-	mu     sync.Mutex
-	byName map[string]*corev1.Node
+	store    cache.Store
 }
 
 func newNodeTracker(interval time.Duration) *nodeTracker {
-	return &nodeTracker{interval: interval, byName: map[string]*corev1.Node{}}
-}
-
-func (t *nodeTracker) set(node *corev1.Node) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.byName[node.Name] = node
-}
-
-func (t *nodeTracker) remove(node *corev1.Node) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	delete(t.byName, node.Name)
-}
-
-func (t *nodeTracker) list() []*corev1.Node {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return slices.SortedFunc(maps.Values(t.byName), func(a, b *corev1.Node) int { return strings.Compare(a.Name, b.Name) })
+	return &nodeTracker{interval: interval, store: cache.NewStore(cache.MetaNamespaceKeyFunc)}
 }
 
 // refresh brings a view up to date. If it is too soon for that, it returns how long to wait.
@@ -71,7 +48,10 @@ func (t *nodeTracker) refresh(view *nodeView, resolved *profile.Resolved, now ti
 	if wait := view.heldUntil.Sub(now); wait > 0 {
 		return wait
 	}
-	nodes := t.list()
+	var nodes []*corev1.Node
+	for _, node := range t.store.List() {
+		nodes = append(nodes, node.(*corev1.Node))
+	}
 	findings := status.Nodes{Total: len(nodes), Warnings: resolved.NodeWarnings(nodes)}
 	if view.epoch != 0 && !reflect.DeepEqual(findings, view.findings) {
 		view.heldUntil = now.Add(t.interval)

@@ -35,9 +35,9 @@ func TestNodeChangesArePaced(t *testing.T) {
 	} {
 		for i := range 5000 {
 			if node := (&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint("node-", i)}}); i < step.nodes {
-				tracker.set(node)
+				_ = tracker.store.Add(node)
 			} else {
-				tracker.remove(node)
+				_ = tracker.store.Delete(node)
 			}
 		}
 		tracker.changes.Add(1)

@@ -3,7 +3,6 @@ package profile
 import (
 	"context"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -133,28 +132,24 @@ func isTimelyRenewal(before, after *coordinationv1.Lease, now time.Time) bool {
 }
 
 func (r *reconciler) nodeHandler() handler.TypedEventHandler[*corev1.Node, ctrl.Request] {
-	var batching atomic.Bool
 	changed := func(q queue) {
 		r.nodes.changes.Add(1)
-		if batching.Swap(true) {
-			return
+		for _, request := range r.allProfiles() {
+			q.AddAfter(request, nodeBatchWindow)
 		}
-		time.AfterFunc(nodeBatchWindow, func() {
-			batching.Store(false)
-			r.enqueueAll(q)
-		})
 	}
+	// The store fails only for an object that has no metadata.
 	return handler.TypedFuncs[*corev1.Node, ctrl.Request]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Node], q queue) {
-			r.nodes.set(e.Object)
+			_ = r.nodes.store.Add(e.Object)
 			changed(q)
 		},
 		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Node], q queue) {
-			r.nodes.remove(e.Object)
+			_ = r.nodes.store.Delete(e.Object)
 			changed(q)
 		},
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Node], q queue) {
-			r.nodes.set(e.ObjectNew)
+			_ = r.nodes.store.Add(e.ObjectNew)
 			if nodeChanged(e.ObjectOld, e.ObjectNew) {
 				changed(q)
 			}
