@@ -10,6 +10,7 @@
 package nomination
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -75,9 +76,8 @@ func PodOf(pod *corev1.Pod) Pod {
 type Tracker struct {
 	// nominations are by node, oldest first.
 	nominations map[string][]nomination
-	// nominated has the same nominations by pod, and groups has them by group and pod.
+	// nominated has the same nominations by pod.
 	nominated map[types.UID]nomination
-	groups    map[string]map[types.UID]nomination
 	// terminations are by node and pod.
 	terminations map[string]map[types.UID]termination
 	// victims has, for each preemptor that is not bound yet, the controllers of all its victims so far.
@@ -110,7 +110,6 @@ func NewTracker() *Tracker {
 	return &Tracker{
 		nominations:  map[string][]nomination{},
 		nominated:    map[types.UID]nomination{},
-		groups:       map[string]map[types.UID]nomination{},
 		terminations: map[string]map[types.UID]termination{},
 		victims:      map[types.UID]sets.Set[string]{},
 	}
@@ -121,7 +120,8 @@ func (t *Tracker) Update(pod Pod, now time.Time) {
 	if t.nominated[pod.UID].NominatedNode != pod.NominatedNode {
 		t.removeNomination(pod.UID)
 		if pod.NominatedNode != "" {
-			t.addNomination(nomination{pod, now})
+			t.nominated[pod.UID] = nomination{pod, now}
+			t.nominations[pod.NominatedNode] = append(t.nominations[pod.NominatedNode], nomination{pod, now})
 			t.recordVictims(pod.NominatedNode)
 		}
 	}
@@ -139,28 +139,12 @@ func (t *Tracker) Delete(pod Pod, now time.Time) {
 	t.setTermination(pod, now, now.Add(HoldPeriod))
 }
 
-func (t *Tracker) addNomination(n nomination) {
-	t.nominated[n.UID] = n
-	t.nominations[n.NominatedNode] = append(t.nominations[n.NominatedNode], n)
-	if n.Group == "" {
-		return
-	}
-	if t.groups[n.Group] == nil {
-		t.groups[n.Group] = map[types.UID]nomination{}
-	}
-	t.groups[n.Group][n.UID] = n
-}
-
 func (t *Tracker) removeNomination(uid types.UID) {
 	removed, nominated := t.nominated[uid]
 	if !nominated {
 		return
 	}
 	delete(t.nominated, uid)
-	delete(t.groups[removed.Group], uid)
-	if len(t.groups[removed.Group]) == 0 {
-		delete(t.groups, removed.Group)
-	}
 	node := removed.NominatedNode
 	t.nominations[node] = slices.DeleteFunc(t.nominations[node], func(n nomination) bool { return n.UID == uid })
 	if len(t.nominations[node]) == 0 {
@@ -211,7 +195,7 @@ func (t *Tracker) ReplacesVictim(pod Pod) bool {
 func (t *Tracker) Holds(node string, now time.Time) []Hold {
 	var holds []Hold
 	for _, n := range t.nominations[node] {
-		preemptor := t.hasVictim(n, now) || t.groupHasVictim(n.Group, now)
+		preemptor := t.hasVictim(n, now) || n.Group != "" && t.groupHasVictim(n.Group, now)
 		if preemptor || n.HasClaims && now.Sub(n.since) < claimTimeout {
 			holds = append(holds, Hold{Pod: n.UID, Preemptor: preemptor})
 		}
@@ -229,8 +213,8 @@ func (t *Tracker) hasVictim(n nomination, now time.Time) bool {
 }
 
 func (t *Tracker) groupHasVictim(group string, now time.Time) bool {
-	for _, member := range t.groups[group] {
-		if t.hasVictim(member, now) {
+	for _, member := range t.nominated {
+		if member.Group == group && t.hasVictim(member, now) {
 			return true
 		}
 	}
@@ -255,11 +239,7 @@ func (n nomination) explains(pod termination) bool {
 // Prune forgets the pods that no longer count as victims. Call it now and then.
 func (t *Tracker) Prune(now time.Time) {
 	for node, pods := range t.terminations {
-		for uid, pod := range pods {
-			if !now.Before(pod.until) {
-				delete(pods, uid)
-			}
-		}
+		maps.DeleteFunc(pods, func(_ types.UID, pod termination) bool { return !now.Before(pod.until) })
 		if len(pods) == 0 {
 			delete(t.terminations, node)
 		}

@@ -85,7 +85,7 @@ func TestHolds(t *testing.T) {
 				tracker.Delete(e.pod, at(200))
 			}
 			tracker.Prune(at(200).Add(HoldPeriod))
-			if len(tracker.nominations)+len(tracker.nominated)+len(tracker.groups)+len(tracker.terminations)+len(tracker.victims) > 0 {
+			if len(tracker.nominations)+len(tracker.nominated)+len(tracker.terminations)+len(tracker.victims) > 0 {
 				t.Errorf("with every pod gone, the tracker still has %+v", tracker)
 			}
 		})
