@@ -10,7 +10,6 @@ import (
 	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
-	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
@@ -55,11 +54,9 @@ func (s *Scheduler) trimmer() *trim.Trimmer {
 			return nil
 		}
 		for _, name := range hook.PluginNames(s.Profiles[p.SchedulerName]) {
-			inputs := s.BuiltIn[p.SchedulerName][name].Inputs
-			if inTree[name] == nil && inputs.Scope == plugin.ScopeUnknown {
+			if _, builtIn := s.BuiltIn[p.SchedulerName][name]; !builtIn && inTree[name] == nil {
 				return nil
 			}
-			inputs.KeepAnnotations(trimmer)
 		}
 	}
 	return trimmer

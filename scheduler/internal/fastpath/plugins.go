@@ -93,14 +93,11 @@ func traitsOf(name string, builtIn map[string]plugin.Instance) traits {
 	if !ok {
 		return inTree[name]
 	}
-	reader, readsUsage := instance.Plugin.(plugin.UsageReader)
-	switch declared := instance.Inputs.Scope; {
-	case declared == plugin.ScopeNode:
+	if !instance.ReadsUsage {
 		return traits{scope: scopeNode, reads: declaredInputsOf(instance.Inputs)}
-	case declared == plugin.ScopeNodeUsage && readsUsage:
+	}
+	if reader, ok := instance.Plugin.(plugin.UsageReader); ok {
 		return traits{scope: scopeNodeUsage, reads: declaredInputsOf(instance.Inputs), version: reader.UsageGeneration}
-	case declared == plugin.ScopeCluster:
-		return traits{scope: scopeCluster}
 	}
 	return traits{scope: scopeUnknown}
 }

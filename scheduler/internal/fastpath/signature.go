@@ -101,11 +101,6 @@ func declaredMetadata(pod *corev1.Pod, inputs plugin.Inputs) metav1.ObjectMeta {
 			metav1.SetMetaDataLabel(&read, key, value)
 		}
 	}
-	for _, key := range inputs.PodAnnotations {
-		if value, ok := pod.Annotations[key]; ok {
-			metav1.SetMetaDataAnnotation(&read, key, value)
-		}
-	}
 	if inputs.Workload {
 		read.Namespace = pod.Namespace
 		if controller := metav1.GetControllerOfNoCopy(pod); controller != nil {

@@ -22,19 +22,19 @@ const (
 )
 
 type metricProvider struct {
-	Type               string                       `json:"type"`
-	Address            string                       `json:"address"`
-	Query              string                       `json:"query"`
-	MemoryQuery        string                       `json:"memoryQuery"`
-	PodCPUQuery        string                       `json:"podCPUQuery"`
-	PodMemoryQuery     string                       `json:"podMemoryQuery"`
-	NodeLabel          string                       `json:"nodeLabel"`
-	Tenant             string                       `json:"tenant"`
-	TokenSecretRef     *v1alpha1.SecretKeyReference `json:"tokenSecretRef"`
-	CASecretRef        *v1alpha1.SecretKeyReference `json:"caSecretRef"`
-	InsecureSkipVerify bool                         `json:"insecureSkipVerify"`
+	Type               string                       `json:"type,omitzero"`
+	Address            string                       `json:"address,omitzero"`
+	Query              string                       `json:"query,omitzero"`
+	MemoryQuery        string                       `json:"memoryQuery,omitzero"`
+	PodCPUQuery        string                       `json:"podCPUQuery,omitzero"`
+	PodMemoryQuery     string                       `json:"podMemoryQuery,omitzero"`
+	NodeLabel          string                       `json:"nodeLabel,omitzero"`
+	Tenant             string                       `json:"tenant,omitzero"`
+	TokenSecretRef     *v1alpha1.SecretKeyReference `json:"tokenSecretRef,omitzero"`
+	CASecretRef        *v1alpha1.SecretKeyReference `json:"caSecretRef,omitzero"`
+	InsecureSkipVerify bool                         `json:"insecureSkipVerify,omitzero"`
 	// Token is known only so that it can be refused with a helpful message.
-	Token string `json:"token" suggest:"never"`
+	Token string `json:"token,omitzero" suggest:"never"`
 }
 
 // Args are the arguments that say where samples come from. Every load plugin embeds them in its own.

@@ -5,12 +5,11 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"strings"
 	"time"
-
-	"k8s.io/client-go/transport"
 )
 
 const (
@@ -46,7 +45,7 @@ func fetch[T any](e Endpoint, server string, maxBytes int64, read func(*http.Cli
 	if err != nil {
 		return result, describe(server, err, "")
 	}
-	var next http.RoundTripper = &http.Transport{
+	next := &http.Transport{
 		Proxy:             http.ProxyFromEnvironment,
 		DisableKeepAlives: true,
 		TLSClientConfig: &tls.Config{
@@ -55,27 +54,17 @@ func fetch[T any](e Endpoint, server string, maxBytes int64, read func(*http.Cli
 			InsecureSkipVerify: e.InsecureSkipVerify,
 		},
 	}
+	header := http.Header{}
 	if token != "" {
-		next = transport.NewBearerAuthRoundTripper(token, next)
+		header.Set("Authorization", "Bearer "+token)
 	}
 	if e.Tenant != "" {
-		next = tenantHeader{next, e.Tenant}
+		header.Set("X-Scope-OrgID", e.Tenant)
 	}
-	if result, err = read(limitedClient(next, maxBytes)); err != nil {
+	if result, err = read(&http.Client{Transport: limitedTransport{next, header, maxBytes}, Timeout: requestTimeout}); err != nil {
 		return result, describe(server, err, token)
 	}
 	return result, nil
-}
-
-type tenantHeader struct {
-	next   http.RoundTripper
-	tenant string
-}
-
-func (t tenantHeader) RoundTrip(request *http.Request) (*http.Response, error) {
-	request = request.Clone(request.Context())
-	request.Header.Set("X-Scope-OrgID", t.tenant)
-	return t.next.RoundTrip(request)
 }
 
 func readToken(file string) (string, error) {
@@ -111,17 +100,17 @@ func (e Endpoint) roots() (*x509.CertPool, error) {
 
 var errRedirect = errors.New("returned a redirect, which is never followed; set the address to the redirect's target")
 
-func limitedClient(next http.RoundTripper, maxBytes int64) *http.Client {
-	return &http.Client{Transport: limitedTransport{next, maxBytes}, Timeout: requestTimeout}
-}
-
-// limitedTransport limits the size of responses. It also stops redirects, which would send the token to another server.
+// limitedTransport adds headers to requests, and limits the size of responses.
+// It also stops redirects, which would send the token to another server.
 type limitedTransport struct {
 	next     http.RoundTripper
+	header   http.Header
 	maxBytes int64
 }
 
 func (t limitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	maps.Copy(request.Header, t.header)
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
 		return nil, err

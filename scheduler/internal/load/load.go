@@ -12,10 +12,10 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
-	"k8s.io/client-go/informers"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/tools/cache"
-	"k8s.io/component-base/metrics/legacyregistry"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/utils/clock"
@@ -38,8 +38,7 @@ type Options struct {
 
 // Pollers are the pollers of one scheduler.
 type Pollers struct {
-	opts      Options
-	startOnce sync.Once
+	opts Options
 
 	mu sync.Mutex
 	// bySource has a single poller, under the key nil, if Options.Source is set.
@@ -68,9 +67,9 @@ func NewPollers(opts Options) *Pollers {
 
 // Subscribe has onRefresh called after each refresh of the subscription's source. Call it from a plugin's factory.
 //
-// Polling begins once the node and pod informers have synced, and ends with ctx. The informer
+// Polling begins once the node and pod informers have synced, and ends when they stop. The informer
 // factory's WaitForCacheSync returns only after every subscriber has had its first call.
-func (p *Pollers) Subscribe(ctx context.Context, handle fwk.Handle, to *Subscription, onRefresh func(*Snapshot)) {
+func (p *Pollers) Subscribe(handle fwk.Handle, to *Subscription, onRefresh func(*Snapshot)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
@@ -89,28 +88,17 @@ func (p *Pollers) Subscribe(ctx context.Context, handle fwk.Handle, to *Subscrip
 	s.poller.subscribers = append(s.poller.subscribers, s)
 	p.byProfile[handle.ProfileName()] = append(p.byProfile[handle.ProfileName()], s)
 
-	p.startOnce.Do(func() { p.start(ctx, factory) })
-}
-
-func (p *Pollers) start(ctx context.Context, factory informers.SharedInformerFactory) {
 	nodes, pods := factory.Core().V1().Nodes().Informer(), factory.Core().V1().Pods().Informer()
-	release := holdCacheSync(factory)
-	go func() {
-		defer release()
-		// The informers start after every plugin is built, so the subscribers do not change from here on.
-		if cache.WaitForCacheSync(ctx.Done(), nodes.HasSynced, pods.HasSynced) {
-			p.run(ctx, release)
-		}
-	}()
+	factory.InformerFor(&pollingKey{}, func(kubernetes.Interface, time.Duration) cache.SharedIndexInformer {
+		return &pollingInformer{cache.NewSharedIndexInformer(nil, &pollingKey{}, 0, nil), p, []cache.InformerSynced{nodes.HasSynced, pods.HasSynced}, make(chan struct{})}
+	})
 }
 
 // run polls until ctx ends. It calls ready whenever every subscriber has a snapshot.
 func (p *Pollers) run(ctx context.Context, ready func()) {
 	logger := klog.FromContext(ctx).WithName("load")
 	for profile, subscribers := range p.byProfile {
-		for _, collector := range registerMetrics(logger, p.opts.Clock, profile, subscribers) {
-			defer legacyregistry.Registerer().Unregister(collector)
-		}
+		defer registerMetrics(logger, p.opts.Clock, profile, subscribers)()
 	}
 	var running sync.WaitGroup
 	for _, poller := range p.bySource {

@@ -93,7 +93,7 @@ func TestPluginsShareOnePollerForEachSource(t *testing.T) {
 	}
 	for i := range subscribers {
 		s := &subscribers[i]
-		pollers.Subscribe(t.Context(), handleFor(t, s.profile, factory), &Subscription{Args: s.args}, s.got.Store)
+		pollers.Subscribe(handleFor(t, s.profile, factory), &Subscription{Args: s.args}, s.got.Store)
 	}
 	factory.Start(t.Context().Done())
 	factory.WaitForCacheSync(t.Context().Done())
@@ -134,7 +134,7 @@ func TestPollingStartsWithTheInformersAndFollowsTheShortestMaxAge(t *testing.T) 
 		source, factory := &countingSource{}, oneNodeCluster()
 		pollers := NewPollers(Options{Source: source})
 		for _, args := range []Args{{}, {MetricsMaxAge: &metav1.Duration{Duration: 10 * time.Second}}} {
-			pollers.Subscribe(t.Context(), handleFor(t, "packer", factory), &Subscription{Args: args}, func(*Snapshot) {})
+			pollers.Subscribe(handleFor(t, "packer", factory), &Subscription{Args: args}, func(*Snapshot) {})
 		}
 		time.Sleep(time.Minute)
 		if got := source.fetches.Load(); got > 0 {

@@ -65,7 +65,7 @@ func (m MetricsAPI) list(ctx context.Context, resource string, maxBytes int64, i
 	if err != nil {
 		return err
 	}
-	client, err := metricsclient.NewForConfigAndClient(m.Config, limitedClient(next, maxBytes))
+	client, err := metricsclient.NewForConfigAndClient(m.Config, &http.Client{Transport: limitedTransport{next: next, maxBytes: maxBytes}, Timeout: requestTimeout})
 	if err != nil {
 		return err
 	}

@@ -93,7 +93,7 @@ func startPolling(t *testing.T, to Subscription, first script, objects ...runtim
 	p := &polling{scriptedSource: &scriptedSource{script: first}, client: fake.NewSimpleClientset(objects...)}
 	factory := informers.NewSharedInformerFactory(p.client, 0)
 	NewPollers(Options{Source: p.scriptedSource, Report: func(status leaseannotation.LoadMetrics) { p.change(func(*script) { p.status = status }) }}).
-		Subscribe(t.Context(), handleFor(t, "packer", factory), &to, func(s *Snapshot) { p.change(func(*script) { p.snapshot = s }) })
+		Subscribe(handleFor(t, "packer", factory), &to, func(s *Snapshot) { p.change(func(*script) { p.snapshot = s }) })
 	factory.Start(t.Context().Done())
 	return p
 }

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -72,23 +73,12 @@ func (a *Args) validateSource(args *field.Path) field.ErrorList {
 
 // forbid returns an error for each of the named fields that is set.
 func (p metricProvider) forbid(at *field.Path, why string, names ...string) field.ErrorList {
-	isSet := map[string]bool{
-		"type":               p.Type != "",
-		"address":            p.Address != "",
-		"query":              p.Query != "",
-		"memoryQuery":        p.MemoryQuery != "",
-		"podCPUQuery":        p.PodCPUQuery != "",
-		"podMemoryQuery":     p.PodMemoryQuery != "",
-		"tenant":             p.Tenant != "",
-		"nodeLabel":          p.NodeLabel != "",
-		"token":              p.Token != "",
-		"tokenSecretRef":     p.TokenSecretRef != nil,
-		"caSecretRef":        p.CASecretRef != nil,
-		"insecureSkipVerify": p.InsecureSkipVerify,
-	}
+	var set map[string]json.RawMessage
+	encoded, _ := json.Marshal(p) // Every field has a JSON form, and is left out if it is zero.
+	_ = json.Unmarshal(encoded, &set)
 	var errs field.ErrorList
 	for _, name := range names {
-		if isSet[name] {
+		if set[name] != nil {
 			errs = append(errs, field.Forbidden(at.Child(name), why))
 		}
 	}

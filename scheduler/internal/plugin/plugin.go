@@ -32,7 +32,7 @@ type Declaration struct {
 	ExtensionPoints []string
 	// ArgumentPoints lists the arguments that only one extension point reads.
 	ArgumentPoints []ArgumentPoint
-	// Inputs says what the plugin reads of pods and nodes.
+	// Inputs says which metadata the plugin reads of the pod being scheduled.
 	Inputs Inputs
 	// ScoresPreference is true if the scores say which nodes suit the pod, however full they are.
 	// They then count like the pod's preferred affinity, which a soft default spread constraint does not override.

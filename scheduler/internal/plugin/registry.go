@@ -87,19 +87,12 @@ func (r *Registry) Names() []string {
 	return names
 }
 
-// Trimmer returns a trimmer that keeps what any of the plugins reads. It returns nil if a plugin may read anything.
+// Trimmer returns nil if objects must stay whole, because a custom plugin may read anything.
 func (r *Registry) Trimmer() *trim.Trimmer {
 	if len(r.custom) > 0 {
 		return nil
 	}
-	t := &trim.Trimmer{}
-	for _, d := range r.builtIn {
-		if d.Inputs.Scope == ScopeUnknown {
-			return nil
-		}
-		d.Inputs.KeepAnnotations(t)
-	}
-	return t
+	return &trim.Trimmer{}
 }
 
 // Instances has the built-in plugins that a scheduler has built, by profile name and then by plugin name.
@@ -141,5 +134,5 @@ func (d *Declaration) New(ctx context.Context, args runtime.Object, handle Handl
 		return Instance{}, errs.ToAggregate()
 	}
 	plugin, err := config.New(ctx, handle)
-	return Instance{Plugin: plugin, Inputs: ptr.Deref(config.Inputs, d.Inputs), ScoresPreference: d.ScoresPreference}, err
+	return Instance{Plugin: plugin, Inputs: ptr.Deref(config.Inputs, d.Inputs), ReadsUsage: config.Usage != nil, ScoresPreference: d.ScoresPreference}, err
 }

@@ -100,7 +100,7 @@ func checkDependencies(t *testing.T, s subject) error {
 // checkLoadMetrics makes sure that a plugin that reads load metrics gets the condition that reports on them.
 func checkLoadMetrics(_ *testing.T, s subject) error {
 	resolved, err := s.resolve(s.spec())
-	if err == nil && !resolved.UsesLoadMetrics() && (s.Inputs.Scope == plugin.ScopeNodeUsage || len(s.example.Load) > 0) {
+	if err == nil && !resolved.UsesLoadMetrics() && len(s.example.Load) > 0 {
 		return errors.New("the plugin reads load metrics; set Config.Usage")
 	}
 	return err
@@ -122,7 +122,7 @@ func checkFastPath(t *testing.T, s subject) error {
 			return fmt.Errorf("the fast path decides differently, so Inputs lacks something that the plugin reads: %s", difference)
 		}
 		if fallbacks() > 0 || hits() == 0 {
-			return errors.New("the plugin turns the fast path off; set Inputs.Scope, and with ScopeNodeUsage implement plugin.UsageReader")
+			return errors.New("the plugin turns the fast path off; with Config.Usage, implement plugin.UsageReader")
 		}
 	}
 	return nil
@@ -159,9 +159,9 @@ func checkSignature(t *testing.T, s subject) error {
 			cluster.Put(pod)
 			signature, outcome := string(sched.Profiles[differential.ProfileName].SignPod(ctx, pod)), sched.Try(ctx, pod)
 			switch earlier := bySignature[signature]; {
-			case signature == "" && s.Inputs.Scope != plugin.ScopeCluster:
+			case signature == "":
 				err = errors.New("the plugin turns upstream's batching off; implement SignPod")
-			case signature != "" && earlier != nil && differential.Diff(earlier, outcome, false) != "":
+			case earlier != nil && differential.Diff(earlier, outcome, false) != "":
 				err = fmt.Errorf("%s has an earlier pod's signature but not its results; have SignPod sign all that the plugin reads", template.Name)
 			}
 			bySignature[signature] = outcome

@@ -11,27 +11,39 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/helper"
 
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
 const tierKey, teamKey = "example.com/tier", "example.com/team"
 
-// metadataScorer is the hardest kind of plugin for the fast path: it only scores, it normalizes, and it reads labels and annotations.
-// It prefers the nodes that are annotated with the pod's tier, and those that run a pod of the pod's team or namespace.
-type metadataScorer struct{ needsPreScore bool }
+// metadataScorer is the hardest kind of plugin for the fast path: it only scores, it normalizes, and it reads labels.
+// It prefers the nodes that are labelled with the pod's tier, and those that run a pod of the pod's team or namespace.
+type metadataScorer struct{ needsPreScore, readsPodAnnotations, readsNodeAnnotations bool }
 
 type podTraits struct{ Tier, Team, Namespace string }
 
 func (p podTraits) Clone() fwk.StateData { return p }
 
-func traitsOf(pod *corev1.Pod) podTraits {
-	return podTraits{Tier: pod.Labels[tierKey], Team: pod.Annotations[teamKey], Namespace: pod.Namespace}
+func (s metadataScorer) traitsOf(pod *corev1.Pod) podTraits {
+	team := pod.Labels[teamKey]
+	if s.readsPodAnnotations {
+		team = pod.Annotations[teamKey]
+	}
+	return podTraits{Tier: pod.Labels[tierKey], Team: team, Namespace: pod.Namespace}
+}
+
+func (s metadataScorer) tierOf(node *corev1.Node) string {
+	if s.readsNodeAnnotations {
+		return node.Annotations[tierKey]
+	}
+	return node.Labels[tierKey]
 }
 
 func (metadataScorer) Name() string { return "MetadataScorer" }
 
 func (s metadataScorer) PreScore(_ context.Context, state fwk.CycleState, pod *corev1.Pod, _ []fwk.NodeInfo) *fwk.Status {
-	state.Write(fwk.StateKey(s.Name()), traitsOf(pod))
+	state.Write(fwk.StateKey(s.Name()), s.traitsOf(pod))
 	return nil
 }
 
@@ -40,13 +52,13 @@ func (s metadataScorer) Score(_ context.Context, state fwk.CycleState, scheduled
 	if err != nil && s.needsPreScore {
 		return 0, fwk.AsStatus(err)
 	} else if err != nil {
-		saved = traitsOf(scheduled)
+		saved = s.traitsOf(scheduled)
 	}
 	pod, score := saved.(podTraits), int64(0)
-	if pod.Tier != "" && pod.Tier == node.Node().Annotations[tierKey] {
+	if pod.Tier != "" && pod.Tier == s.tierOf(node.Node()) {
 		score += 2
 	}
-	if pod.Team != "" && slices.ContainsFunc(node.GetPods(), func(p fwk.PodInfo) bool { return traitsOf(p.GetPod()).Team == pod.Team }) {
+	if pod.Team != "" && slices.ContainsFunc(node.GetPods(), func(p fwk.PodInfo) bool { return s.traitsOf(p.GetPod()).Team == pod.Team }) {
 		score += 4
 	}
 	if slices.ContainsFunc(node.GetPods(), func(p fwk.PodInfo) bool { return p.GetPod().Namespace == pod.Namespace }) {
@@ -81,20 +93,21 @@ func metadataSubject(t *testing.T) subject {
 	return subject{example: readExample(t, "testdata/metadata-scorer.yaml"), Declaration: &plugin.Declaration{
 		Name:            metadataScorer{}.Name(),
 		ExtensionPoints: []string{plugin.PreScore, plugin.Score},
-		Inputs: plugin.Inputs{
-			Scope: plugin.ScopeNode, Workload: true, PodLabels: []string{tierKey}, PodAnnotations: []string{teamKey}, NodeAnnotations: []string{tierKey},
-		},
-		Configure: configureAs(signing{sign: traitsOf}),
+		Inputs:          plugin.Inputs{Workload: true, PodLabels: []string{tierKey, teamKey}},
+		Configure:       configureAs(signing{sign: metadataScorer{}.traitsOf}),
 	}}
 }
 
 func TestAScorePluginThatReadsMetadataConforms(t *testing.T) {
 	runChecks(t, metadataSubject(t))
-	t.Run("fast path, never cached", func(t *testing.T) {
-		must(t, checkFastPath(t, metadataSubject(t).with(func(d *plugin.Declaration) {
-			d.Inputs.Scope, d.Inputs.Workload, d.Inputs.PodLabels = plugin.ScopeCluster, false, nil
-		})))
-	})
+}
+
+func TestAPluginWhoseExampleHasLoadMustSetUsage(t *testing.T) {
+	s := metadataSubject(t)
+	s.example.Load = map[string]float64{"gold": 50}
+	if err := checkLoadMetrics(t, s); err == nil || !strings.Contains(err.Error(), "set Config.Usage") {
+		t.Errorf("got %v, want an error about Config.Usage", err)
+	}
 }
 
 func TestFaultyPluginsFail(t *testing.T) {
@@ -103,21 +116,21 @@ func TestFaultyPluginsFail(t *testing.T) {
 		fault       func(*declaration)
 		check, says string
 	}{
-		"no scope":                {func(d *declaration) { d.Inputs.Scope = plugin.ScopeUnknown }, "fast path", "turns the fast path off"},
-		"no usage generation":     {func(d *declaration) { d.Inputs.Scope = plugin.ScopeNodeUsage }, "fast path", "turns the fast path off"},
-		"no usage arguments":      {func(d *declaration) { d.Inputs.Scope = plugin.ScopeNodeUsage }, "load metrics", "set Config.Usage"},
+		"no usage generation": {func(d *declaration) {
+			d.Configure = metadataSubject(t).withConfig(func(c *plugin.Config) { c.Usage = &load.Subscription{} }).Configure
+		}, "fast path", "turns the fast path off"},
 		"the namespace":           {func(d *declaration) { d.Inputs.Workload = false }, "fast path", "Inputs lacks something"},
 		"a pod's label":           {func(d *declaration) { d.Inputs.PodLabels = nil }, "fast path", "Inputs lacks something"},
-		"a pod's annotation":      {func(d *declaration) { d.Inputs.PodAnnotations = nil }, "fast path", "Inputs lacks something"},
-		"a node's annotation":     {func(d *declaration) { d.Inputs.NodeAnnotations = nil }, "fast path", "Inputs lacks something"},
-		"trimmed in a simulation": {func(d *declaration) { d.Inputs.NodeAnnotations = nil }, "simulate", "placed the example's pods otherwise"},
+		"a pod's annotation":      {func(d *declaration) { d.Configure = configureAs(metadataScorer{readsPodAnnotations: true}) }, "fast path", "Inputs lacks something"},
+		"a node's annotation":     {func(d *declaration) { d.Configure = configureAs(metadataScorer{readsNodeAnnotations: true}) }, "fast path", "Inputs lacks something"},
+		"trimmed in a simulation": {func(d *declaration) { d.Configure = configureAs(metadataScorer{readsNodeAnnotations: true}) }, "simulate", "placed the example's pods otherwise"},
 		"an extension point":      {func(d *declaration) { d.ExtensionPoints = d.ExtensionPoints[1:] }, "extension points", "implements [preScore score]"},
 		"a dependency": {func(d *declaration) {
 			d.Configure = configureAs(metadataScorer{needsPreScore: true})
 		}, "dependencies", "without [preScore] the plugin fails pods"},
 		"no SignPod": {func(d *declaration) { d.Configure = configureAs(metadataScorer{}) }, "pod signature", "implement SignPod"},
 		"a partial signature": {func(d *declaration) {
-			d.Configure = configureAs(signing{sign: func(*corev1.Pod) podTraits { return podTraits{} }})
+			d.Configure = configureAs(signing{metadataScorer{readsPodAnnotations: true}, func(*corev1.Pod) podTraits { return podTraits{} }})
 		}, "pod signature", "sign all that the plugin reads"},
 		"an import that loses arguments": {func(d *declaration) {
 			d.ImportArgs = func(args plugin.RawArgs, _ plugin.Importer) { clear(args) }

@@ -28,13 +28,12 @@ type leastLoaded struct {
 var leastLoadedDeclaration = &plugin.Declaration{
 	Name:            "LeastLoaded",
 	ExtensionPoints: []string{plugin.Filter, plugin.Score},
-	Inputs:          plugin.Inputs{Scope: plugin.ScopeNodeUsage},
 	Configure: func([]byte, *field.Path) (*plugin.Config, field.ErrorList) {
 		args := &load.Subscription{}
-		return &plugin.Config{Usage: args, New: func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) {
+		return &plugin.Config{Usage: args, New: func(_ context.Context, handle plugin.Handle) (fwk.Plugin, error) {
 			p := &leastLoaded{}
 			p.latest.Store(&load.Snapshot{})
-			handle.Usage.Subscribe(ctx, handle, args, p.latest.Store)
+			handle.Usage.Subscribe(handle, args, p.latest.Store)
 			return p, nil
 		}}, nil
 	},

@@ -22,7 +22,6 @@ const Name = "LoadVariationRiskBalancing"
 var Declaration = &plugin.Declaration{
 	Name:            Name,
 	ExtensionPoints: []string{plugin.Score},
-	Inputs:          plugin.Inputs{Scope: plugin.ScopeNodeUsage},
 	Configure:       configure,
 	ImportArgs:      importArgs,
 }
@@ -64,9 +63,9 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 	}
 	subscription := a.subscription()
 	return &plugin.Config{
-		New: func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) {
+		New: func(_ context.Context, handle plugin.Handle) (fwk.Plugin, error) {
 			b := newBalancer(a)
-			handle.Usage.Subscribe(ctx, handle, subscription, b.refresh)
+			handle.Usage.Subscribe(handle, subscription, b.refresh)
 			return b, nil
 		},
 		Strategies: plugin.Strategies{corev1.ResourceCPU: plugin.Spreads, corev1.ResourceMemory: plugin.Spreads},

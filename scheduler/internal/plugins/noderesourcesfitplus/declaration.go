@@ -23,7 +23,6 @@ const Name = "NodeResourcesFitPlus"
 var Declaration = &plugin.Declaration{
 	Name:            Name,
 	ExtensionPoints: []string{plugin.PreScore, plugin.Score},
-	Inputs:          plugin.Inputs{Scope: plugin.ScopeNode},
 	Configure:       configure,
 	ImportArgs:      importArgs,
 }

@@ -25,7 +25,6 @@ const Name = "ScarceResourceAvoidance"
 var Declaration = &plugin.Declaration{
 	Name:             Name,
 	ExtensionPoints:  []string{plugin.PreScore, plugin.Score},
-	Inputs:           plugin.Inputs{Scope: plugin.ScopeNode},
 	ScoresPreference: true,
 	Configure:        configure,
 }

@@ -25,7 +25,7 @@ var Declaration = &plugin.Declaration{
 		{Path: []string{targetArgument[load.CPU]}, ExtensionPoint: plugin.Score},
 		{Path: []string{targetArgument[load.Memory]}, ExtensionPoint: plugin.Score},
 	},
-	Inputs:           plugin.Inputs{Scope: plugin.ScopeNodeUsage, Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}},
+	Inputs:           plugin.Inputs{Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}},
 	Configure:        configure,
 	ImportArgs:       plugin.ImportUsageArgs,
 	OriginalDefaults: plugin.RawArgs{"prediction": []byte(`"Declared"`), targetArgument[load.Memory]: []byte("0")},
@@ -52,7 +52,7 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 		config.WithoutScore = Name + " does not score, and filters only with maxUtilization or maxMemoryUtilization; set one of those arguments, or enable the plugin at score"
 	}
 	if !args.observed() {
-		config.Inputs = &plugin.Inputs{Scope: plugin.ScopeNodeUsage}
+		config.Inputs = &plugin.Inputs{}
 	}
 	return config, nil
 }

@@ -49,7 +49,7 @@ func newPacker(ctx context.Context, args *Args, handle plugin.Handle) *packer {
 		p.rejected.reportAndRequeue(ctx, current)
 	}
 	refresh(&load.Snapshot{})
-	handle.Usage.Subscribe(ctx, handle, &args.Usage, refresh)
+	handle.Usage.Subscribe(handle, &args.Usage, refresh)
 	return p
 }
 
