@@ -93,7 +93,7 @@ func traitsOf(name string, builtIn map[string]plugin.Instance) traits {
 	if !ok {
 		return inTree[name]
 	}
-	if !instance.ReadsUsage {
+	if instance.Usage == nil {
 		return traits{scope: scopeNode, reads: declaredInputsOf(instance.Inputs)}
 	}
 	if reader, ok := instance.Plugin.(plugin.UsageReader); ok {

@@ -1,7 +1,5 @@
 package plugin
 
-import fwk "k8s.io/kube-scheduler/framework"
-
 // Inputs says which metadata a plugin reads of the pod being scheduled, so that the fast path can cache its results.
 //
 // A plugin's filter result and raw score for a node may also depend on the node, the pods on it and its load metrics,
@@ -23,12 +21,4 @@ type Inputs struct {
 type UsageReader interface {
 	// UsageGeneration increases whenever the load metrics that the plugin uses change.
 	UsageGeneration() int64
-}
-
-// Instance is a built-in plugin that a framework has built.
-type Instance struct {
-	Plugin fwk.Plugin
-	Inputs Inputs
-	// ReadsUsage is true if the plugin's Config has Usage. ScoresPreference is copied from its Declaration.
-	ReadsUsage, ScoresPreference bool
 }

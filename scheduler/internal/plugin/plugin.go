@@ -32,12 +32,6 @@ type Declaration struct {
 	ExtensionPoints []string
 	// ArgumentPoints lists the arguments that only one extension point reads.
 	ArgumentPoints []ArgumentPoint
-	// Inputs says which metadata the plugin reads of the pod being scheduled.
-	Inputs Inputs
-	// ScoresPreference is true if the scores say which nodes suit the pod, however full they are.
-	// They then count like the pod's preferred affinity, which a soft default spread constraint does not override.
-	ScoresPreference bool
-
 	// Configure parses and validates the plugin's arguments. raw is JSON, or empty if the
 	// profile gives no arguments. It returns either a Config or every error, under the path at.
 	Configure func(raw []byte, at *field.Path) (*Config, field.ErrorList)
@@ -66,8 +60,11 @@ type Config struct {
 	// Warnings are about the arguments alone.
 	Warnings []v1alpha1.Warning
 
-	// Inputs replace the declaration's, if these arguments make the plugin read less. The fast path then shares results among more pods.
-	Inputs *Inputs
+	// Inputs says which metadata the plugin reads of the pod being scheduled.
+	Inputs Inputs
+	// ScoresPreference is true if the scores say which nodes suit the pod, however full they are.
+	// They then count like the pod's preferred affinity, which a soft default spread constraint does not override.
+	ScoresPreference bool
 
 	// Strategies say which resources the plugin's scores pack or spread.
 	Strategies Strategies

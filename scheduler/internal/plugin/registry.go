@@ -11,7 +11,6 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	intree "k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
-	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
@@ -95,6 +94,12 @@ func (r *Registry) Trimmer() *trim.Trimmer {
 	return &trim.Trimmer{}
 }
 
+// Instance is a built-in plugin that a framework has built.
+type Instance struct {
+	Plugin fwk.Plugin
+	Config
+}
+
 // Instances has the built-in plugins that a scheduler has built, by profile name and then by plugin name.
 type Instances map[string]map[string]Instance
 
@@ -134,5 +139,5 @@ func (d *Declaration) New(ctx context.Context, args runtime.Object, handle Handl
 		return Instance{}, errs.ToAggregate()
 	}
 	plugin, err := config.New(ctx, handle)
-	return Instance{Plugin: plugin, Inputs: ptr.Deref(config.Inputs, d.Inputs), ReadsUsage: config.Usage != nil, ScoresPreference: d.ScoresPreference}, err
+	return Instance{plugin, *config}, err
 }

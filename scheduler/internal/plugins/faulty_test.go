@@ -85,7 +85,10 @@ func (s signing) SignPod(_ context.Context, pod *corev1.Pod) ([]fwk.SignFragment
 
 func configureAs(instance fwk.Plugin) func([]byte, *field.Path) (*plugin.Config, field.ErrorList) {
 	return func([]byte, *field.Path) (*plugin.Config, field.ErrorList) {
-		return &plugin.Config{New: func(context.Context, plugin.Handle) (fwk.Plugin, error) { return instance, nil }}, nil
+		return &plugin.Config{
+			New:    func(context.Context, plugin.Handle) (fwk.Plugin, error) { return instance, nil },
+			Inputs: plugin.Inputs{Workload: true, PodLabels: []string{tierKey, teamKey}},
+		}, nil
 	}
 }
 
@@ -93,7 +96,6 @@ func metadataSubject(t *testing.T) subject {
 	return subject{example: readExample(t, "testdata/metadata-scorer.yaml"), Declaration: &plugin.Declaration{
 		Name:            metadataScorer{}.Name(),
 		ExtensionPoints: []string{plugin.PreScore, plugin.Score},
-		Inputs:          plugin.Inputs{Workload: true, PodLabels: []string{tierKey, teamKey}},
 		Configure:       configureAs(signing{sign: metadataScorer{}.traitsOf}),
 	}}
 }
@@ -112,15 +114,16 @@ func TestAPluginWhoseExampleHasLoadMustSetUsage(t *testing.T) {
 
 func TestFaultyPluginsFail(t *testing.T) {
 	type declaration = plugin.Declaration
+	inConfig := func(change func(*plugin.Config)) func(*declaration) {
+		return func(d *declaration) { d.Configure = metadataSubject(t).withConfig(change).Configure }
+	}
 	for name, test := range map[string]struct {
 		fault       func(*declaration)
 		check, says string
 	}{
-		"no usage generation": {func(d *declaration) {
-			d.Configure = metadataSubject(t).withConfig(func(c *plugin.Config) { c.Usage = &load.Subscription{} }).Configure
-		}, "fast path", "turns the fast path off"},
-		"the namespace":           {func(d *declaration) { d.Inputs.Workload = false }, "fast path", "Inputs lacks something"},
-		"a pod's label":           {func(d *declaration) { d.Inputs.PodLabels = nil }, "fast path", "Inputs lacks something"},
+		"no usage generation":     {inConfig(func(c *plugin.Config) { c.Usage = &load.Subscription{} }), "fast path", "turns the fast path off"},
+		"the namespace":           {inConfig(func(c *plugin.Config) { c.Inputs.Workload = false }), "fast path", "Inputs lacks something"},
+		"a pod's label":           {inConfig(func(c *plugin.Config) { c.Inputs.PodLabels = nil }), "fast path", "Inputs lacks something"},
 		"a pod's annotation":      {func(d *declaration) { d.Configure = configureAs(metadataScorer{readsPodAnnotations: true}) }, "fast path", "Inputs lacks something"},
 		"a node's annotation":     {func(d *declaration) { d.Configure = configureAs(metadataScorer{readsNodeAnnotations: true}) }, "fast path", "Inputs lacks something"},
 		"trimmed in a simulation": {func(d *declaration) { d.Configure = configureAs(metadataScorer{readsNodeAnnotations: true}) }, "simulate", "placed the example's pods otherwise"},

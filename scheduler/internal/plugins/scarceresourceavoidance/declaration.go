@@ -23,10 +23,9 @@ const Name = "ScarceResourceAvoidance"
 
 // Declaration describes the plugin. Score works with or without PreScore.
 var Declaration = &plugin.Declaration{
-	Name:             Name,
-	ExtensionPoints:  []string{plugin.PreScore, plugin.Score},
-	ScoresPreference: true,
-	Configure:        configure,
+	Name:            Name,
+	ExtensionPoints: []string{plugin.PreScore, plugin.Score},
+	Configure:       configure,
 }
 
 type args struct {
@@ -63,8 +62,9 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 	}
 	p := &avoidance{}
 	c := &plugin.Config{
-		New:          func(context.Context, plugin.Handle) (fwk.Plugin, error) { return p, nil },
-		WithoutScore: plugin.OnlyScores(Name),
+		New:              func(context.Context, plugin.Handle) (fwk.Plugin, error) { return p, nil },
+		WithoutScore:     plugin.OnlyScores(Name),
+		ScoresPreference: true,
 	}
 	for i, name := range a.Resources {
 		path := at.Child("resources").Index(i)

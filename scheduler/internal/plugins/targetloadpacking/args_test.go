@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/util/validation/field"
-	"k8s.io/utils/ptr"
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -67,7 +66,7 @@ func TestDefaultsFollowWhatTheSourceSupplies(t *testing.T) {
 func TestOnlyObservedReadsThePodsWorkload(t *testing.T) {
 	for args, want := range map[string]bool{cpuOnly: false, observed: true} {
 		config, _ := configure([]byte(args), nil)
-		if got := ptr.Deref(config.Inputs, Declaration.Inputs).Workload; got != want {
+		if got := config.Inputs.Workload; got != want {
 			t.Errorf("%s: got %t", args, got)
 		}
 	}

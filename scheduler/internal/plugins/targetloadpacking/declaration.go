@@ -25,7 +25,6 @@ var Declaration = &plugin.Declaration{
 		{Path: []string{targetArgument[load.CPU]}, ExtensionPoint: plugin.Score},
 		{Path: []string{targetArgument[load.Memory]}, ExtensionPoint: plugin.Score},
 	},
-	Inputs:           plugin.Inputs{Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}},
 	Configure:        configure,
 	ImportArgs:       plugin.ImportUsageArgs,
 	OriginalDefaults: plugin.RawArgs{"prediction": []byte(`"Declared"`), targetArgument[load.Memory]: []byte("0")},
@@ -51,8 +50,8 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 	if !args.Filters() {
 		config.WithoutScore = Name + " does not score, and filters only with maxUtilization or maxMemoryUtilization; set one of those arguments, or enable the plugin at score"
 	}
-	if !args.observed() {
-		config.Inputs = &plugin.Inputs{}
+	if args.observed() {
+		config.Inputs = plugin.Inputs{Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}}
 	}
 	return config, nil
 }
