@@ -28,13 +28,12 @@ type leastLoaded struct {
 var leastLoadedDeclaration = &plugin.Declaration{
 	Name:            "LeastLoaded",
 	ExtensionPoints: []string{plugin.Filter, plugin.Score},
-	Inputs:          plugin.Inputs{Scope: plugin.ScopeNodeUsage},
 	Configure: func([]byte, *field.Path) (*plugin.Config, field.ErrorList) {
 		args := &load.Subscription{}
-		return &plugin.Config{Usage: args, New: func(ctx context.Context, handle plugin.Handle) (fwk.Plugin, error) {
+		return &plugin.Config{Usage: args, New: func(_ context.Context, handle plugin.Handle) (fwk.Plugin, error) {
 			p := &leastLoaded{}
 			p.latest.Store(&load.Snapshot{})
-			handle.Usage.Subscribe(ctx, handle, args, p.latest.Store)
+			handle.Usage.Subscribe(handle, args, p.latest.Store)
 			return p, nil
 		}}, nil
 	},
@@ -76,7 +75,7 @@ func TestAllPluginsTogetherWithASecondLoadPlugin(t *testing.T) {
 	resolved, errs := profile.Resolve(differential.ProfileName, &spec, profile.Options{Registry: plugin.NewRegistry(declarations...)})
 	must(t, errs.ToAggregate())
 
-	fallbacks, rejecters := differential.FastPathCounter(t, "fallbacks_total", "unknown_plugin"), sets.New[string]()
+	fallbacks, rejecters := differential.FastPathCounter("fallbacks_total", "unknown_plugin"), sets.New[string]()
 	difference := differential.Comparison{
 		Config: resolved.Effective, Registry: resolved.Registry(), Nodes: 14, Steps: 250, Random: rand.New(rand.NewPCG(0, 0)), Examples: examples, Rejecters: rejecters,
 	}.Run(t)

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -28,13 +29,6 @@ type Result struct {
 	Notes manifest.Problems
 	// Warnings are those that each profile will have in its status, by its name.
 	Warnings map[string][]v1alpha1.Warning
-
-	examples map[manifest.Problem]string
-}
-
-// Example returns the lines of YAML that a note asks the user to add to a profile's spec, or "".
-func (r *Result) Example(note *manifest.Problem) string {
-	return r.examples[*note]
 }
 
 // Options adjust an import.
@@ -47,13 +41,12 @@ type Options struct {
 
 // Import converts every scheduler configuration among objects.
 func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts Options) *Result {
-	result := &Result{Warnings: map[string][]v1alpha1.Warning{}, examples: map[manifest.Problem]string{}}
+	result := &Result{Warnings: map[string][]v1alpha1.Warning{}}
 	found := finder{result: result, skipped: map[string]int{}}
 	for o, err := range objects {
-		found.read(o, err)
+		result.failed(found.read(o, err))
 	}
-	found.reportUnreadable()
-	found.reportSkipped()
+	found.reportRest()
 
 	var conversions []*conversion
 	for _, config := range found.configs {
@@ -74,12 +67,14 @@ func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 		return &Result{Errors: sortAndDeduplicate(result.Errors)}
 	}
 	if len(result.Profiles) > 1 {
-		result.Notes = append(result.Notes, &manifest.Problem{Message: "each profile becomes a scheduler of its own; " +
+		result.note(&manifest.Problem{Message: "each profile becomes a scheduler of its own; " +
 			"the binding guard keeps them from overcommitting a node, but not from breaking each other's spreading (see docs/sharing-nodes.md)"})
 	}
 	result.Notes = sortAndDeduplicate(result.Notes)
 	return result
 }
+
+func (r *Result) note(notes ...*manifest.Problem) { r.Notes = append(r.Notes, notes...) }
 
 // failed records err, a problem with the input, if there is one.
 func (r *Result) failed(err error) bool {
@@ -90,21 +85,22 @@ func (r *Result) failed(err error) bool {
 // name decides each profile's name, and returns those that are to be imported.
 func (r *Result) name(all []*conversion, given string) []*conversion {
 	isDefault := func(c *conversion) bool { return c.name == corev1.DefaultSchedulerName }
-	named := slices.DeleteFunc(slices.Clone(all), isDefault)
+	defaults := slices.DeleteFunc(slices.Clone(all), func(c *conversion) bool { return !isDefault(c) })
+	taken := corev1.DefaultSchedulerName + " is the name of the cluster's own scheduler; choose another with --name"
+	if len(defaults) > 1 {
+		taken = corev1.DefaultSchedulerName + " is the name of the cluster's own scheduler; give each such profile a different schedulerName"
+	}
 	switch {
 	case len(all) == 0:
 		r.failed(errors.New("no KubeSchedulerConfiguration found in the input; pass the file that the scheduler's --config flag names"))
 	case given != "" && len(all) == 1:
 		all[0].rename(given)
-	case given != "" && len(all)-len(named) == 1:
-		all[slices.IndexFunc(all, isDefault)].rename(given)
+	case given != "" && len(defaults) == 1:
+		defaults[0].rename(given)
 	case given != "":
 		r.failed(fmt.Errorf("--name cannot name all %d profiles; leave it out, and give each a schedulerName in the input", len(all)))
-	case len(named) == 0 && len(all) > 1:
-		all[0].fail(all[0].at("schedulerName"), "all %d profiles are named %s, which is the name of the cluster's own scheduler; give each profile a different schedulerName",
-			len(all), corev1.DefaultSchedulerName)
-	case len(named) == 0:
-		all[0].fail(all[0].at("schedulerName"), "this profile is named %s, which is the name of the cluster's own scheduler; choose another with --name", corev1.DefaultSchedulerName)
+	case len(defaults) == len(all):
+		all[0].fail(all[0].at("schedulerName"), "%s", taken)
 	}
 	if len(r.Errors) > 0 {
 		return nil
@@ -114,10 +110,8 @@ func (r *Result) name(all []*conversion, given string) []*conversion {
 	for _, c := range all {
 		first := slices.IndexFunc(kept, func(other *conversion) bool { return other.name == c.name })
 		switch {
-		case isDefault(c) && given == "" && len(all)-len(named) > 1:
-			c.note(c.at("schedulerName"), "not imported, because %s is the name of the cluster's own scheduler; to import this profile, give it another schedulerName", c.name)
 		case isDefault(c) && given == "":
-			c.note(c.at("schedulerName"), "not imported, because %s is the name of the cluster's own scheduler; to import this profile, give it another name with --name", c.name)
+			c.note(c.at("schedulerName"), "not imported, because %s", taken)
 		case first >= 0:
 			c.fail(c.at("schedulerName"), "the profile at %s is called %q too; rename one, or import them separately",
 				kept[first].object.Position(kept[first].at("schedulerName")), c.name)
@@ -128,23 +122,18 @@ func (r *Result) name(all []*conversion, given string) []*conversion {
 	return kept
 }
 
-// sortAndDeduplicate orders each file's problems by line. Duplicates arise when profiles share a setting.
+// sortAndDeduplicate orders problems by file, as first seen, and then by line. Duplicates arise when profiles share a setting.
 func sortAndDeduplicate(problems manifest.Problems) manifest.Problems {
-	var files []string
-	byFile := map[string]manifest.Problems{}
-	seen := map[manifest.Problem]bool{}
+	rank, seen := map[string]int{"": math.MaxInt}, map[manifest.Problem]bool{}
+	var unique manifest.Problems
 	for _, p := range problems {
-		if byFile[p.File] == nil && p.File != "" {
-			files = append(files, p.File)
-		}
+		rank[p.File] = cmp.Or(rank[p.File], len(rank))
 		if !seen[*p] {
-			byFile[p.File], seen[*p] = append(byFile[p.File], p), true
+			unique, seen[*p] = append(unique, p), true
 		}
 	}
-	var sorted manifest.Problems
-	for _, file := range append(files, "") {
-		byFile[file].Sort()
-		sorted = append(sorted, byFile[file]...)
-	}
-	return sorted
+	slices.SortStableFunc(unique, func(a, b *manifest.Problem) int {
+		return cmp.Or(cmp.Compare(rank[a.File], rank[b.File]), a.Line-b.Line)
+	})
+	return unique
 }
