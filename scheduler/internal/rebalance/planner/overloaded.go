@@ -9,15 +9,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
-// These are shares of a node's capacity.
-const (
-	// overloadMargin is how far above a target a node is overloaded. Nodes are filled up to the target, so a smaller margin would move pods to and fro.
-	overloadMargin = 0.10
-	// minRelief is the least usage that is worth an eviction.
-	minRelief = 0.005
-)
+// minRelief is the least usage that is worth an eviction, as a share of the node's capacity.
+const minRelief = 0.005
 
 // overloadedNodes returns the most overloaded first.
 func (p *pass) overloadedNodes() []string {
@@ -26,7 +22,7 @@ func (p *pass) overloadedNodes() []string {
 		return share
 	}
 	return p.sortedNodes(
-		func(node *nodeSummary) bool { return p.view.Target != nil && excess(node) >= overloadMargin },
+		func(node *nodeSummary) bool { return p.view.Target != nil && excess(node) >= plugin.OverloadMargin },
 		func(a, b *nodeSummary) int { return cmp.Compare(excess(b), excess(a)) })
 }
 
