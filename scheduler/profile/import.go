@@ -2,6 +2,7 @@ package profile
 
 import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
+	rebalancing "plimsoll.dev/plimsoll/scheduler/internal/rebalance/config"
 	"plimsoll.dev/plimsoll/scheduler/internal/recorder"
 	"plimsoll.dev/plimsoll/scheduler/internal/setting"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
@@ -12,6 +13,7 @@ const (
 	SpreadEntry           = string(spread.Setting)
 	FastPathEntry         = string(setting.FastPath)
 	RecordPlacementsEntry = string(recorder.Setting)
+	RebalancingEntry      = string(rebalancing.Setting)
 )
 
 type (

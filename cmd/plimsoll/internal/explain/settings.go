@@ -43,6 +43,16 @@ func settingRows(spec *v1alpha1.SchedulerProfileSpec) [][]printer.Text {
 	} else if percentage != nil {
 		add("Nodes to score", "a sample that depends on the cluster's size")
 	}
+	if rebalancing := spec.Rebalancing; rebalancing != nil {
+		goals := "every goal that the plugins support"
+		if len(rebalancing.Goals) > 0 {
+			goals = strings.Trim(fmt.Sprint(rebalancing.Goals), "[]")
+		}
+		if rebalancing.DryRun {
+			goals += ", as a dry run"
+		}
+		add("Rebalancing", "%s", goals)
+	}
 	for _, extender := range spec.Extenders {
 		if extender.PrioritizeVerb != "" {
 			add("Extender", "%s, which scores with weight %d", extender.URLPrefix, extender.Weight)

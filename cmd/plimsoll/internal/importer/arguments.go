@@ -106,6 +106,10 @@ func (c *conversion) convertArguments() {
 	c.convertSpreadDefaults()
 	c.spec.Tuning.FastPath = c.convertToggle(profile.FastPathEntry, "fastPath")
 	c.spec.Tuning.RecordPlacements = c.convertToggle(profile.RecordPlacementsEntry, "recordPlacements")
+	if c.decodeArguments(profile.RebalancingEntry, &c.spec.Rebalancing) {
+		c.setArguments(profile.RebalancingEntry, nil)
+		c.note(c.configOrigin(profile.RebalancingEntry, ".args"), "moved to spec.rebalancing")
+	}
 }
 
 // argsImporter implements plugin.Importer for one pluginConfig entry.

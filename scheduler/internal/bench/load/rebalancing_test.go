@@ -18,8 +18,9 @@ import (
 // apiServer stands in for what the real rebalancer asks of the API server.
 type apiServer struct {
 	*simulation
-	tb   testing.TB
-	spec *v1alpha1.Rebalancing
+	tb     testing.TB
+	spec   *v1alpha1.Rebalancing
+	status *v1alpha1.RebalancingStatus
 	// evicted are the workloads that have lost a pod since the last step.
 	evicted []*workload
 }
@@ -27,7 +28,7 @@ type apiServer struct {
 func (s *simulation) startRebalancing(tb testing.TB, spec *v1alpha1.Rebalancing) *apiServer {
 	api := &apiServer{simulation: s, tb: tb, spec: spec}
 	s.scheduler.Rebalancer.Environment = rebalance.Environment{
-		API: api, Clock: s.clock, IsLeader: func() bool { return true }, Report: func(*v1alpha1.RebalancingStatus) {},
+		API: api, Clock: s.clock, IsLeader: func() bool { return true }, Report: func(status *v1alpha1.RebalancingStatus) { api.status = status },
 	}
 	return api
 }

@@ -49,6 +49,8 @@ type contender struct {
 	args string
 	// rebalancing is added to the sample.
 	rebalancing *v1alpha1.Rebalancing
+	// upstreamSearch keeps kube-scheduler's algorithm, whose ties are not seeded.
+	upstreamSearch bool
 }
 
 // placer runs a profile's real filters and scorers. Only the choice among equal nodes is its own, to be seeded.
@@ -103,9 +105,14 @@ func newPlacer(ctx context.Context, tb testing.TB, c contender, nodes []*node, f
 	configuration := resolved.Effective.DeepCopy()
 	configuration.Parallelism = 1
 	sched, err := schedulertest.Start(ctx, assemble.New, fakeapi.New(objects...), configuration, assemble.Options{
-		Registry:        resolved.Registry(),
-		WrapSchedulePod: func(hook.SchedulePodFunc) hook.SchedulePodFunc { return p.schedulePod },
-		Usage:           load.Options{Source: p.source, Clock: p.clock, Report: func(leaseannotation.LoadMetrics) { p.refreshed <- struct{}{} }},
+		Registry: resolved.Registry(),
+		WrapSchedulePod: func(upstream hook.SchedulePodFunc) hook.SchedulePodFunc {
+			if c.upstreamSearch {
+				return upstream
+			}
+			return p.schedulePod
+		},
+		Usage: load.Options{Source: p.source, Clock: p.clock, Report: func(leaseannotation.LoadMetrics) { p.refreshed <- struct{}{} }},
 	})
 	must(tb, err)
 	p.scheduler, p.transform = sched, spread.PodTransform(configuration.Profiles)

@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -145,13 +146,22 @@ func TestPlansAreFeasibleImproveTheirGoalAndEnd(t *testing.T) {
 			g.Expect(view.Plan(s.Ctx, in)).Error().NotTo(HaveOccurred())
 			g.Expect(snapshotOf(s)).To(Equal(before))
 
-			// Converge returns only after a pass without a plan.
-			result, err := view.Converge(s.Ctx, in)
-			g.Expect(err).NotTo(HaveOccurred())
-			g.Expect(len(describe(result.Plans))).To(BeNumerically("<=", 2*len(c.pods)))
-			for _, plan := range result.Plans {
-				p.apply(g, plan, limit)
-				goals[plan.Goal]++
+			for moves := 0; ; {
+				result, err := view.Plan(s.Ctx, in)
+				g.Expect(err).NotTo(HaveOccurred())
+				if len(result.Plans) == 0 {
+					break
+				}
+				for _, plan := range result.Plans {
+					p.apply(g, plan, limit)
+					goals[plan.Goal]++
+					for _, move := range plan.Moves {
+						moved := *move.Pod
+						moved.Spec.NodeName, moves = move.To(), moves+1
+						g.Expect(errors.Join(s.Cache.RemovePod(logr.Discard(), move.Pod), s.Cache.AddPod(logr.Discard(), &moved))).To(Succeed())
+					}
+				}
+				g.Expect(moves).To(BeNumerically("<=", 2*len(c.pods)), "the plans end")
 			}
 		})
 	}
