@@ -10,6 +10,7 @@ import (
 	"github.com/operator-framework/api/pkg/manifests"
 	"github.com/operator-framework/api/pkg/validation"
 
+	"plimsoll.dev/plimsoll/hack/internal/render"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
 )
 
@@ -36,7 +37,7 @@ func TestReleaseReachesEveryFile(t *testing.T) {
 	g, out := NewWithT(t), t.TempDir()
 	t.Chdir("../..")
 	image := "registry.example:5000/plimsoll@sha256:" + strings.Repeat("a", 64)
-	g.Expect(generate(release{version: "v1.2.3", image: image, pullSecrets: []string{"registry", "mirror"}, arches: []string{"s390x"}}, out)).To(Succeed())
+	g.Expect(generate(release{version: "v1.2.3", Variables: render.Variables{Image: image, PullSecrets: []string{"registry", "mirror"}}, arches: []string{"s390x"}}, out)).To(Succeed())
 
 	bundle, err := manifests.GetBundleFromDir(filepath.Join(out, "bundle"))
 	g.Expect(err).NotTo(HaveOccurred())
@@ -69,13 +70,13 @@ func TestBadReleaseWritesNothing(t *testing.T) {
 		`VERSION="next"`:      {version: "next"},
 		`VERSION="1.0.0-RC1"`: {version: "1.0.0-RC1"},
 		`VERSION="1.0.0+1"`:   {version: "1.0.0+1"},
-		`IMG="a b"`:           {image: "a b"},
+		`IMG="a b"`:           {Variables: render.Variables{Image: "a b"}},
 		`BUNDLE_IMG="a:b:"`:   {bundleImage: "a:b:"},
 
-		`PULL_SECRETS: "Big"`:                                                 {pullSecrets: []string{"registry", "Big"}},
+		`PULL_SECRETS: "Big"`:                                                 {Variables: render.Variables{PullSecrets: []string{"registry", "Big"}}},
 		`ARCHES: "linux/amd64" is not an architecture`:                        {arches: []string{"linux/amd64"}},
-		`NAMESPACE="scheduling": OLM installs a bundle in its Subscription's`: {namespace: "scheduling"},
-		`COMPONENTS="routing": a bundle cannot hold components`:               {components: []string{"routing"}},
+		`NAMESPACE="scheduling": OLM installs a bundle in its Subscription's`: {Variables: render.Variables{Namespace: "scheduling"}},
+		`COMPONENTS="routing": a bundle cannot hold components`:               {Variables: render.Variables{Components: []string{"routing"}}},
 	} {
 		g, out := NewWithT(t), t.TempDir()
 		g.Expect(generate(r, out)).To(MatchError(HavePrefix(want)))

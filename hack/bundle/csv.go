@@ -34,11 +34,11 @@ func describe(r release) (*olm.ClusterServiceVersion, error) {
 		return nil, fmt.Errorf("VERSION=%q: no object can be named %s; use a short version without capitals or a plus sign", r.version, csv.Name)
 	}
 	csv.Annotations[olm.SkipRangeAnnotationKey] = "<" + csv.Spec.Version.String()
-	csv.Annotations["containerImage"] = r.image
+	csv.Annotations["containerImage"] = r.Image
 	for _, arch := range r.arches {
 		csv.Labels["operatorframework.io/arch."+arch] = "supported"
 	}
-	csv.Spec.RelatedImages = []olm.RelatedImage{{Name: "scheduler", Image: r.image}}
+	csv.Spec.RelatedImages = []olm.RelatedImage{{Name: "scheduler", Image: r.Image}}
 
 	icon, err := os.ReadFile("config/olm/icon.svg")
 	if err != nil {

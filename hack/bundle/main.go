@@ -31,12 +31,9 @@ func main() {
 	log.SetFlags(0)
 	var r release
 	flag.StringVar(&r.version, "version", "", "the bundle's version; config/olm/csv.yaml has the default")
-	flag.StringVar(&r.image, "image", "", "Plimsoll's image")
+	r.AddFlags()
 	flag.StringVar(&r.bundleImage, "bundle-image", "", "where the catalog looks for the bundle; the default is beside Plimsoll's image")
-	flag.Func("pull-secrets", "Secrets to pull Plimsoll's image with", render.Words(&r.pullSecrets))
 	flag.Func("arches", "the image's architectures; the default is amd64 and arm64", render.Words(&r.arches))
-	flag.StringVar(&r.namespace, "namespace", "", "refused, as the Subscription decides")
-	flag.Func("components", "refused, as a bundle cannot hold them", render.Words(&r.components))
 	out := flag.String("out", ".", "the folder that receives bundle/ and catalog/")
 	flag.Parse()
 	if err := generate(r, *out); err != nil {
@@ -46,7 +43,7 @@ func main() {
 
 // generate writes bundle/ and catalog/ in a folder.
 func generate(r release, out string) error {
-	r.image = cmp.Or(r.image, render.Image)
+	r.Image = cmp.Or(r.Image, render.Image)
 	if len(r.arches) == 0 {
 		r.arches = []string{"amd64", "arm64"}
 	}
@@ -61,7 +58,7 @@ func generate(r release, out string) error {
 	if err != nil {
 		return err
 	}
-	image, err := reference.ParseNormalizedNamed(r.image)
+	image, err := reference.ParseNormalizedNamed(r.Image)
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"text/template"
 
 	olm "github.com/operator-framework/api/pkg/operators/v1alpha1"
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/yaml"
@@ -21,7 +20,7 @@ var installText string
 
 // manifestsOf moves into csv the objects that OLM makes from one. It returns the rest, and then csv.
 func manifestsOf(csv *olm.ClusterServiceVersion, r release) ([]*unstructured.Unstructured, error) {
-	objects, err := render.Build("olm", map[string]string{render.Image: r.image})
+	objects, err := render.Build("olm", r.Variables)
 	if err != nil {
 		return nil, err
 	}
@@ -41,12 +40,6 @@ func manifestsOf(csv *olm.ClusterServiceVersion, r release) ([]*unstructured.Uns
 	if err := yaml.UnmarshalStrict(install.Bytes(), &csv.Spec); err != nil {
 		return nil, err
 	}
-	// Not on the service accounts, which OLM rewrites at each upgrade. The operator passes these on to schedulers.
-	pod := &csv.Spec.InstallStrategy.StrategySpec.DeploymentSpecs[0].Spec.Template.Spec
-	for _, name := range r.pullSecrets {
-		pod.ImagePullSecrets = append(pod.ImagePullSecrets, corev1.LocalObjectReference{Name: name})
-	}
-
 	for _, object := range objects {
 		if !slices.Contains([]string{"CustomResourceDefinition", "ClusterRole", "PriorityClass", "Service"}, object.GetKind()) {
 			return nil, fmt.Errorf("config/olm has %s %s; teach hack/bundle where that goes", object.GetKind(), object.GetName())

@@ -32,12 +32,12 @@ func main() {
 
 // writeTemplate converts a kustomization. If it is optional, toggle is the value that enables it.
 func writeTemplate(dir, toggle string) error {
-	objects, err := render.Build(dir, nil)
+	objects, err := render.Build(dir, render.Variables{})
 	if err != nil {
 		return err
 	}
 	// These are needed only while the operator issues the certificates.
-	selfSigned, err := render.Build("webhook/self-signed", nil)
+	selfSigned, err := render.Build("webhook/self-signed", render.Variables{})
 	if err != nil {
 		return err
 	}

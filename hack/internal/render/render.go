@@ -3,16 +3,20 @@
 package render
 
 import (
-	"bytes"
+	"cmp"
 	"encoding/json"
+	"errors"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"sigs.k8s.io/kustomize/kyaml/resid"
 )
 
 // What config/ says until it is overridden.
@@ -21,24 +25,17 @@ const (
 	Image     = "plimsoll:latest"
 )
 
-// Components are the folders in config/components.
-func Components() ([]string, error) {
-	found, err := filepath.Glob("config/components/*/kustomization.yaml")
-	for i, file := range found {
-		found[i] = filepath.Base(filepath.Dir(file))
+// Build returns the objects of the kustomization in config/dir, in the order in which to apply them.
+func Build(dir string, v Variables) ([]*unstructured.Unstructured, error) {
+	if err := v.check(); err != nil {
+		return nil, err
 	}
-	return found, err
-}
-
-// Build returns the objects of the kustomization in config/dir with some of Components, in the order in which
-// to apply them. Every string that is a key of overrides, such as Namespace, is replaced by its value.
-func Build(dir string, overrides map[string]string, components ...string) ([]*unstructured.Unstructured, error) {
 	overlay, err := os.MkdirTemp("", "overlay")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(overlay)
-	if err := writeOverlay(overlay, dir, components); err != nil {
+	if err := writeOverlay(overlay, dir, v); err != nil {
 		return nil, err
 	}
 	options := krusty.MakeDefaultOptions()
@@ -47,17 +44,14 @@ func Build(dir string, overrides map[string]string, components ...string) ([]*un
 	if err != nil {
 		return nil, err
 	}
+	// Only a whole string is replaced.
+	overrides := strings.NewReplacer(strconv.Quote(Image), strconv.Quote(cmp.Or(v.Image, Image)),
+		strconv.Quote(Namespace), strconv.Quote(cmp.Or(v.Namespace, Namespace)))
 	var objects []*unstructured.Unstructured
 	for _, resource := range resources.Resources() {
 		encoded, err := resource.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		for old, replacement := range overrides {
-			encoded = bytes.ReplaceAll(encoded, quote(old), quote(replacement))
-		}
 		object := &unstructured.Unstructured{}
-		if err := object.UnmarshalJSON(encoded); err != nil {
+		if err := cmp.Or(err, object.UnmarshalJSON([]byte(overrides.Replace(string(encoded))))); err != nil {
 			return nil, err
 		}
 		if object.GetKind() == "FlowSchema" {
@@ -68,27 +62,23 @@ func Build(dir string, overrides map[string]string, components ...string) ([]*un
 	return objects, nil
 }
 
-func writeOverlay(overlay, dir string, components []string) error {
-	if err := os.CopyFS(filepath.Join(overlay, "config"), os.DirFS("config")); err != nil {
-		return err
-	}
-	kustomization := types.Kustomization{}
+func writeOverlay(overlay, dir string, v Variables) error {
+	kustomization := types.Kustomization{Resources: []string{"config/" + dir}}
 	if strings.HasPrefix(dir, "components/") {
-		kustomization.Components = []string{"config/" + dir}
-	} else {
-		kustomization.Resources = []string{"config/" + dir}
+		kustomization = types.Kustomization{Components: kustomization.Resources}
 	}
-	for _, component := range components {
+	for _, component := range slices.Compact(slices.Sorted(slices.Values(v.Components))) {
 		kustomization.Components = append(kustomization.Components, "config/components/"+component)
 	}
-	encoded, err := json.Marshal(kustomization)
-	if err != nil {
-		return err
+	// Not on the service accounts, which OLM rewrites at each upgrade. The operator passes these on to schedulers.
+	if len(v.PullSecrets) > 0 {
+		kustomization.Patches = []types.Patch{{
+			Target: &types.Selector{ResId: resid.NewResIdKindOnly("Deployment", "")},
+			Patch:  `[{"op": "add", "path": "/spec/template/spec/imagePullSecrets", "value": [{"name": "` + strings.Join(v.PullSecrets, `"}, {"name": "`) + `"}]}]`,
+		}}
 	}
-	return os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), encoded, 0o600)
-}
-
-func quote(text string) []byte {
-	quoted, _ := json.Marshal(text) // Any string can be encoded.
-	return quoted
+	encoded, err := json.Marshal(kustomization)
+	return errors.Join(err,
+		os.CopyFS(filepath.Join(overlay, "config"), os.DirFS("config")),
+		os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), encoded, 0o600))
 }
