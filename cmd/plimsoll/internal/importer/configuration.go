@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
@@ -113,10 +112,12 @@ func (c *configuration) noteProcessSettings() {
 // tuning leaves out what the original left out, so that a profile's own defaults apply.
 func (c *configuration) tuning() v1alpha1.Tuning {
 	tuning := v1alpha1.Tuning{Parallelism: c.Parallelism, PodInitialBackoffSeconds: c.PodInitialBackoffSeconds, PodMaxBackoffSeconds: c.PodMaxBackoffSeconds}
-	var raised []string
+	if c.ClientConnection.QPS == 0 || c.ClientConnection.Burst == 0 {
+		c.note("clientConnection", "Plimsoll's default rate limits are higher: an unset qps is %d, not 50, and an unset burst is %d, not 100; "+
+			"set spec.tuning to keep the old limits", profile.DefaultQPS, profile.DefaultBurst)
+	}
 	switch qps := float64(c.ClientConnection.QPS); {
 	case qps == 0:
-		raised = append(raised, fmt.Sprint("qps rises from 50 to ", profile.DefaultQPS))
 	case qps < 0 || qps > math.MaxInt32:
 		tuning.QPS = ptr.To[int32](math.MaxInt32)
 		c.note("clientConnection.qps", "a profile always has a rate limit, so qps is set to the highest value allowed")
@@ -126,13 +127,8 @@ func (c *configuration) tuning() v1alpha1.Tuning {
 			c.note("clientConnection.qps", "rounded up to %d", *tuning.QPS)
 		}
 	}
-	if c.ClientConnection.Burst == 0 {
-		raised = append(raised, fmt.Sprint("burst rises from 100 to ", profile.DefaultBurst))
-	} else {
+	if c.ClientConnection.Burst != 0 {
 		tuning.Burst = &c.ClientConnection.Burst
-	}
-	if len(raised) > 0 {
-		c.note("clientConnection", "Plimsoll's default rate limits are higher: %s; set spec.tuning to keep the old limits", strings.Join(raised, " and "))
 	}
 	return tuning
 }

@@ -14,6 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/admission"
+	"plimsoll.dev/plimsoll/internal/strictjson"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -113,22 +114,18 @@ func (c *conversion) failAll(errs field.ErrorList) {
 	}
 }
 
-var (
-	pluginPath = regexp.MustCompile(`^spec\.plugins\.(\w+)\.(enabled|disabled)\[(\d+)\](.*)$`)
-	configPath = regexp.MustCompile(`^spec\.pluginConfig\[(\d+)\](.*)$`)
-)
+// entryPath matches a field of an entry in pluginConfig or in a list of plugins.
+var entryPath = regexp.MustCompile(`^spec\.(pluginConfig|plugins\.(\w+)\.(enabled|disabled))\[(\d+)\](.*)$`)
 
 // origin returns the field of the original that a field of the spec comes from.
-// The conversion adds and removes entries, so they are matched by name.
 func (c *conversion) origin(path string) string {
-	if parts := pluginPath.FindStringSubmatch(path); parts != nil {
-		point, list := parts[1], parts[2]
-		i, _ := strconv.Atoi(parts[3])
-		return c.pluginOrigin(point, list, pluginList(&c.spec.Plugins, point, list), i, parts[4])
-	}
-	if parts := configPath.FindStringSubmatch(path); parts != nil {
-		if i, _ := strconv.Atoi(parts[1]); i < len(c.spec.PluginConfig) {
-			return c.configOrigin(c.spec.PluginConfig[i].Name, parts[2])
+	if parts := entryPath.FindStringSubmatch(path); parts != nil {
+		list, rest := parts[1], parts[5]
+		i, _ := strconv.Atoi(parts[4])
+		if plugins := pluginList(&c.spec.Plugins, parts[2], parts[3]); i < len(plugins) {
+			return c.entryOrigin(list, plugins[i].Name, i, rest)
+		} else if list == "pluginConfig" && i < len(c.spec.PluginConfig) {
+			return c.configOrigin(c.spec.PluginConfig[i].Name, rest)
 		}
 	}
 	if rest, found := strings.CutPrefix(path, "spec.topologySpread"); found {
@@ -148,26 +145,26 @@ func (c *conversion) origin(path string) string {
 	}
 }
 
-// pluginOrigin finds entry i of one of the spec's lists in the original, and appends rest to its path.
-func (c *conversion) pluginOrigin(point, list string, entries []v1alpha1.Plugin, i int, rest string) string {
-	if c.format == formatV1alpha1 && point == "preScore" {
-		point = "postFilter"
+// entryOrigin finds a plugin's entry in one of the original's lists, such as "plugins.score.enabled", and appends rest to its path.
+// The conversion adds and removes entries, so the one at index i counts only if it has the same name.
+func (c *conversion) entryOrigin(list, name string, i int, rest string) string {
+	if c.format == formatV1alpha1 {
+		list = strings.Replace(list, "preScore", "postFilter", 1)
 	}
-	original := pluginList(&c.source.Plugins.Plugins, point, list)
-	if i < len(entries) && (i >= len(original) || original[i].Name != entries[i].Name) {
-		i = indexOf(original, entries[i].Name)
+	isNamed := func(entry *strictjson.Value) bool { return entry.Get("name").Text() == name }
+	if original := c.object.Value.Find(c.at(list)).Items; i >= len(original) || !isNamed(original[i]) {
+		i = slices.IndexFunc(original, isNamed)
 	}
 	if i < 0 {
-		return c.at("plugins." + point)
+		return c.at(list)
 	}
-	return c.at(fmt.Sprintf("plugins.%s.%s[%d]%s", point, list, i, rest))
+	return fmt.Sprintf("%s[%d]%s", c.at(list), i, rest)
 }
 
-// configOrigin appends rest to the path of a plugin's pluginConfig entry in the original.
-func (c *conversion) configOrigin(plugin, rest string) string {
-	i := slices.IndexFunc(c.source.PluginConfig, func(entry v1alpha1.PluginConfig) bool { return entry.Name == plugin })
-	if i < 0 {
-		return c.at("pluginConfig")
-	}
-	return c.at(fmt.Sprintf("pluginConfig[%d]%s", i, rest))
+func (c *conversion) configOrigin(name, rest string) string {
+	return c.entryOrigin("pluginConfig", name, 0, rest)
+}
+
+func (c *conversion) pluginOrigin(point, list, name string) string {
+	return c.entryOrigin("plugins."+point+"."+list, name, 0, ".name")
 }

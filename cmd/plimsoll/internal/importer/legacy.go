@@ -113,7 +113,7 @@ func (c *conversion) convertSelectorSpread() {
 	for point, set := range profile.PluginSets(plugins) {
 		i := slices.IndexFunc(set.Enabled, func(p v1alpha1.Plugin) bool { return slices.Contains(selectorSpreaders, p.Name) })
 		if i >= 0 && has(set.Disabled, names.PodTopologySpread, everyPlugin) && !has(set.Enabled, names.PodTopologySpread) {
-			c.note(c.pluginOrigin(point, "enabled", set.Enabled, i, ".name"), "replaced by %s, whose built-in default constraints spread pods now", names.PodTopologySpread)
+			c.note(c.pluginOrigin(point, "enabled", set.Enabled[i].Name), "replaced by %s, whose built-in default constraints spread pods now", names.PodTopologySpread)
 			set.Enabled[i].Name = names.PodTopologySpread
 		}
 	}
@@ -122,17 +122,13 @@ func (c *conversion) convertSelectorSpread() {
 // noteLostSpreading covers the versions in which turning PodTopologySpread off left the old plugin to spread pods.
 func (c *conversion) noteLostSpreading() {
 	scoring := &c.spec.Plugins.Score
-	i := indexOf(scoring.Disabled, names.PodTopologySpread)
-	if c.format > formatV1beta1 || i < 0 || has(scoring.Enabled, names.PodTopologySpread) ||
+	if c.format > formatV1beta1 || !has(scoring.Disabled, names.PodTopologySpread) || has(scoring.Enabled, names.PodTopologySpread) ||
 		has(scoring.Disabled, selectorSpreaders...) || has(scoring.Disabled, everyPlugin) {
 		return
 	}
-	former := "DefaultPodTopologySpread did that in this version"
-	if c.format == formatV1beta1 {
-		former = "SelectorSpread did that up to Kubernetes 1.19"
-	}
-	c.note(c.pluginOrigin("score", "disabled", scoring.Disabled, i, ".name"), "this now turns off the default spreading of replicas too; %s, and has been removed; "+
-		"to keep spreading replicas, remove this entry from the profile; pods' own ScheduleAnyway constraints then apply as well", former)
+	c.note(c.pluginOrigin("score", "disabled", names.PodTopologySpread), "this now turns off the default spreading of replicas too; "+
+		"another plugin did that up to Kubernetes 1.19, and has been removed; "+
+		"to keep spreading replicas, remove this entry from the profile; pods' own ScheduleAnyway constraints then apply as well")
 }
 
 // noteNewDefaults names the default weights that have risen since the original's

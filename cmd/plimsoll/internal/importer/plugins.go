@@ -23,10 +23,6 @@ func pluginList(all *v1alpha1.Plugins, point, list string) []v1alpha1.Plugin {
 	return set.Disabled
 }
 
-func indexOf(list []v1alpha1.Plugin, name string) int {
-	return slices.IndexFunc(list, func(p v1alpha1.Plugin) bool { return p.Name == name })
-}
-
 func has(list []v1alpha1.Plugin, names ...string) bool {
 	return slices.ContainsFunc(list, func(p v1alpha1.Plugin) bool { return slices.Contains(names, p.Name) })
 }
@@ -44,9 +40,9 @@ func (c *conversion) enables(names ...string) bool {
 func (c *conversion) dropDisabled(why func(point, name string) string) {
 	for point, set := range profile.PluginSets(&c.spec.Plugins) {
 		var kept []v1alpha1.Plugin
-		for i, entry := range set.Disabled {
+		for _, entry := range set.Disabled {
 			if reason := why(point, entry.Name); reason != "" {
-				c.note(c.pluginOrigin(point, "disabled", set.Disabled, i, ".name"), "dropped; %s", reason)
+				c.note(c.pluginOrigin(point, "disabled", entry.Name), "dropped; %s", reason)
 			} else {
 				kept = append(kept, entry)
 			}
@@ -70,18 +66,15 @@ func (c *conversion) dropConfigs(why func(entry v1alpha1.PluginConfig) string) {
 
 // dropZeroWeights handles what kube-scheduler --write-config-to prints for "no weight".
 func (c *conversion) dropZeroWeights() {
-	dropped := false
 	for _, set := range profile.PluginSets(&c.spec.Plugins) {
 		for _, list := range [][]v1alpha1.Plugin{set.Enabled, set.Disabled} {
 			for i := range list {
 				if list[i].Weight != nil && *list[i].Weight == 0 {
-					list[i].Weight, dropped = nil, true
+					list[i].Weight = nil
+					c.note(c.at("plugins"), "weights of 0 are dropped; the scheduler treats 0 as unset, which gives a score plugin a weight of 1")
 				}
 			}
 		}
-	}
-	if dropped {
-		c.note(c.at("plugins"), "weights of 0 are dropped; the scheduler treats 0 as unset, which gives a score plugin a weight of 1")
 	}
 }
 
@@ -100,7 +93,7 @@ func (c *conversion) checkPluginNames() {
 	}
 	reported := map[string]bool{}
 	for point, set := range profile.PluginSets(&c.spec.Plugins) {
-		for i, entry := range set.Enabled {
+		for _, entry := range set.Enabled {
 			if catalog.Has(entry.Name) || reported[entry.Name] {
 				continue
 			}
@@ -109,7 +102,7 @@ func (c *conversion) checkPluginNames() {
 			if plugin, ok := profile.LookupThirdParty(entry.Name); ok {
 				whose, hint = " (from "+plugin.Project+")", "; "+plugin.Instead
 			}
-			c.fail(c.pluginOrigin(point, "enabled", set.Enabled, i, ".name"),
+			c.fail(c.pluginOrigin(point, "enabled", entry.Name),
 				"Plimsoll has no plugin %q%s, and pods would be placed differently without it; keep the old scheduler, "+
 					"or remove the plugin and enable any default plugin that it replaced%s", entry.Name, whose, hint)
 		}
