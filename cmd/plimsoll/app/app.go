@@ -107,19 +107,11 @@ func execute(root *cobra.Command, argv []string) int {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
 	root.SetArgs(args)
-	addCompletion(root)
-	addHelp(root)
+	addBuiltInCommands(root)
 
 	// Whatever fails before a command starts, cobra has found in the command line.
 	started := false
-	for _, cmd := range root.Commands() {
-		if run := cmd.RunE; run != nil {
-			cmd.RunE = func(cmd *cobra.Command, args []string) error {
-				started = true
-				return run(cmd, args)
-			}
-		}
-	}
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
 
 	cmd, err := root.ExecuteC()
 	diagnostics := printer.New(root.ErrOrStderr())
@@ -141,16 +133,12 @@ func execute(root *cobra.Command, argv []string) int {
 	return exitUsage
 }
 
-// addCompletion adds cobra's own command, which would take an unknown shell as a request for help.
-func addCompletion(root *cobra.Command) {
+// addBuiltInCommands adds cobra's own commands, which would succeed on an unknown shell or topic.
+func addBuiltInCommands(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.RunE = func(*cobra.Command, []string) error { return usagef("name a shell: bash, fish, powershell or zsh") }
 	}
-}
-
-// addHelp adds cobra's own command, which would succeed on an unknown topic.
-func addHelp(root *cobra.Command) {
 	root.InitDefaultHelpCmd()
 	if help, _, err := root.Find([]string{"help"}); err == nil {
 		help.Args = func(_ *cobra.Command, topic []string) error {

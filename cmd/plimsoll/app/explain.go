@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/dynamic"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/explain"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
@@ -53,20 +54,15 @@ func (o *explainOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	p := printer.New(cmd.OutOrStdout())
 	for i, e := range explanations {
-		if o.output.json {
-			if err := printer.WriteJSON(cmd.OutOrStdout(), e); err != nil {
-				return err
-			}
-			continue
+		if i > 0 && !o.output.json {
+			printer.New(cmd.OutOrStdout()).Printf("\n")
 		}
-		if i > 0 {
-			p.Printf("\n")
+		if err := o.output.write(cmd, e); err != nil {
+			return err
 		}
-		e.Print(p)
 	}
-	return p.Err()
+	return nil
 }
 
 func (o *explainOptions) gather(cmd *cobra.Command, args []string) ([]*explain.Explanation, error) {
@@ -86,7 +82,7 @@ func (o *explainOptions) gather(cmd *cobra.Command, args []string) ([]*explain.E
 		if err != nil {
 			return nil, err
 		}
-		e, err := cluster.Explain(cmd.Context(), args[0], emulate, printer.New(cmd.ErrOrStderr()))
+		e, err := explain.FromCluster(cmd.Context(), cluster, args[0], emulate, printer.New(cmd.ErrOrStderr()))
 		return []*explain.Explanation{e}, err
 	}
 	in, err := o.files.loadValid(cmd, profile.Options{})
@@ -106,12 +102,12 @@ func looksLikeFile(name string) bool {
 	return name == "-" || strings.ContainsAny(name, `/\`) || slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
 
-func (o *explainOptions) connect() (*explain.Client, error) {
+func (o *explainOptions) connect() (dynamic.Interface, error) {
 	config, err := o.cluster.restConfig()
 	if err != nil {
 		return nil, err
 	}
-	return explain.NewClient(config)
+	return dynamic.NewForConfig(config)
 }
 
 func (o *explainOptions) completeName(cmd *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
@@ -121,5 +117,5 @@ func (o *explainOptions) completeName(cmd *cobra.Command, args []string, _ strin
 	}
 	ctx, cancel := context.WithTimeout(cmd.Context(), 3*time.Second)
 	defer cancel()
-	return cluster.ProfileNames(ctx), cobra.ShellCompDirectiveNoFileComp
+	return explain.ProfileNames(ctx, cluster), cobra.ShellCompDirectiveNoFileComp
 }

@@ -75,10 +75,7 @@ func (f *inputFlags) load(cmd *cobra.Command, opts profile.Options) (*files.Inpu
 		return nil, err
 	}
 	opts.Registry = f.registry
-	if f.hasWorkloads {
-		return files.ReviewWithWorkloads(cmd.Context(), objects, opts), nil
-	}
-	return files.Review(cmd.Context(), objects, opts), nil
+	return files.Review(cmd.Context(), objects, opts, f.hasWorkloads), nil
 }
 
 // loadValid is load for commands that need every profile to be valid. It prints the errors, if there are any.
@@ -145,6 +142,16 @@ func (f *outputFlag) String() string {
 }
 
 func (*outputFlag) Type() string { return "format" }
+
+// write prints a command's result in the chosen format.
+func (f *outputFlag) write(cmd *cobra.Command, result interface{ Print(*printer.Printer) }) error {
+	if f.json {
+		return printer.WriteJSON(cmd.OutOrStdout(), result)
+	}
+	p := printer.New(cmd.OutOrStdout())
+	result.Print(p)
+	return p.Err()
+}
 
 // clusterFlags choose a cluster as kubectl's do.
 type clusterFlags struct {

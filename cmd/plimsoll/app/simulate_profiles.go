@@ -36,7 +36,7 @@ func (o *simulateOptions) loadBaseline(cmd *cobra.Command, name string) (*profil
 	if o.baseline == "" {
 		return nil, nil
 	}
-	in := files.Review(cmd.Context(), manifest.Read([]string{o.baseline}, cmd.InOrStdin()), profile.Options{Registry: o.files.registry})
+	in := files.Review(cmd.Context(), manifest.Read([]string{o.baseline}, cmd.InOrStdin()), profile.Options{Registry: o.files.registry}, false)
 	if errs := printer.WithSeverity(in.Findings, printer.SeverityError); len(errs) > 0 {
 		printer.New(cmd.ErrOrStderr()).Findings(errs...)
 		return nil, fmt.Errorf("--baseline: %s is not a valid profile to compare with", o.baseline)

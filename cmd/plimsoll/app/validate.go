@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/validate"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
@@ -51,7 +50,13 @@ Objects of other kinds are skipped, but finding no profile at all is an error.`,
 }
 
 func (o *validateOptions) run(cmd *cobra.Command, _ []string) error {
-	if err := o.checkUsage(); err != nil {
+	switch {
+	case slices.Contains(o.files.files, "-") && slices.Contains(o.snapshots, "-"):
+		return usagef("only one of -f and --snapshot can read standard input")
+	case slices.Contains(o.snapshots, ""):
+		return usagef("--snapshot needs the name of a file")
+	}
+	if err := o.ignore.check(); err != nil {
 		return err
 	}
 	in, err := o.files.load(cmd, profile.Options{})
@@ -61,25 +66,9 @@ func (o *validateOptions) run(cmd *cobra.Command, _ []string) error {
 	if len(o.snapshots) > 0 {
 		in.Findings = append(in.Findings, validate.NodeWarnings(in.Profiles, o.snapshots, cmd.InOrStdin())...)
 	}
-	problems, ignored := o.ignore.split(in.Findings)
-	result := validate.NewResult(in.Profiles, problems, ignored, o.strict)
-	if o.output.json {
-		err = printer.WriteJSON(cmd.OutOrStdout(), result)
-	} else {
-		err = result.Print(printer.New(cmd.OutOrStdout()))
+	result := validate.NewResult(in, o.ignore.has, o.strict)
+	if err := o.output.write(cmd, result); err != nil || result.Valid {
+		return err
 	}
-	if err == nil && !result.Valid {
-		return errReported
-	}
-	return err
-}
-
-func (o *validateOptions) checkUsage() error {
-	switch {
-	case slices.Contains(o.files.files, "-") && slices.Contains(o.snapshots, "-"):
-		return usagef("only one of -f and --snapshot can read standard input")
-	case slices.Contains(o.snapshots, ""):
-		return usagef("--snapshot needs the name of a file")
-	}
-	return o.ignore.check()
+	return errReported
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/internal/suggest"
 )
 
@@ -30,16 +29,4 @@ func (f *ignoreFlag) check() error {
 
 func (f *ignoreFlag) has(reason string) bool {
 	return slices.Contains(f.reasons, reason)
-}
-
-func (f *ignoreFlag) split(findings []printer.Finding) (kept, ignored []printer.Finding) {
-	kept = []printer.Finding{}
-	for _, finding := range findings {
-		if finding.Severity == printer.SeverityWarning && f.has(finding.Reason) {
-			ignored = append(ignored, finding)
-		} else {
-			kept = append(kept, finding)
-		}
-	}
-	return kept, ignored
 }

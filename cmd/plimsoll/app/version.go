@@ -23,6 +23,11 @@ type buildVersions struct {
 	Platform          string `json:"platform"`
 }
 
+func (v buildVersions) Print(p *printer.Printer) {
+	p.Printf("plimsoll %s (%s, %s)\n", v.Version, v.GoVersion, v.Platform)
+	p.Printf("kube-scheduler %s, for Kubernetes %s to %s\n", v.KubeVersion, v.OldestKubeVersion, v.KubeVersion)
+}
+
 func newVersionCommand() *cobra.Command {
 	var output outputFlag
 	cmd := &cobra.Command{
@@ -32,20 +37,13 @@ func newVersionCommand() *cobra.Command {
   plimsoll version -o json | jq -r .kubeVersion`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			v := buildVersions{
+			return output.write(cmd, buildVersions{
 				Version:           ownVersion(),
 				KubeVersion:       kubeversion.Embedded().String(),
 				OldestKubeVersion: kubeversion.Oldest().String(),
 				GoVersion:         runtime.Version(),
 				Platform:          runtime.GOOS + "/" + runtime.GOARCH,
-			}
-			if output.json {
-				return printer.WriteJSON(cmd.OutOrStdout(), v)
-			}
-			p := printer.New(cmd.OutOrStdout())
-			p.Printf("plimsoll %s (%s, %s)\n", v.Version, v.GoVersion, v.Platform)
-			p.Printf("kube-scheduler %s, for Kubernetes %s to %s\n", v.KubeVersion, v.OldestKubeVersion, v.KubeVersion)
-			return p.Err()
+			})
 		},
 	}
 	output.addTo(cmd)

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	k8svalidation "k8s.io/apimachinery/pkg/util/validation"
 
-	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/why"
 )
 
@@ -63,12 +62,7 @@ func (o *whyOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	if o.output.json {
-		return printer.WriteJSON(cmd.OutOrStdout(), answer)
-	}
-	p := printer.New(cmd.OutOrStdout())
-	answer.Print(p)
-	return p.Err()
+	return o.output.write(cmd, answer)
 }
 
 func (o *whyOptions) connect() (_ *why.Client, namespace string, err error) {

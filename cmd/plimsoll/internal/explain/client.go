@@ -10,31 +10,18 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/rest"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 )
 
-// Client reads the profiles in a cluster.
-type Client struct {
-	profiles dynamic.ResourceInterface
-}
+var profiles = v1alpha1.GroupVersion.WithResource("schedulerprofiles")
 
-// NewClient does not contact the API server.
-func NewClient(config *rest.Config) (*Client, error) {
-	client, err := dynamic.NewForConfig(config)
-	if err != nil {
-		return nil, err
-	}
-	return &Client{profiles: client.Resource(v1alpha1.GroupVersion.WithResource("schedulerprofiles"))}, nil
-}
-
-// Explain reports a profile's status, which is what runs, rather than what its spec would run.
+// FromCluster reports a profile's status, which is what runs, rather than what its spec would run.
 // It calls emulate to make the process behave as the Kubernetes version in that status, and then sets the status's feature gates.
-func (c *Client) Explain(ctx context.Context, name string, emulate func(kubeVersion string) error, diagnostics *printer.Printer) (*Explanation, error) {
-	p, err := c.get(ctx, name)
+func FromCluster(ctx context.Context, client dynamic.Interface, name string, emulate func(kubeVersion string) error, diagnostics *printer.Printer) (*Explanation, error) {
+	p, err := get(ctx, client, name)
 	if err != nil {
 		return nil, err
 	}
@@ -55,11 +42,14 @@ func (c *Client) Explain(ctx context.Context, name string, emulate func(kubeVers
 	if status.ObservedGeneration != p.Generation {
 		diagnostics.Findings(printer.Finding{Severity: printer.SeverityNote, Message: "the operator has not seen the latest edit yet; this is the status before it"})
 	}
-	return FromStatus(p)
+	return withChanges(&Explanation{
+		Name: p.Name, KubeVersion: status.KubeVersion, FeatureGates: status.FeatureGates, Revision: status.Revision, EffectivePlugins: status.EffectivePlugins,
+		Defaults: status.Defaults, Warnings: status.Warnings, Nodes: status.Nodes, Conditions: status.Conditions, Spec: status.LastValidSpec,
+	})
 }
 
-func (c *Client) get(ctx context.Context, name string) (*v1alpha1.SchedulerProfile, error) {
-	object, err := c.profiles.Get(ctx, name, metav1.GetOptions{})
+func get(ctx context.Context, client dynamic.Interface, name string) (*v1alpha1.SchedulerProfile, error) {
+	object, err := client.Resource(profiles).Get(ctx, name, metav1.GetOptions{})
 	switch {
 	case apierrors.IsNotFound(err) && apierrors.IsUnexpectedServerError(err):
 		return nil, errors.New("this cluster has no SchedulerProfiles; install Plimsoll in it, or choose another with --context")
@@ -73,9 +63,8 @@ func (c *Client) get(ctx context.Context, name string) (*v1alpha1.SchedulerProfi
 }
 
 // ProfileNames returns the profiles' names for shell completion, or none if they cannot be listed.
-func (c *Client) ProfileNames(ctx context.Context) []string {
-	var names []string
-	if list, err := c.profiles.List(ctx, metav1.ListOptions{}); err == nil {
+func ProfileNames(ctx context.Context, client dynamic.Interface) (names []string) {
+	if list, err := client.Resource(profiles).List(ctx, metav1.ListOptions{}); err == nil {
 		for _, p := range list.Items {
 			names = append(names, printer.Printable(p.GetName()))
 		}

@@ -35,15 +35,6 @@ func FromResolved(p *v1alpha1.SchedulerProfile, r *profile.Resolved) (*Explanati
 	})
 }
 
-// FromStatus explains what a profile runs in a cluster. The process must have the status's Kubernetes version and feature gates.
-func FromStatus(p *v1alpha1.SchedulerProfile) (*Explanation, error) {
-	status := &p.Status
-	return withChanges(&Explanation{
-		Name: p.Name, KubeVersion: status.KubeVersion, FeatureGates: status.FeatureGates, Revision: status.Revision, EffectivePlugins: status.EffectivePlugins,
-		Defaults: status.Defaults, Warnings: status.Warnings, Nodes: status.Nodes, Conditions: status.Conditions, Spec: status.LastValidSpec,
-	})
-}
-
 func withChanges(e *Explanation) (*Explanation, error) {
 	defaults, errs := profile.Resolve("defaults", &v1alpha1.SchedulerProfileSpec{}, profile.Options{})
 	if len(errs) > 0 {

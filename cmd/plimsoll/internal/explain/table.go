@@ -27,7 +27,7 @@ func (e *Explanation) Print(p *printer.Printer) {
 		p.Printf("It scores up to %d of %s for each pod.\n", e.Nodes.MaxScored, printer.Count(int(e.Nodes.Total), "node"))
 	}
 
-	rows := [][]printer.Text{{printer.Bold.Of("POINT"), printer.Bold.Of("PLUGIN"), printer.Bold.Of("WEIGHT"), printer.Bold.Of("SHARE"), printer.Bold.Of("CHANGE")}}
+	rows := [][]printer.Text{printer.Bold.Row("POINT", "PLUGIN", "WEIGHT", "SHARE", "CHANGE")}
 	for _, point := range profile.Points(&e.EffectivePlugins) {
 		changes := slices.DeleteFunc(slices.Clone(e.Changes), func(c Change) bool { return c.Point != point.Name })
 		if own := pointRows(point, changes); len(own) > 0 {

@@ -34,29 +34,20 @@ type Profile struct {
 // Input is what -f holds.
 type Input struct {
 	Profiles []Profile
-	// Others are the objects of other kinds. Only ReviewWithWorkloads keeps them.
+	// Others are the objects of other kinds. Review may leave them out.
 	Others   []*manifest.Object
 	Findings []printer.Finding
 
 	// skipped counts the objects of other kinds, and hasConfiguration tells whether one is a KubeSchedulerConfiguration.
 	skipped          int
 	hasConfiguration bool
-	// firstLines has the line of each profile, by its file and name.
-	firstLines map[[2]string]int
+	// latest has the place of the latest profile of each name.
+	latest map[string]manifest.Position
 }
 
-// Review validates every profile among objects.
-func Review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options) *Input {
-	return review(ctx, objects, opts, false)
-}
-
-// ReviewWithWorkloads is Review that also keeps the objects of other kinds.
-func ReviewWithWorkloads(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options) *Input {
-	return review(ctx, objects, opts, true)
-}
-
-func review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options, keepOthers bool) *Input {
-	in := &Input{Findings: []printer.Finding{}, firstLines: map[[2]string]int{}}
+// Review validates every profile among objects. It keeps the objects of other kinds only if asked to, since they may be a whole cluster.
+func Review(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opts profile.Options, keepOthers bool) *Input {
+	in := &Input{Findings: []printer.Finding{}, latest: map[string]manifest.Position{}}
 	errs, counted := 0, 0
 	for o, err := range objects {
 		errs, counted = errs+len(printer.WithSeverity(in.Findings[counted:], printer.SeverityError)), len(in.Findings)
@@ -100,20 +91,23 @@ func misnamed(o *manifest.Object) error {
 
 func (in *Input) add(ctx context.Context, o *manifest.Object, opts profile.Options) {
 	p, resolved, problems := admission.Review(ctx, o, opts.Resolve)
-	at := o.Position("")
+	added := Profile{SchedulerProfile: p, Position: o.Position(""), Resolved: resolved, source: o}
+	found := printer.ProblemFindings(printer.SeverityError, problems)
+	var warnings []v1alpha1.Warning
 	// Two files may be for two clusters, but one file is applied as a whole.
-	key := [2]string{at.File, p.Name}
-	if line, repeated := in.firstLines[key]; !repeated {
-		in.firstLines[key] = at.Line
-	} else if p.Name != "" {
-		resolved, problems = nil, append(problems, o.Problem("metadata.name",
-			fmt.Sprintf("this profile would replace the one of the same name on line %d; rename or remove one", line)))
+	switch earlier, repeated := in.latest[p.Name]; {
+	case !repeated || p.Name == "":
+	case earlier.File == added.Position.File:
+		added.Resolved, found = nil, append(found, printer.ErrorFindings(o.Problem("metadata.name",
+			fmt.Sprintf("this profile would replace the one of the same name on line %d; rename or remove one", earlier.Line)))...)
+	default:
+		warnings = []v1alpha1.Warning{{Reason: warningDuplicateName, Field: "metadata.name", Message: fmt.Sprintf(
+			"the profile at %s has the same name, so in one cluster the later would replace the earlier; "+
+				"rename one, or check each cluster's files separately", earlier)}}
 	}
-	added := Profile{SchedulerProfile: p, Position: at, Resolved: resolved, source: o}
-
-	found := printer.ErrorFindings(problems.Err())
-	if resolved != nil {
-		found = append(found, added.Locate(slices.Concat(in.duplicateName(p.Name), resolved.Warnings)...)...)
+	in.latest[p.Name] = added.Position
+	if added.Resolved != nil {
+		found = added.Locate(append(warnings, resolved.Warnings...)...)
 	}
 	in.Profiles = append(in.Profiles, added)
 	slices.SortStableFunc(found, func(a, b printer.Finding) int { return cmp.Compare(a.Line, b.Line) })

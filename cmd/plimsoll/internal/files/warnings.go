@@ -1,9 +1,6 @@
 package files
 
 import (
-	"fmt"
-	"slices"
-
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 )
@@ -39,8 +36,7 @@ var warningReasons = []v1alpha1.WarningReason{
 }
 
 // WarningReasons returns the reason of every warning that a profile can have.
-func WarningReasons() []string {
-	var reasons []string
+func WarningReasons() (reasons []string) {
 	for _, reason := range warningReasons {
 		reasons = append(reasons, string(reason))
 	}
@@ -54,15 +50,4 @@ func (p Profile) Locate(warnings ...v1alpha1.Warning) []printer.Finding {
 		found[i].File, found[i].Line = p.Position.File, p.source.Position(f.Field).Line
 	}
 	return found
-}
-
-// duplicateName gives a warning and no error, because the files may be for different clusters.
-func (in *Input) duplicateName(name string) []v1alpha1.Warning {
-	i := slices.IndexFunc(in.Profiles, func(other Profile) bool { return other.Name == name })
-	if i < 0 {
-		return nil
-	}
-	return []v1alpha1.Warning{{Reason: warningDuplicateName, Field: "metadata.name", Message: fmt.Sprintf(
-		"the profile at %s has the same name, so in one cluster the later would replace the earlier; "+
-			"rename one, or check each cluster's files separately", in.Profiles[i].Position)}}
 }

@@ -44,24 +44,25 @@ func NodeWarnings(profiles []files.Profile, snapshots []string, stdin io.Reader)
 	return found
 }
 
-// NewResult counts warnings as errors if strict is true.
-func NewResult(profiles []files.Profile, problems, ignored []printer.Finding, strict bool) Result {
-	v := Result{
-		Valid:        len(problems) == 0 || !strict && len(printer.WithSeverity(problems, printer.SeverityError)) == 0,
-		KubeVersion:  kubeversion.Current().String(),
-		FeatureGates: featuregates.Current(),
-		Profiles:     []Profile{},
-		Problems:     problems,
-		Ignored:      ignored,
+// NewResult sets aside the warnings whose reason is ignored, and counts the others as errors if strict is true.
+func NewResult(in *files.Input, isIgnored func(reason string) bool, strict bool) Result {
+	v := Result{Valid: true, KubeVersion: kubeversion.Current().String(), FeatureGates: featuregates.Current(), Profiles: []Profile{}, Problems: []printer.Finding{}}
+	for _, f := range in.Findings {
+		if f.Severity == printer.SeverityWarning && isIgnored(f.Reason) {
+			v.Ignored = append(v.Ignored, f)
+		} else {
+			v.Problems = append(v.Problems, f)
+			v.Valid = v.Valid && !strict && f.Severity != printer.SeverityError
+		}
 	}
-	for _, p := range profiles {
+	for _, p := range in.Profiles {
 		v.Profiles = append(v.Profiles, Profile{Name: p.Name, File: p.Position.File, Line: p.Position.Line})
 	}
 	return v
 }
 
 // Print writes the result for people.
-func (v Result) Print(p *printer.Printer) error {
+func (v Result) Print(p *printer.Printer) {
 	p.Findings(v.Problems...)
 	errs := len(printer.WithSeverity(v.Problems, printer.SeverityError))
 	summary := printer.Green.Of("Valid")
@@ -76,5 +77,4 @@ func (v Result) Print(p *printer.Printer) error {
 		p.Printf(", %d ignored", len(v.Ignored))
 	}
 	p.Printf("\n")
-	return p.Err()
 }

@@ -14,6 +14,7 @@ import (
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
+	"plimsoll.dev/plimsoll/internal/strictjson"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -70,18 +71,16 @@ func check(ctx context.Context, p *v1alpha1.SchedulerProfile, written []byte, re
 	if len(errs) > maxErrors {
 		return nil, errs
 	}
-	// Where the resolver and the schema report the same mistake, the resolver's message is more helpful.
-	explained := slices.Clone(errs)
-	for _, err := range append(checkMetadata(p.ObjectMeta), schema.validate(ctx, object)...) {
+	fromSchema := append(checkMetadata(p.ObjectMeta), schema.validate(ctx, object)...)
+	for _, err := range fromSchema {
 		tidy(err)
-		if !slices.ContainsFunc(explained, func(better *field.Error) bool { return repeats(err, better) }) {
-			errs = append(errs, err)
-			// A value that may have one of several types fails once for each.
-			if err.Type == field.ErrorTypeTypeInvalid {
-				explained = append(explained, err)
-			}
-		}
 	}
+	// A value that may have one of several types fails once for each.
+	fromSchema = slices.CompactFunc(fromSchema, func(a, b *field.Error) bool {
+		return a.Field == b.Field && (a.Type == field.ErrorTypeTypeInvalid || b.Type == field.ErrorTypeTypeInvalid)
+	})
+	// Where the resolver and the schema report the same mistake, the resolver's message is more helpful.
+	errs = strictjson.Merge(errs, fromSchema)
 	if len(errs) > 0 {
 		return nil, errs
 	}

@@ -51,13 +51,6 @@ func tidy(err *field.Error) {
 	}
 }
 
-// repeats reports whether a schema error is about the same thing as a better one.
-// A rule over several fields stands at the object that has them.
-func repeats(err, better *field.Error) bool {
-	isAboutWhole := err.BadValue == field.OmitValueType{} || err.Type == field.ErrorTypeTypeInvalid
-	return better.Field == err.Field || isAboutWhole && parent(better.Field) == err.Field
-}
-
 // follows reports whether err may be a mere consequence of leaving out the field at path, which could not be read.
 func follows(err *field.Error, path string) bool {
 	if strictjson.IsWithin(err.Field, path) {
@@ -66,11 +59,7 @@ func follows(err *field.Error, path string) bool {
 	// A field that seems absent may be the one that was misspelt or misplaced.
 	value := reflect.ValueOf(err.BadValue)
 	isAbsent := err.Type == field.ErrorTypeRequired || value.IsValid() && value.IsZero() && value.Kind() != reflect.Struct
-	around := parent(path)
+	around := path[:max(0, strings.LastIndexAny(path, ".["))]
 	_, isNamed := suggest.Closest(strings.TrimPrefix(path[len(around):], "."), strings.Split(err.Field, "."))
 	return isAbsent && isNamed && (around == "" || strictjson.IsWithin(err.Field, around))
-}
-
-func parent(path string) string {
-	return path[:max(0, strings.LastIndexAny(path, ".["))]
 }
