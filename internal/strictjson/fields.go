@@ -21,17 +21,7 @@ var (
 	suggestible = perType(func(t reflect.Type) []string {
 		return slices.DeleteFunc(slices.Sorted(maps.Keys(fieldsOf(t))), func(name string) bool { return fieldsOf(t)[name].Tag.Get("suggest") == "never" })
 	})
-	// homesIn returns, by a field's name, the paths of the structs inside a type that have it, nearest first.
-	homesIn = perType(func(t reflect.Type) map[string][]string {
-		homes := map[string][]string{}
-		addHomes(homes, t, "")
-		for _, paths := range homes {
-			slices.SortFunc(paths, func(a, b string) int {
-				return cmp.Or(strings.Count(a, ".")-strings.Count(b, "."), strings.Compare(a, b))
-			})
-		}
-		return homes
-	})
+	homesIn = perType(nearestHomes)
 )
 
 // perType caches the results of compute, which must not be changed.
@@ -64,16 +54,20 @@ func jsonFields(t reflect.Type) map[string]reflect.StructField {
 	return fields
 }
 
-func addHomes(homes map[string][]string, t reflect.Type, prefix string) {
+// nearestHomes returns, by a field's name, the path of the nearest struct inside t that has it.
+func nearestHomes(t reflect.Type) map[string]string {
 	const maxDepth = 4
-	for name, f := range fieldsOf(t) {
-		if inner := structIn(f.Type); inner != nil && strings.Count(prefix, ".") < maxDepth {
-			for key := range fieldsOf(inner) {
-				homes[key] = append(homes[key], prefix+name)
+	homes, paths := map[string]string{}, map[reflect.Type]string{}
+	for queue := []reflect.Type{t}; len(queue) > 0; queue = queue[1:] {
+		fields, path := fieldsOf(queue[0]), paths[queue[0]]
+		for _, name := range slices.Sorted(maps.Keys(fields)) {
+			homes[name] = cmp.Or(homes[name], strings.TrimPrefix(path, "."))
+			if inner := structIn(fields[name].Type); inner != nil && paths[inner] == "" && strings.Count(path, ".") < maxDepth {
+				paths[inner], queue = path+"."+name, append(queue, inner)
 			}
-			addHomes(homes, inner, prefix+name+".")
 		}
 	}
+	return homes
 }
 
 // structIn returns the struct that a field of type t is or lists, or nil.

@@ -30,7 +30,7 @@ func (d *Decoder) unknownField(item *Value, at *field.Path) {
 	closest, isClose := suggest.Closest(key, names)
 
 	var message string
-	switch homes := homesIn(t)[key]; {
+	switch home := homesIn(t)[key]; {
 	case hasColon:
 		message = "no space after the colon; add one"
 	case strings.ContainsFunc(key, func(r rune) bool { return !unicode.IsPrint(r) }):
@@ -41,10 +41,8 @@ func (d *Decoder) unknownField(item *Value, at *field.Path) {
 		message = fmt.Sprintf("unknown field; a dot does not nest, so write %s indented under %s", inner, outer)
 	case d.otherSection(key) != "":
 		message = "unknown field here; it belongs under " + d.otherSection(key)
-	case len(homes) == 1:
-		message = "unknown field here; it belongs under " + at.Child(homes[0]).String()
-	case len(homes) > 1:
-		message = "unknown field here; it belongs further in, as under " + at.Child(homes[0]).String()
+	case home != "":
+		message = "unknown field here; it belongs further in, as under " + at.Child(home).String()
 	case isClose:
 		message = fmt.Sprintf("unknown field; did you mean %q?", closest)
 	case slices.ContainsFunc(d.around, func(outer scope) bool { return slices.Contains(suggestible(outer.t), key) }):
@@ -68,7 +66,7 @@ func (d *Decoder) isMistake(key string) bool {
 		}
 	}
 	// Kubernetes reuses names at other depths, most of all in a status. So a key is misplaced only if it is missing where it belongs.
-	belongsInside := len(homesIn(here.t)[key]) > 0
+	belongsInside := homesIn(here.t)[key] != ""
 	switch {
 	case !fieldName.MatchString(key), d.otherSection(key) != "":
 		return true

@@ -71,7 +71,7 @@ func TestWrongUsageExitsWithTwo(t *testing.T) {
 		"plimsoll explain":                           "give either a file",
 		"plimsoll explain a -f -":                    "give either a file",
 		"plimsoll explain a.yaml":                    "put -f before it",
-		"plimsoll explain a --kube-version 1.35":     "--kube-version is for files",
+		"plimsoll explain a --kube-version 1.35":     "--kube-version and --feature-gates are for files",
 		"plimsoll explain -f - --context prod":       "--context is for a profile in a cluster",
 		"plimsoll why":                               "give the name of one pod",
 		"plimsoll why shop/web":                      "give the namespace with -n",

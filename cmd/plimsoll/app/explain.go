@@ -71,10 +71,8 @@ func (o *explainOptions) gather(cmd *cobra.Command, args []string) ([]*explain.E
 		return nil, usagef("give either a file, with -f, or the name of a profile in the cluster")
 	case fromFiles && o.cluster.given() != "":
 		return nil, usagef("%s is for a profile in a cluster; with -f no cluster is read, and --kube-version sets the Kubernetes version", o.cluster.given())
-	case !fromFiles && cmd.Flags().Changed("kube-version"):
-		return nil, usagef("--kube-version is for files; a profile in a cluster has the cluster's version")
-	case !fromFiles && cmd.Flags().Changed("feature-gates"):
-		return nil, usagef("--feature-gates is for files; a profile in a cluster has the operator's feature gates")
+	case !fromFiles && (cmd.Flags().Changed("kube-version") || cmd.Flags().Changed("feature-gates")):
+		return nil, usagef("--kube-version and --feature-gates are for files; a profile in a cluster has the cluster's version and the operator's feature gates")
 	case !fromFiles && looksLikeFile(args[0]):
 		return nil, usagef("%q looks like a file; put -f before it", args[0])
 	case !fromFiles:

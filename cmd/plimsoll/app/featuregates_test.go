@@ -29,7 +29,7 @@ func TestFeatureGatesFlag(t *testing.T) {
 		"validate -f - --feature-gates GenericWorkloads=true":                    `--feature-gates: no feature gate "GenericWorkloads"`,
 		"validate -f - --feature-gates GenericWorkload=true --kube-version 1.34": "--feature-gates: GenericWorkload does not exist in Kubernetes 1.34",
 		"validate -f - --feature-gates GenericWorkload=true --kube-version 1.36": "which Kubernetes 1.36 does not have; remove the gate, or use --kube-version 1.37",
-		"explain packer --feature-gates GenericWorkload=true":                    "--feature-gates is for files",
+		"explain packer --feature-gates GenericWorkload=true":                    "--kube-version and --feature-gates are for files",
 	} {
 		t.Run(args, func(t *testing.T) { typed(t, "plimsoll "+args, plainProfile).expect(t, exitUsage, "", want) })
 	}

@@ -71,6 +71,7 @@ func writeOverlay(overlay, dir string, v Variables) error {
 		kustomization.Components = append(kustomization.Components, "config/components/"+component)
 	}
 	// Not on the service accounts, which OLM rewrites at each upgrade. The operator passes these on to schedulers.
+	// Their names have been checked, so they need no escaping.
 	if len(v.PullSecrets) > 0 {
 		kustomization.Patches = []types.Patch{{
 			Target: &types.Selector{ResId: resid.NewResIdKindOnly("Deployment", "")},

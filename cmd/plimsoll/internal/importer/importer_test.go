@@ -129,7 +129,7 @@ func TestRealFiles(t *testing.T) {
 		}},
 		{"elided.yaml", "", expectation{errors: []string{`f:5: "..." ends a YAML document`}}},
 		{"lost-indentation.yaml", "", expectation{errors: []string{
-			"f:7: plugins: unknown field here; it belongs under profiles", "f:8: multiPoint", "f:9: enabled",
+			"f:7: plugins: unknown field here; it belongs further in, as under profiles", "f:8: multiPoint", "f:9: enabled",
 		}}},
 		{"third-party-plugin.yaml", "", expectation{errors: []string{`f:8: profiles[0].plugins.filter.enabled[0].name: Plimsoll has no plugin "TieredFit"`}}},
 		{"v1-several-profiles.yaml", "", expectation{

@@ -28,30 +28,26 @@ func (f *finder) workload(o *manifest.Object) bool {
 		return false
 	}
 	containers := runningContainers(o)
-	scheduler, best := -1, 0
-	for i, container := range containers {
-		if rank := schedulerRank(container); rank > best {
-			scheduler, best = i, rank
-		}
-	}
-	if scheduler < 0 {
+	slices.SortStableFunc(containers, func(a, b corev1.Container) int { return schedulerRank(b) - schedulerRank(a) })
+	if len(containers) == 0 || schedulerRank(containers[0]) == 0 {
 		return false
 	}
+	scheduler, sidecars := containers[0], containers[1:]
 
 	note := func(format string, args ...any) {
 		f.result.note(o.Problem("", fmt.Sprintf(format, args...)))
 	}
 	note("%s %s is not imported; copy its replicas, resources, node selector and tolerations to spec.deployment", o.Kind, o.Name)
-	flags := slices.DeleteFunc(flagNames(containers[scheduler]), func(flag string) bool { return flag == "--config" })
+	flags := slices.DeleteFunc(flagNames(scheduler), func(flag string) bool { return flag == "--config" })
 	if slices.ContainsFunc(flags, policyFlag.MatchString) {
 		f.result.failed(o.Problem("", policyRemoved))
 	} else if len(flags) > 0 {
 		note("the scheduler's flags are not imported; check that you need none of them: %s", strings.Join(flags, ", "))
 	}
-	if best == 1 {
+	if schedulerRank(scheduler) == 1 {
 		return true // Only a name suggests a scheduler, as Airflow's does. It would be wrong to advise stopping that.
 	}
-	for _, sidecar := range slices.Delete(containers, scheduler, scheduler+1) {
+	for _, sidecar := range sidecars {
 		note("the container %q is not imported, because a profile has no sidecars; if it is an extender or a load source, it has to keep running; "+
 			"move it to a Deployment and Service of its own before you stop %s %s", sidecar.Name, o.Kind, o.Name)
 	}

@@ -1,6 +1,7 @@
 package admission
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"strings"
@@ -17,12 +18,10 @@ import (
 func Problem(o *manifest.Object, path string, err *field.Error) *manifest.Problem {
 	message := err.ErrorBody()
 	switch {
-	case err.Type == field.ErrorTypeRequired && err.Detail == "":
-		message = "required; add it"
 	case err.Type == field.ErrorTypeRequired && strings.HasPrefix(err.Detail, "required "):
 		message = err.Detail
 	case err.Type == field.ErrorTypeRequired:
-		message = "required; " + err.Detail
+		message = "required; " + cmp.Or(err.Detail, "add it")
 	case err.Type == field.ErrorTypeTooLong:
 		message = err.Detail + "; shorten it"
 	case (err.Type == field.ErrorTypeInvalid || err.Type == field.ErrorTypeNotSupported) && fmt.Sprint(err.BadValue) == "":

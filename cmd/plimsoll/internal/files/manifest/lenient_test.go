@@ -16,14 +16,14 @@ const (
 func TestDecodeTellsMistakesFromNewerFields(t *testing.T) {
 	for text, want := range map[string]string{
 		nodeHead + "spec:\n  Taints: []":                                              `f:4: spec.Taints: keys are case-sensitive; write "taints"`,
-		nodeHead + "spec:\ntaints: []":                                                "f:4: taints: unknown field here; it belongs under spec",
-		nodeHead + "status: {}\nallocatable: {}":                                      "f:4: allocatable: unknown field here; it belongs under status",
+		nodeHead + "spec:\ntaints: []":                                                "f:4: taints: unknown field here; it belongs further in, as under spec",
+		nodeHead + "status: {}\nallocatable: {}":                                      "f:4: allocatable: unknown field here; it belongs further in, as under status",
 		nodeHead + "metadata:\n  taints: []":                                          "f:4: metadata.taints: unknown field here; it belongs under spec",
 		nodeHead + "metadata:\n  labels:\n  a.io/zone: b":                             `f:5: metadata.a.io/zone: unknown field`,
 		nodeHead + "spec:\n  taints:\n  - unschedulable: true":                        "f:5: spec.taints[0].unschedulable: unknown field here; it belongs further out",
 		nodeHead + "status: {Capacity: {}}":                                           "f:3: status.Capacity: keys are case-sensitive",
 		podHead + "spec: {nodename: a}":                                               "f:3: spec.nodename: keys are case-sensitive",
-		podHead + "spec: {containers: [{resources: {requests: {}}}, {requests: {}}]}": "f:3: spec.containers[1].requests: unknown field here; it belongs under spec.containers[1].resources",
+		podHead + "spec: {containers: [{resources: {requests: {}}}, {requests: {}}]}": "f:3: spec.containers[1].requests: unknown field here; it belongs further in, as under spec.containers[1].resources",
 		podHead + "spec: {containers: [{resources: {cpu: 1}}]}":                       "f:3: spec.containers[0].resources.cpu: unknown field",
 		podHead + "metadata: {creationTimestamp: yesterday}":                          "f:3: metadata.creationTimestamp: not a time; write it like 2026-",
 		podHead + "spec: {overhead: {cpu: much}}":                                     `f:3: spec.overhead[cpu]: not a quantity; write an amount, such as 500m, "1.5" or`,

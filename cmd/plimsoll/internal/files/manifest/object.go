@@ -39,11 +39,7 @@ func (o *Object) Nested(v *strictjson.Value) *Object {
 // Position returns where a field such as spec.extenders[0].weight is written or,
 // if it is not, the nearest field around it. The empty path is the object itself.
 func (o *Object) Position(path string) Position {
-	return o.positionOf(o.Value.Find(path))
-}
-
-func (o *Object) positionOf(v *strictjson.Value) Position {
-	return Position{File: o.file, Line: cmp.Or(o.onlyLine, v.Line)}
+	return o.Problem(path, "").Position
 }
 
 // Problem returns message as a problem with the field at path.
@@ -52,7 +48,7 @@ func (o *Object) Problem(path, message string) *Problem {
 }
 
 func (o *Object) problemAt(v *strictjson.Value, path, message string) *Problem {
-	return &Problem{Position: o.positionOf(v), Field: path, Message: message}
+	return &Problem{Position: Position{File: o.file, Line: cmp.Or(o.onlyLine, v.Line)}, Field: path, Message: message}
 }
 
 // Decode stores the object in into, a pointer. It suits what a cluster of any
@@ -103,7 +99,7 @@ func (o *Object) Embedded(path, text string) iter.Seq2[*Object, error] {
 		// Any other string has no lines in the file. kubectl prints one for a value with a tab, CRLF or a trailing space.
 		r.yield = func(inner *Object, err error) bool {
 			if inner != nil {
-				inner.onlyLine = o.positionOf(v).Line
+				inner.onlyLine = o.Position(path).Line
 			}
 			if problem, ok := errors.AsType[*Problem](err); ok {
 				err = o.problemAt(v, path, fmt.Sprintf("line %d of this value: %v", problem.Line, &Problem{Field: problem.Field, Message: problem.Message}))

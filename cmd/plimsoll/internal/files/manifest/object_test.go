@@ -29,7 +29,7 @@ var mistakes = map[string]struct{ text, want string }{
 	"duplicate":        {"spec:\n  load: 1\n  load: 2\n", "f:5: spec.load: duplicate key"},
 	"case":             {"spec:\n  Load: 1\n", `f:4: spec.Load: keys are case-sensitive; write "load"`},
 	"misspelling":      {"spec:\n  hold: []\n", `f:4: spec.hold: unknown field; did you mean "holds"?`},
-	"lost indentation": {"spec:\nload: 1\n", "f:4: load: unknown field here; it belongs under spec"},
+	"lost indentation": {"spec:\nload: 1\n", "f:4: load: unknown field here; it belongs further in, as under spec"},
 	"extra indentation": {
 		"spec:\n  holds:\n  - cargo: tea\n    load: 1\n", "f:6: spec.holds[0].load: unknown field here; it belongs further out",
 	},

@@ -308,7 +308,7 @@
   version: v1
   input: |
     schedulerName: a
-  errors: ["f:3: schedulerName: unknown field here; it belongs under profiles"]
+  errors: ["f:3: schedulerName: unknown field here; it belongs further in, as under profiles"]
 - name: scheduler-plugins' LoadVariationRiskBalancing
   version: v1
   input: |
