@@ -23,7 +23,7 @@ func (c *conversion) dropIgnoredEntries() {
 		return "this version has no plugin " + name + ", so the scheduler ignored this entry; "
 	}
 	c.dropDisabled(func(point, name string) string {
-		isAt := func(wanted string) bool { return point == wanted || point == "multiPoint" }
+		isAt := func(wanted string) bool { return slices.Contains([]string{wanted, "multiPoint"}, point) }
 		switch strategy := profile.StrategyOf(name); {
 		case strategy != "" && ignoresScorers && (strategy != c.scoringStrategy() || !c.runsAt("score", names.NodeResourcesFit)):
 			return ignored(name) + fmt.Sprintf("the profile does not score with the %s strategy, so there is nothing to disable", strategy)
