@@ -177,9 +177,10 @@ func (r *Reconciler) probe(ctx context.Context) (bindingguard.ProbeResult, error
 		return result, err // Nothing new is known of the guard.
 	}
 	r.answeredAt = time.Now()
-	if result.Passed {
+	switch {
+	case result.Passed:
 		r.failingSince = time.Time{}
-	} else if r.failingSince.IsZero() {
+	case r.failingSince.IsZero():
 		r.failingSince = start
 		if r.passed && result.Cause == "" {
 			// The API server drops a connection to a lost leader only once a call on it has timed out.
@@ -189,7 +190,7 @@ func (r *Reconciler) probe(ctx context.Context) (bindingguard.ProbeResult, error
 			}
 			calls.Wait()
 		}
-	} else if result.Cause == "" {
+	case result.Cause == "":
 		if err := r.replaceUnreachableLeader(ctx, start); err != nil {
 			ctrl.LoggerFrom(ctx).Error(err, "Cannot give the binding guard's Lease to its standby")
 		}
