@@ -8,6 +8,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
+	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/noderesources"
 
 	"plimsoll.dev/plimsoll/internal/workload"
 )
@@ -119,7 +122,7 @@ func (a *riskAssessment) pendingAfter(ctx context.Context, lost []*corev1.Node, 
 		if err != nil {
 			return err
 		}
-		pending, err := a.placeAll(ctx, slices.Concat(a.scheduler.Queue(a.replacements(a.podsOn(lost)))...))
+		pending, err := a.placeAll(ctx, slices.Concat(a.scheduler.Queue(a.replacements(a.podsOn(lost)))...), nil)
 		for err == nil && len(pending) > 0 && len(untried) > 0 {
 			// Nodes that are even over the zones also serve for the loss of the other zones.
 			kept := a.keptByZone()
@@ -137,7 +140,8 @@ func (a *riskAssessment) keepIfUseful(ctx context.Context, node *corev1.Node, pe
 	if err := a.scheduler.RestoreNodes(ctx, node); err != nil {
 		return nil, err
 	}
-	left, err := a.placeAll(ctx, pending)
+	nodes := a.scheduler.Nodes()
+	left, err := a.placeAll(ctx, pending, nodes[slices.IndexFunc(nodes, func(info fwk.NodeInfo) bool { return info.Node().Name == node.Name })])
 	if len(left) == len(pending) {
 		return left, cmp.Or(err, a.scheduler.RemoveNodes(ctx, node))
 	}
@@ -153,24 +157,25 @@ func (a *riskAssessment) keptByZone() map[string]int {
 	return kept
 }
 
-// placeAll returns the pods that find no node. It tries them again while others are placed, which affinity and spreading may wait for.
-func (r *run) placeAll(ctx context.Context, pods []*corev1.Pod) (pending []*corev1.Pod, _ error) {
+// placeAll returns the pods that find no node. If the pods are tried again because of a new node, it tries only those that the node has resources for.
+func (r *run) placeAll(ctx context.Context, pods []*corev1.Pod, added fwk.NodeInfo) (pending []*corev1.Pod, _ error) {
 	// Replicas without volumes are alike, so one rejection spares the cycles of the others.
-	rejected := sets.New[workload.Workload]()
+	rejected, waitsForOthers := sets.New[workload.Workload](), false
 	for _, pod := range pods {
-		if len(pod.Spec.Volumes) > 0 || !rejected.Has(workload.Of(pod)) {
+		if (len(pod.Spec.Volumes) > 0 || !rejected.Has(workload.Of(pod))) && (added == nil || len(noderesources.Fits(pod, added, nil, noderesources.ResourceRequestsOptions{})) == 0) {
 			attempts, err := r.scheduler.Schedule(ctx, pod)
 			if err != nil {
 				return nil, err
 			} else if attempts[0].Node != "" {
 				continue
 			}
+			waitsForOthers = waitsForOthers || attempts[0].RejectedBy.HasAny(names.InterPodAffinity, names.PodTopologySpread)
 		}
 		rejected.Insert(workload.Of(pod))
 		pending = append(pending, pod)
 	}
-	if len(pending) == len(pods) {
+	if !waitsForOthers || len(pending) == len(pods) {
 		return pending, nil
 	}
-	return r.placeAll(ctx, pending)
+	return r.placeAll(ctx, pending, added)
 }

@@ -72,14 +72,16 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	var group errgroup.Group
+	var riskNow *Risk
 	if p.repack != nil {
 		p.noteRepack()
-		if p.repack.Risk, err = presentRisk(ctx, in, setups[0]); err != nil {
-			return nil, err
-		}
+		group.Go(func() (err error) {
+			riskNow, err = presentRisk(ctx, in, setups[0])
+			return err
+		})
 	}
 	runs := make([]*run, len(setups))
-	var group errgroup.Group
 	for i, s := range setups {
 		runs[i] = &run{in: &in, plan: p, setup: s, explained: explained}
 		group.Go(func() error { return runs[i].execute(ctx) })
@@ -88,6 +90,9 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 		return nil, err
 	}
 	own, other := runs[0], runs[1]
+	if own.repack != nil {
+		own.repack.Risk = riskNow
+	}
 	if in.Why != "" && own.why == nil {
 		return nil, fmt.Errorf("no pod %q to explain among the %s placed; name a pod that moves, or its workload", in.Why, somePods(len(own.pods)))
 	}
@@ -99,7 +104,6 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 func presentRisk(ctx context.Context, in Input, s setup) (*Risk, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	in.report("Losing nodes and zones")
 	in.Objects, in.Why = nil, ""
 	p, err := newPlan(ctx, &in)
 	if err != nil {
