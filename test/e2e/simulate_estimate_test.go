@@ -20,14 +20,14 @@ import (
 
 var _ = Describe("plimsoll simulate --lose", func() {
 	It("comes within 10% of the pods that the real loss of a zone leaves Pending", func(ctx context.Context) {
-		const sample, workloads, replicas, zone = "bin-packing", 6, 15, corev1.LabelTopologyZone + "=doomed"
+		const sample, workloads, replicas, zone = "bin-packing", 5, 20, corev1.LabelTopologyZone + "=doomed"
 		applySample(ctx, sample+".yaml")
 		doomed := addLikeNodes(ctx, "doomed", 3, fixture.Zone("doomed"))
 		addLikeNodes(ctx, "east", 3, fixture.Zone("east"))
 		addLikeNodes(ctx, "west", 3, fixture.Zone("west"))
 		namespace := newNamespace(ctx)
 		for i := range workloads {
-			create(ctx, fixture.Deployment(namespace, fmt.Sprint("app-", i), sample, replicas, fixture.Request(corev1.ResourceCPU, fmt.Sprint(300+20*i, "m"))))
+			create(ctx, fixture.Deployment(namespace, fmt.Sprint("app-", i), sample, replicas, fixture.Request(corev1.ResourceCPU, fmt.Sprint(320+8*i, "m"))))
 		}
 		awaitBound(ctx, namespace, workloads*replicas)
 		estimate := simulateSample(sample, "--lose", zone, "--kubeconfig", local.Kubeconfig).Profile.Pending
@@ -48,7 +48,7 @@ var _ = Describe("plimsoll simulate --lose", func() {
 			pending = len(pods)
 		}).Should(Succeed())
 		AddReportEntry("Pending", fmt.Sprintf("%d estimated, %d real", estimate, pending))
-		Expect(pending).To(BeNumerically(">=", 15))
+		Expect(pending).To(BeNumerically(">=", 25))
 		Expect(estimate).To(BeNumerically("~", pending, pending/10))
 	})
 })

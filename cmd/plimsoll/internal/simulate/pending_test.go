@@ -92,8 +92,8 @@ plugins: {score: {disabled: [{name: "*"}], enabled: [{name: NodeResourcesFit, we
 		Pod: Pod{"default", "web-0", "Deployment/web", "", "b", nil}, Examined: 4, Feasible: 2,
 		Rejections: []Rejection{full, cordon},
 		Leaders: []dryrun.NodeScore{
-			{"b", 7*87 + 200, []dryrun.PluginScore{{"NodeResourcesFit", 87, 7}, {"TaintToleration", 100, 2}}},
-			{"c", 7*75 + 200, []dryrun.PluginScore{{"NodeResourcesFit", 75, 7}, {"TaintToleration", 100, 2}}},
+			{Node: "b", Total: 7*87 + 200, Plugins: []dryrun.PluginScore{{Name: "NodeResourcesFit", Score: 87, Weight: 7}, {Name: "TaintToleration", Score: 100, Weight: 2}}},
+			{Node: "c", Total: 7*75 + 200, Plugins: []dryrun.PluginScore{{Name: "NodeResourcesFit", Score: 75, Weight: 7}, {Name: "TaintToleration", Score: 100, Weight: 2}}},
 		},
 	})
 

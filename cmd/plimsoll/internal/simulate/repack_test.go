@@ -102,7 +102,7 @@ func TestRepack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// The taint keeps b from being a second destination.
-			cluster := append(test.added, base...)
+			cluster := slices.Concat(test.added, base)
 			cluster[slices.Index(cluster, node("b", "zb"))] = strings.Replace(node("b", "zb"), "status:", "spec: {taints: [{key: a, effect: NoSchedule}]}, status:", 1)
 			result := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{Namespaces: test.namespaces}}.run(t)
 			expect(t, "the default scheduler's nodes", result.Default.NodesInUse, 3)
@@ -169,7 +169,7 @@ func TestRepackNotes(t *testing.T) {
 	cluster := append(twoOfThreeNodesSuffice(), running("bare", "a", "1m"))
 	s := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{}}
 	expectNotes(t, s.run(t), "Rebalancing: There is no spec.rebalancing in the profile", "MissingObjects: add poddisruptionbudgets", "MissingObjects: add replicasets")
-	s.spec, s.cluster = packing+"rebalancing: {}", append(cluster, budgetFor("api", "maxUnavailable: 1"), controllerOf("ReplicaSet", "old", "replicas: 0", podSpec("1", "")))
+	s.spec, s.cluster = packing+"rebalancing: {}", append(s.cluster, budgetFor("api", "maxUnavailable: 1"), controllerOf("ReplicaSet", "old", "replicas: 0", podSpec("1", "")))
 	expectNotes(t, s.run(t))
 
 	s.spec = packing + "extenders: [{urlPrefix: https://extender.example, filterVerb: filter}]"

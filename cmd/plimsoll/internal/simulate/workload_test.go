@@ -142,7 +142,7 @@ func TestRefusedObjects(t *testing.T) {
 			in := scenario{cluster: threeNodes(urgentClass, vmClass), workloads: test.workloads}.input(t)
 			_, err := Run(t.Context(), in)
 			refused, ok := errors.AsType[*manifest.Problem](err)
-			if !ok || refused.Position.Line < in.Objects[len(in.Objects)-1].Position("").Line || strings.Count(err.Error(), test.want) != 1 {
+			if !ok || refused.Line < in.Objects[len(in.Objects)-1].Position("").Line || strings.Count(err.Error(), test.want) != 1 {
 				t.Errorf("got %v, want the last object refused once with %q", err, test.want)
 			}
 		})

@@ -3,6 +3,7 @@ package apiserver
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
@@ -44,51 +45,31 @@ import (
 
 // strategyFor returns how the API server creates a pod, a controller of pods or a supporting object.
 func strategyFor(obj snapshot.Object) rest.RESTCreateStrategy {
-	switch obj.(type) {
-	case *corev1.Pod:
-		return podregistry.Strategy
-	case *appsv1.Deployment:
-		return deploymentregistry.Strategy
-	case *appsv1.ReplicaSet:
-		return replicaset.Strategy
-	case *appsv1.StatefulSet:
-		return statefulset.Strategy
-	case *batchv1.Job:
-		return job.Strategy
-	case *batchv1.CronJob:
-		return cronjob.Strategy
-	case *corev1.ReplicationController:
-		return replicationcontroller.Strategy
-	case *policyv1.PodDisruptionBudget:
-		return poddisruptionbudget.Strategy
-	case *corev1.Namespace:
-		return namespace.Strategy
-	case *corev1.Service:
-		return serviceStrategy{limitrange.Strategy}
-	case *corev1.LimitRange:
-		return limitrange.Strategy
-	case *corev1.PersistentVolumeClaim:
-		return persistentvolumeclaim.Strategy
-	case *corev1.PersistentVolume:
-		return persistentvolume.Strategy
-	case *storagev1.StorageClass:
-		return storageclass.Strategy
-	case *storagev1.CSINode:
-		return csinode.Strategy
-	case *storagev1.CSIDriver:
-		return csidriver.Strategy
-	case *storagev1.CSIStorageCapacity:
-		return csistoragecapacity.Strategy
-	case *storagev1.VolumeAttachment:
-		return volumeattachment.Strategy
-	case *schedulingv1.PriorityClass:
-		return priorityclass.Strategy
-	case *schedulingv1beta1.PodGroup:
-		return podgroupregistry.NewStrategy()
-	case *nodev1.RuntimeClass:
-		return runtimeclass.Strategy
-	}
-	return nil
+	return strategies[reflect.TypeOf(obj)]
+}
+
+var strategies = map[reflect.Type]rest.RESTCreateStrategy{
+	reflect.TypeFor[*corev1.Pod]():                   podregistry.Strategy,
+	reflect.TypeFor[*appsv1.Deployment]():            deploymentregistry.Strategy,
+	reflect.TypeFor[*appsv1.ReplicaSet]():            replicaset.Strategy,
+	reflect.TypeFor[*appsv1.StatefulSet]():           statefulset.Strategy,
+	reflect.TypeFor[*batchv1.Job]():                  job.Strategy,
+	reflect.TypeFor[*batchv1.CronJob]():              cronjob.Strategy,
+	reflect.TypeFor[*corev1.ReplicationController](): replicationcontroller.Strategy,
+	reflect.TypeFor[*policyv1.PodDisruptionBudget](): poddisruptionbudget.Strategy,
+	reflect.TypeFor[*corev1.Namespace]():             namespace.Strategy,
+	reflect.TypeFor[*corev1.Service]():               serviceStrategy{limitrange.Strategy},
+	reflect.TypeFor[*corev1.LimitRange]():            limitrange.Strategy,
+	reflect.TypeFor[*corev1.PersistentVolumeClaim](): persistentvolumeclaim.Strategy,
+	reflect.TypeFor[*corev1.PersistentVolume]():      persistentvolume.Strategy,
+	reflect.TypeFor[*storagev1.StorageClass]():       storageclass.Strategy,
+	reflect.TypeFor[*storagev1.CSINode]():            csinode.Strategy,
+	reflect.TypeFor[*storagev1.CSIDriver]():          csidriver.Strategy,
+	reflect.TypeFor[*storagev1.CSIStorageCapacity](): csistoragecapacity.Strategy,
+	reflect.TypeFor[*storagev1.VolumeAttachment]():   volumeattachment.Strategy,
+	reflect.TypeFor[*schedulingv1.PriorityClass]():   priorityclass.Strategy,
+	reflect.TypeFor[*schedulingv1beta1.PodGroup]():   podgroupregistry.NewStrategy(),
+	reflect.TypeFor[*nodev1.RuntimeClass]():          runtimeclass.Strategy,
 }
 
 // serviceStrategy stands in for upstream's, which relies on allocators and brings a proxy with it.
