@@ -22,6 +22,8 @@ type memory struct {
 	since map[planner.Subject]time.Time
 	// unplanned has the subjects that were looked at in vain, and why. Passes skip them until all others have had their turn.
 	unplanned map[planner.Subject]v1alpha1.BlockedReason
+	// lastIncomplete is when a pass last ran out of effort.
+	lastIncomplete time.Time
 	// peaks has the highest requests of each recent stabilization window, by the window's number.
 	peaks map[int64]load.Amounts
 
@@ -46,7 +48,19 @@ func newMemory() *memory {
 	}
 }
 
-func (m *memory) remember(result *planner.Result, now time.Time, window time.Duration) {
+// skipped returns what the next pass need not look at. While passes run out of effort,
+// a condition is checked only at the start and at the end of its stabilization window.
+func (m *memory) skipped(now time.Time, window time.Duration) sets.Set[planner.Subject] {
+	skipped := sets.KeySet(m.unplanned)
+	for subject, since := range m.since {
+		if now.Sub(m.lastIncomplete) < window && now.Sub(since) < window && subject.Goal != v1alpha1.GoalOverloaded {
+			skipped.Insert(subject)
+		}
+	}
+	return skipped
+}
+
+func (m *memory) remember(result *planner.Result, skipped sets.Set[planner.Subject], now time.Time, window time.Duration) {
 	current := now.UnixNano() / int64(window)
 	m.peaks[current] = m.peaks[current].Max(result.Requests)
 	maps.DeleteFunc(m.peaks, func(number int64, _ load.Amounts) bool { return number < current-quietWindows })
@@ -61,7 +75,10 @@ func (m *memory) remember(result *planner.Result, now time.Time, window time.Dur
 			m.freeable++
 		}
 	}
-	maps.DeleteFunc(m.since, func(subject planner.Subject, _ time.Time) bool { return !planned.Has(subject) })
+	maps.DeleteFunc(m.since, func(subject planner.Subject, _ time.Time) bool { return !planned.Has(subject) && !skipped.Has(subject) })
+	if !result.Complete {
+		m.lastIncomplete = now
+	}
 
 	known := len(m.unplanned)
 	for subject, blockers := range result.Unplanned {

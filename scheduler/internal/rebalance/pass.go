@@ -23,7 +23,7 @@ const (
 	// passesPerWindow is how often a goal's condition is checked within a stabilization window.
 	passesPerWindow = 10
 	// maxEffort keeps a pass on 5,000 nodes under 2 s of CPU. The next pass goes on where it ended.
-	maxEffort = 1_500_000
+	maxEffort = 300_000
 	// restFactor is how many times a pass's duration lies between two passes, at least. Planning thus uses under 5% of a core.
 	restFactor = 25
 	maxRest    = 2 * time.Minute
@@ -48,14 +48,14 @@ func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 		return m.routed[name].toProfile
 	}
 	in.Unschedulable = r.listers.unschedulable()
-	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(m.since), sets.KeySet(m.unplanned), m.peakRequests(), maxEffort
+	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(m.since), m.skipped(now, r.config.StabilizationWindow), m.peakRequests(), maxEffort
 	result, err := r.view.Plan(ctx, in)
 	m.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second, min(restFactor*r.Clock.Since(now), maxRest)))
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		m.message = fmt.Sprintf("planning failed: %.800v", err)
 		return
 	}
-	m.remember(result, now, r.config.StabilizationWindow)
+	m.remember(result, in.Skipped, now, r.config.StabilizationWindow)
 	m.maxEvictions = r.config.MaxEvictionsPerHour.Of(result.Pods)
 
 	var due []planner.Plan

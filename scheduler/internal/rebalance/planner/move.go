@@ -72,7 +72,7 @@ func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoa
 	}
 	isOpen, staysUnderTargets := p.openNodes(goal, running, from), p.underTargets(c, running)
 
-	attempts := [][]nodeTest{{isOpen, staysUnderTargets, keepsSpread}}
+	attempts := [][]nodeTest{{keepsSpread, isOpen, staysUnderTargets}}
 	if len(p.surplus) > 0 {
 		// A pod that went to a surplus node would have to move again.
 		stays := func(node fwk.NodeInfo) bool { return !p.surplus.Has(node.Node().Name) }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -15,6 +16,9 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
+
+// nodesPerTurn is how many nodes are copied before a waiting pod gets its turn.
+const nodesPerTurn = 250
 
 // pass is one round of planning.
 type pass struct {
@@ -84,7 +88,7 @@ func (p *pass) accept(plan Plan) Plan {
 
 // survey describes the cluster as it will be once the plans under way are done. It holds the lock only to copy the nodes.
 func (p *pass) survey(ctx context.Context) (*Result, error) {
-	var nodes []*nodeSummary
+	var listed []fwk.NodeInfo
 	err := p.view.with(ctx, func() error {
 		for _, plan := range p.UnderWay {
 			for _, m := range plan.Moves {
@@ -93,13 +97,20 @@ func (p *pass) survey(ctx context.Context) (*Result, error) {
 				p.view.add(m.Replacement)
 			}
 		}
-		for _, info := range p.view.nodes() {
-			nodes = append(nodes, p.summarize(info))
-		}
+		listed = slices.Clone(p.view.nodes())
 		return nil
 	})
+	var nodes []*nodeSummary
+	for some := range slices.Chunk(listed, nodesPerTurn) {
+		err = cmp.Or(err, p.view.with(ctx, func() error {
+			for _, info := range some {
+				nodes = append(nodes, p.summarize(info))
+			}
+			return nil
+		}))
+	}
 
-	result := &Result{Unplanned: map[Subject][]Blocker{}, Pinned: p.pinned, Unmeasured: p.view.Target != nil, NodesBeingEmptied: len(p.emptied)}
+	result := &Result{Complete: true, Unplanned: map[Subject][]Blocker{}, Pinned: p.pinned, Unmeasured: p.view.Target != nil, NodesBeingEmptied: len(p.emptied)}
 	for _, node := range nodes {
 		if node.sumRequests(); len(node.pods) == 0 {
 			continue

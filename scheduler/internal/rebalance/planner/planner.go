@@ -39,7 +39,7 @@ type Input struct {
 	First, Skipped sets.Set[Subject]
 	// PeakRequests is how much all pods have recently requested. The nodes that stay in use must be able to hold that much again.
 	PeakRequests load.Amounts
-	// MaxEffort ends a pass once it has tried this many nodes, over all pods.
+	// MaxEffort ends the work on a goal once this many nodes have been tried for it, over all pods.
 	MaxEffort int
 	// Ignore plans as if this reason blocked nothing, where no filter enforces the reason. It is for estimates.
 	Ignore v1alpha1.BlockedReason
@@ -70,7 +70,7 @@ type Result struct {
 	Plans []Plan
 	// Unplanned are the subjects for which no plan was found. A node that cannot be emptied has its blockers.
 	Unplanned map[Subject][]Blocker
-	// Complete is false if MaxEffort ended the pass.
+	// Complete is false if MaxEffort ended the work on a goal.
 	Complete bool
 	// Pinned are the nodes with a pod that will never move.
 	Pinned sets.Set[string]
@@ -107,33 +107,43 @@ func (v *View) Plan(ctx context.Context, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	efforts := map[v1alpha1.RebalancingGoal]int{}
 	for _, first := range []bool{true, false} {
 		for _, g := range goals {
 			if !slices.Contains(in.Goals, g.name) {
 				continue
 			}
-			for _, name := range g.subjects(p) {
-				subject := Subject{g.name, name}
-				if first != (g.name == v1alpha1.GoalOverloaded || in.First.Has(subject)) || in.Skipped.Has(subject) {
-					continue
-				}
-				if in.MaxEffort > 0 && p.effort >= in.MaxEffort {
-					return result, nil
-				}
-				moves, blockers, err := g.plan(p, ctx, name)
-				if err != nil {
-					return nil, err
-				}
-				if len(moves) == 0 {
-					result.Unplanned[subject] = blockers
-					continue
-				}
-				result.Plans = append(result.Plans, p.accept(Plan{subject, moves}))
+			p.effort = efforts[g.name]
+			if err := p.pursue(ctx, g, first, result); err != nil {
+				return nil, err
 			}
+			efforts[g.name] = p.effort
 		}
 	}
-	result.Complete = true
 	return result, nil
+}
+
+// pursue plans for a goal's subjects that come first, or for its others.
+func (p *pass) pursue(ctx context.Context, g goal, first bool, result *Result) error {
+	for _, name := range g.subjects(p) {
+		subject := Subject{g.name, name}
+		if first != (g.name == v1alpha1.GoalOverloaded || p.First.Has(subject)) || p.Skipped.Has(subject) {
+			continue
+		}
+		if p.MaxEffort > 0 && p.effort >= p.MaxEffort {
+			result.Complete = false
+			break
+		}
+		switch moves, blockers, err := g.plan(p, ctx, name); {
+		case err != nil:
+			return err
+		case len(moves) == 0:
+			result.Unplanned[subject] = blockers
+		default:
+			result.Plans = append(result.Plans, p.accept(Plan{subject, moves}))
+		}
+	}
+	return nil
 }
 
 // Recheck returns the first move of a plan that is under way, as it can be made now. It keeps the destination if that still fits.
