@@ -125,10 +125,17 @@ func (r *Rebalancer) Step(ctx context.Context) {
 	if now := r.Clock.Now(); !now.Before(r.memory.nextPass) {
 		r.pass(ctx, now)
 	}
+	wasMoving := len(r.runs) > 0
 	for _, run := range r.runs {
 		r.advance(ctx, run)
 	}
 	r.recordUnderWay()
+	// Otherwise the next leader would take the finished plans for interrupted ones, and would not report their evictions.
+	if wasMoving && len(r.runs) == 0 {
+		if err := r.API.SaveCheckpoint(ctx); err != nil {
+			r.memory.message = checkpointFailure(err)
+		}
+	}
 
 	_, status := r.ledger.counts(r.Clock.Now())
 	status.FreeableNodes, status.BlockedNodes, status.Message = r.memory.freeable, r.memory.blocked, r.memory.message
