@@ -20,6 +20,10 @@ import (
 // deleted, such as "4s". The pod's grace period is the limit. Without it, a pod exits at once.
 const TerminationAnnotation = "plimsoll.dev/local-termination-time"
 
+// StartupAnnotation holds how long after its creation a pod without a process turns Running and Ready,
+// such as "4s". Without it, a pod starts as soon as it is bound.
+const StartupAnnotation = "plimsoll.dev/local-startup-time"
+
 // LogFile returns the file with the output of every run of a pod. It outlasts the pod.
 func (k *Kubelet) LogFile(namespace, pod string) string {
 	return filepath.Join(k.LogDir, filepath.Base(namespace+"_"+pod+".log"))
@@ -101,13 +105,8 @@ func (k *Kubelet) finishPod(ctx context.Context, pod *corev1.Pod, c *container) 
 
 // timeToExit returns how much longer a terminating pod without a process takes.
 func (k *Kubelet) timeToExit(pod *corev1.Pod, grace time.Duration) time.Duration {
-	text, found := pod.Annotations[TerminationAnnotation]
-	if !found || pod.Status.Phase != corev1.PodRunning {
-		return 0
-	}
-	takes, err := time.ParseDuration(text)
-	if err != nil {
-		k.events.Eventf(pod, corev1.EventTypeWarning, "InvalidTermination", "annotation %s is %q; set a duration such as 4s", TerminationAnnotation, text)
+	takes := k.durationIn(pod, TerminationAnnotation, "InvalidTermination")
+	if takes == 0 || pod.Status.Phase != corev1.PodRunning {
 		return 0
 	}
 	k.mu.Lock()
@@ -116,6 +115,16 @@ func (k *Kubelet) timeToExit(pod *corev1.Pod, grace time.Duration) time.Duration
 		k.exits[pod.UID] = time.Now().Add(min(takes, grace))
 	}
 	return time.Until(k.exits[pod.UID])
+}
+
+// durationIn returns 0 if the annotation is absent. If it is invalid, the pod also gets an event with the given reason.
+func (k *Kubelet) durationIn(pod *corev1.Pod, annotation, reason string) time.Duration {
+	text, found := pod.Annotations[annotation]
+	duration, err := time.ParseDuration(text)
+	if found && err != nil {
+		k.events.Eventf(pod, corev1.EventTypeWarning, reason, "annotation %s is %q; set a duration such as 4s", annotation, text)
+	}
+	return duration
 }
 
 // updateLoad has the pod's node add up its usage again.
@@ -134,6 +143,10 @@ func (k *Kubelet) forgetPod(pod *corev1.Pod) {
 // pretendToRun writes a pod's status once, so that tests can change it afterwards.
 func (k *Kubelet) pretendToRun(ctx context.Context, pod *corev1.Pod) error {
 	if pod.Status.Phase != corev1.PodPending {
+		return nil
+	}
+	if left := time.Until(pod.CreationTimestamp.Add(k.durationIn(pod, StartupAnnotation, "InvalidStartup"))); left > 0 {
+		k.podQueue.AddAfter(cache.MetaObjectToName(pod), left)
 		return nil
 	}
 	var statuses []corev1.ContainerStatus
