@@ -17,7 +17,7 @@ func TestDemo(t *testing.T) {
 
 	// The last four columns are default-scheduler, scheduler-plugins, zone-spread and load-packing.
 	for _, row := range []string{
-		`Nodes in use: 9 now, 8 with load-packing\.`,
+		`Nodes in use: 9 now, 7 with load-packing\.`,
 		`Warning: .*Kubernetes removed NodeResourcesLeastAllocated.*`,
 		`scheduler-plugins +True +2/2 +8/8 +1 .*`,
 		`zone-spread +True +2/2 +8/8 +0 .*`,
@@ -32,6 +32,7 @@ func TestDemo(t *testing.T) {
 		`all of +zone-b +\d+ +6 +4 +6`,
 		`all of +zone-c +\d+ +0 +4 +0`,
 		`.* (TargetLoadPacking|PodTopologySpread) decided.*`,
+		`Nodes in use: [56] before, [2-4] after ([2-9]|10) moves\.`,
 	} {
 		g.Expect(out.String()).To(MatchRegexp(`(?m)^` + row + `$`))
 	}

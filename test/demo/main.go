@@ -1,5 +1,6 @@
 // Command demo estimates what a sample profile would save. It then applies sample profiles to a
 // throwaway cluster, and shows where their schedulers and the default one put the same pods, and why.
+// It ends by rebalancing pods that the default scheduler has placed.
 package main
 
 import (
@@ -46,13 +47,13 @@ func main() {
 func run(ctx context.Context, out io.Writer) (err error) {
 	d := &demo{out: out}
 	d.heading("A throwaway cluster: a real control plane, and simulated nodes")
-	if d.Cluster, err = cluster.Start(ctx, cluster.Options{Progress: out}); err != nil {
+	if d.Cluster, err = cluster.Start(ctx, cluster.Options{Progress: out, Components: []string{"routing"}}); err != nil {
 		return err
 	}
 	defer d.Stop()
 	for _, step := range []func(context.Context) error{
 		d.showEstimate, d.addNodes, d.StartMetricsServer, d.applySamples,
-		d.showProfiles, d.showPluginOrder, d.showPlacement, d.showWhy,
+		d.showProfiles, d.showPluginOrder, d.showPlacement, d.showWhy, d.showRebalancing,
 	} {
 		if err := step(ctx); err != nil {
 			return err
@@ -70,6 +71,11 @@ func (d *demo) heading(text string) { d.say("\n== %s\n", text) }
 func (d *demo) kubectl(args ...string) error {
 	output, err := d.Kubectl(args...)
 	if err == nil {
+		for i, arg := range args {
+			if strings.Contains(arg, `"`) {
+				args[i] = "'" + arg + "'"
+			}
+		}
 		d.say("$ kubectl %s\n%s", strings.Join(args, " "), output)
 	}
 	return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
@@ -19,6 +20,8 @@ const (
 	// podPercent is each pod's request and limit, as a share of a node's CPU.
 	podPercent = 5
 )
+
+var podCPU = fmt.Sprint(nodeCPUs*10*podPercent, "m")
 
 // The zones are of unequal size, so that even nodes do not make even zones.
 var nodes = []struct {
@@ -94,14 +97,10 @@ load-packing        fills busy nodes up to 70%%, with at most a quarter of the r
 
 // place replaces the workload with one for this scheduler, and returns the number of pods by node and by zone.
 func (d *demo) place(ctx context.Context, scheduler string) (map[string]int, error) {
-	cpu := fmt.Sprint(nodeCPUs*10*podPercent, "m")
-	deployment := fixture.Deployment(metav1.NamespaceDefault, "web", scheduler, replicas, fixture.Request("cpu", cpu), fixture.Limit("cpu", cpu))
-	if err := d.Client.Delete(ctx, deployment); client.IgnoreNotFound(err) != nil {
+	if err := d.removeWorkload(ctx); err != nil {
 		return nil, err
 	}
-	if _, err := d.awaitPods(ctx, 0); err != nil {
-		return nil, err
-	}
+	deployment := fixture.Deployment(metav1.NamespaceDefault, "web", scheduler, replicas, fixture.Request("cpu", podCPU), fixture.Limit("cpu", podCPU))
 	if err := d.Client.Create(ctx, deployment); err != nil {
 		return nil, err
 	}
@@ -117,6 +116,14 @@ func (d *demo) place(ctx context.Context, scheduler string) (map[string]int, err
 		counts[node.zone] += counts[node.name]
 	}
 	return counts, nil
+}
+
+func (d *demo) removeWorkload(ctx context.Context) error {
+	if err := d.Client.DeleteAllOf(ctx, &appsv1.Deployment{}, client.InNamespace(metav1.NamespaceDefault)); err != nil {
+		return err
+	}
+	_, err := d.awaitPods(ctx, 0)
+	return err
 }
 
 // awaitPods waits until exactly count of the workload's pods are bound.
