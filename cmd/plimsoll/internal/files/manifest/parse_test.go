@@ -176,6 +176,8 @@ var unreadableTexts = map[string]struct{ text, want string }{
 	"a List without dashes":       {"apiVersion: v1\nkind: List\nitems:\n  kind: Ship\n", "f:3: items: a List needs its objects"},
 	"a List's items misspelt":     {`{"apiVersion": "v1", "kind": "List", "Items": [{}]}`, "f:1: items: a List needs its objects"},
 	"control character":           {head + "a: \x1b[31m\n", "f:3: not valid YAML: control characters"},
+	"only a vertical tab":         {"\v\n", "f:1: not valid YAML: control characters"},
+	"a line of a form feed":       {head + "\f\n\na: b\n", "f:3: not valid YAML: control characters"},
 	"infinity":                    {head + "a: .inf\n", "f:3: .inf is not a number"},
 	"unknown anchor":              {head + "a: *b\n", "f:3: an alias without an anchor"},
 	"doubling aliases":            {aliasBomb(), "expand to more than the limit of 16 MiB"},

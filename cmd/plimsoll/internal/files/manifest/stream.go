@@ -39,7 +39,7 @@ func (s source) at(offset int) Position {
 	return Position{File: s.File, Line: s.Line + strings.Count(s.text[:offset], "\n")}
 }
 
-// read takes a file, and the number of its first line.
+// read yields the objects of a file, whose first line has the given number.
 func (r *reader) read(file io.Reader, line int) {
 	// Like kubectl, this takes UTF-8, and UTF-16 that starts with a byte-order mark.
 	rest := transform.NewReader(bufio.NewReaderSize(file, 64<<10), unicode.BOMOverride(transform.Nop))

@@ -51,7 +51,7 @@ func syntaxProblem(text source, err error) *Problem {
 	var ends []int
 	end := 0
 	for line := range strings.Lines(text.text) {
-		if end += len(line); strings.TrimSpace(line) != "" {
+		if end += len(line); strings.Trim(line, " \t\n") != "" {
 			ends = append(ends, end)
 		}
 	}
