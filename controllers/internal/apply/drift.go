@@ -63,6 +63,8 @@ type ownership struct {
 	entries []metav1.ManagedFieldsEntry
 	// applied are the operator's fields. The API server takes a field out of this set when anyone else changes or removes it.
 	applied *fieldpath.Set
+	// appliedAt moves when any replica of the operator changes their values.
+	appliedAt time.Time
 	// edits are the spec fields that others have set. An apply alone would leave them, such as spec.paused or a container.
 	edits *fieldpath.Set
 }
@@ -73,7 +75,7 @@ func ownershipOf(obj client.Object) *ownership {
 	if ours < 0 {
 		return o
 	}
-	o.applied = fieldsOf(o.entries[ours])
+	o.applied, o.appliedAt = fieldsOf(o.entries[ours]), LastApplied(obj)
 	if _, isLease := obj.(*coordinationv1.Lease); isLease {
 		return o // Its spec is the leader's.
 	}

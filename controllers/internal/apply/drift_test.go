@@ -37,7 +37,7 @@ func TestContains(t *testing.T) {
 	}
 }
 
-func TestTakeOverSpec(t *testing.T) {
+func TestTakeOverEdits(t *testing.T) {
 	restart := entry("kubectl-rollout", "Update", `{"f:spec":{"f:template":{"f:metadata":{"f:annotations":{"f:restartedAt":{}}}}}}`)
 	want := []metav1.ManagedFieldsEntry{
 		entry("kubectl", "Update", `{"f:metadata":{"f:labels":{"f:team":{}}}}`),
@@ -49,9 +49,9 @@ func TestTakeOverSpec(t *testing.T) {
 		entry(objects.OperatorName, "Apply", `{"f:spec":{"f:replicas":{}}}`),
 		restart,
 	)
-	got, changed := edited.takeOverEdits(), !edited.edits.Empty()
-	if diff := cmp.Diff(want, got); diff != "" || !changed {
-		t.Errorf("changed = %t\n%s", changed, diff)
+	got := edited.takeOverEdits()
+	if diff := cmp.Diff(want, got); diff != "" || edited.edits.Empty() {
+		t.Errorf("found the edits %v\n%s", edited.edits, diff)
 	}
 	if edits := managed(got...).edits; !edits.Empty() {
 		t.Errorf("a second time, there are the edits %v", edits)

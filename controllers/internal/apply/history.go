@@ -42,7 +42,7 @@ func (h *writeHistory) isAheadOf(cached client.Object) bool {
 // isUndisturbed is true if no one has touched the applied fields since the last write. Their values may
 // still differ from the wanted ones, if admission has changed them. Applying again would not help then.
 func (h *writeHistory) isUndisturbed(stored *ownership) bool {
-	return h.written != nil && h.written.applied.Equals(stored.applied)
+	return h.written != nil && h.written.applied.Equals(stored.applied) && h.written.appliedAt.Equal(stored.appliedAt)
 }
 
 // noteUnchanged records that the object needs no write.

@@ -10,6 +10,20 @@ import (
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
 )
 
+// A replica that has just lost its Lease can still apply an older state. It is the same field manager, so the applied fields stay the same.
+func TestAnotherReplicasApplyDisturbsAWrite(t *testing.T) {
+	ours := entry(objects.OperatorName, "Apply", `{"f:spec":{"f:replicas":{}}}`)
+	ours.Time = new(metav1.Unix(100, 0))
+	history := writeHistory{written: managed(ours)}
+	if !history.isUndisturbed(managed(ours, entry("kubectl", "Update", `{"f:metadata":{"f:labels":{"f:team":{}}}}`))) {
+		t.Error("someone else's label counts as a change of the applied fields")
+	}
+	ours.Time = new(metav1.Unix(120, 0))
+	if history.isUndisturbed(managed(ours)) {
+		t.Error("a later apply by the same field manager goes unnoticed")
+	}
+}
+
 func TestWritesDuringAConflict(t *testing.T) {
 	want := objectsOf(t, "{}", "").Deployment
 	admitted := managed(entry(objects.OperatorName, "Apply", `{"f:spec":{"f:replicas":{},"f:selector":{}}}`))
