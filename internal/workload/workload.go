@@ -11,8 +11,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// rolloutHashLabel is Argo Rollouts' counterpart of pod-template-hash.
-const rolloutHashLabel = "rollouts-pod-template-hash"
+// RolloutHashLabel is Argo Rollouts' counterpart of pod-template-hash.
+const RolloutHashLabel = "rollouts-pod-template-hash"
 
 // KindPod is the kind of the workload that is one pod without a controller.
 const KindPod = "Pod"
@@ -35,7 +35,7 @@ func Of(pod *corev1.Pod) Workload {
 		switch parent, suffix := owner.Name[:i], owner.Name[i+1:]; {
 		case owner.Kind == "ReplicaSet" && suffix == pod.Labels[appsv1.DefaultDeploymentUniqueLabelKey]:
 			return Workload{pod.Namespace, "Deployment", parent}
-		case owner.Kind == "ReplicaSet" && suffix == pod.Labels[rolloutHashLabel]:
+		case owner.Kind == "ReplicaSet" && suffix == pod.Labels[RolloutHashLabel]:
 			return Workload{pod.Namespace, "Rollout", parent}
 		case owner.Kind == "Job" && isScheduledTime(suffix):
 			return Workload{pod.Namespace, "CronJob", parent}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 	fwk "k8s.io/kube-scheduler/framework"
 
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
@@ -52,7 +53,7 @@ func configure(raw []byte, at *field.Path) (*plugin.Config, field.ErrorList) {
 		config.WithoutScore = Name + " does not score, and filters only with maxUtilization or maxMemoryUtilization; set one of those arguments, or enable the plugin at score"
 	}
 	if args.observed() {
-		config.Inputs = plugin.Inputs{Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, rolloutHashLabel, appsv1.StatefulSetPodNameLabel}}
+		config.Inputs = plugin.Inputs{Workload: true, PodLabels: []string{appsv1.DefaultDeploymentUniqueLabelKey, workload.RolloutHashLabel, appsv1.StatefulSetPodNameLabel}}
 	}
 	return config, nil
 }

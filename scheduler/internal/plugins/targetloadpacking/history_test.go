@@ -81,7 +81,7 @@ func TestKeyOf(t *testing.T) {
 	}
 	for pod, want := range map[*st.PodWrapper]historyKey{
 		owned("ReplicaSet", "my-web-5d4f").Label(appsv1.DefaultDeploymentUniqueLabelKey, "5d4f"): {"shop", "Deployment", "my-web"},
-		owned("ReplicaSet", "my-web-5d4f").Label(rolloutHashLabel, "5d4f"):                       {"shop", "Rollout", "my-web"},
+		owned("ReplicaSet", "my-web-5d4f").Label("rollouts-pod-template-hash", "5d4f"):           {"shop", "Rollout", "my-web"},
 
 		owned("ReplicaSet", "my-web"):     {"shop", "ReplicaSet", "my-web"},
 		owned("Job", "backup-29970720"):   {"shop", "CronJob", "backup"},

@@ -11,10 +11,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
-// rolloutHashLabel is Argo Rollouts' counterpart of pod-template-hash. workload.Of reads both.
-const rolloutHashLabel = "rollouts-pod-template-hash"
-
-// These kinds of keys are not controllers.
+// These kinds of historyKey name no controller.
 const (
 	barePodKind        = ""
 	statefulSetPodKind = "StatefulSetPod"
