@@ -30,7 +30,7 @@ const (
 	retryResponse = "HTTP/1.1 429 Too Many Requests\r\nRetry-After: 0\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
 )
 
-// drainingServer replaces the way in which controller-runtime's webhook server stops, and keeps its handlers and metrics.
+// drainingServer is controller-runtime's webhook server, except that it drains its connections when it stops.
 type drainingServer struct {
 	webhook.Server
 	listener     net.Listener

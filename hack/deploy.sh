@@ -10,7 +10,7 @@ components='app.kubernetes.io/name=plimsoll,app.kubernetes.io/component in'
 
 fail() { echo "$*" >&2; exit 1; }
 apply_files() { kubectl apply --server-side --force-conflicts --field-manager=plimsoll-deploy --filename "$1"; }
-delete() { kubectl delete --ignore-not-found $timeout "$@" || fail "see to any finalizers, and run this again"; }
+delete() { kubectl delete --ignore-not-found $timeout "$@" || fail "check the finalizers of what is left, and run this again"; }
 
 render() {
 	bin/hack/manifests -image "$IMG" -namespace "$NAMESPACE" -components "$COMPONENTS" -pull-secrets "$PULL_SECRETS" "$dir"
@@ -19,7 +19,7 @@ render() {
 }
 
 # Sets NAMESPACE, and refuses a cluster in which Plimsoll is not this script's to change.
-# It goes by the subject of a binding, because OLM makes up their names.
+# It looks at the ClusterRoleBindings' subjects, because OLM generates the bindings' names.
 find_installation() {
 	server=$(kubectl config view --minify --output 'jsonpath={.clusters[0].cluster.server}') || fail "no cluster to work on; set KUBECONFIG"
 	echo "Cluster $server"

@@ -28,7 +28,7 @@ type Plugins struct {
 	// +optional
 	Filter PluginSet `json:"filter,omitzero"`
 
-	// postFilter plugins try to make room when no node fits, for example by preemption.
+	// postFilter plugins try to free resources when no node fits, for example by preemption.
 	// +optional
 	PostFilter PluginSet `json:"postFilter,omitzero"`
 
@@ -68,7 +68,7 @@ type Plugins struct {
 	// +optional
 	PlacementScore PluginSet `json:"placementScore,omitzero"`
 
-	// podGroupPostFilter plugins try to make room when a pod group does not fit.
+	// podGroupPostFilter plugins try to free resources when a pod group does not fit.
 	// If DefaultPreemption is disabled at postFilter, it is disabled here too, unless it is enabled here.
 	// +optional
 	PodGroupPostFilter PluginSet `json:"podGroupPostFilter,omitzero"`
@@ -146,7 +146,7 @@ type EffectivePlugins struct {
 	// +kubebuilder:validation:MaxItems=256
 	Filter []EffectivePlugin `json:"filter,omitempty"`
 
-	// postFilter plugins try to make room when no node fits, for example by preemption.
+	// postFilter plugins try to free resources when no node fits, for example by preemption.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256
@@ -206,7 +206,7 @@ type EffectivePlugins struct {
 	// +kubebuilder:validation:MaxItems=256
 	PlacementScore []EffectivePlugin `json:"placementScore,omitempty"`
 
-	// podGroupPostFilter plugins try to make room when a pod group does not fit.
+	// podGroupPostFilter plugins try to free resources when a pod group does not fit.
 	// +optional
 	// +listType=atomic
 	// +kubebuilder:validation:MaxItems=256

@@ -2016,7 +2016,7 @@ spec:
                     type: object
                   podGroupPostFilter:
                     description: |-
-                      podGroupPostFilter plugins try to make room when a pod group does not fit.
+                      podGroupPostFilter plugins try to free resources when a pod group does not fit.
                       If DefaultPreemption is disabled at postFilter, it is disabled here too, unless it is enabled here.
                     properties:
                       disabled:
@@ -2121,8 +2121,8 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   postFilter:
-                    description: postFilter plugins try to make room when no node
-                      fits, for example by preemption.
+                    description: postFilter plugins try to free resources when no
+                      node fits, for example by preemption.
                     properties:
                       disabled:
                         description: disabled lists default plugins to turn off. The
@@ -3133,8 +3133,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   podGroupPostFilter:
-                    description: podGroupPostFilter plugins try to make room when
-                      a pod group does not fit.
+                    description: podGroupPostFilter plugins try to free resources
+                      when a pod group does not fit.
                     items:
                       description: EffectivePlugin is a plugin that runs at an extension
                         point.
@@ -3176,8 +3176,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   postFilter:
-                    description: postFilter plugins try to make room when no node
-                      fits, for example by preemption.
+                    description: postFilter plugins try to free resources when no
+                      node fits, for example by preemption.
                     items:
                       description: EffectivePlugin is a plugin that runs at an extension
                         point.

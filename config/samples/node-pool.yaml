@@ -1,4 +1,4 @@
-# Gives a scheduler nodes of its own, so that no other scheduler races it for their room.
+# Gives a scheduler nodes of its own, so that no other scheduler races it for their resources.
 # See docs/guides/node-pool.md. Mark each node of the pool with:
 #   kubectl label node NODE example.com/pool=batch
 #   kubectl taint node NODE example.com/pool=batch:NoSchedule

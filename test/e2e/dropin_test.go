@@ -50,11 +50,11 @@ var _ = Describe("In kube-scheduler's place, plimsoll scheduler", func() {
 	})
 
 	// The binary also links controller-runtime, which competes for client-go's metrics hooks.
-	It("serves the metrics that stock does", func(ctx context.Context) {
-		stock := metricNames(ctx, local.Program("kube-scheduler"))
+	It("serves the metrics that kube-scheduler does", func(ctx context.Context) {
+		upstream := metricNames(ctx, local.Program("kube-scheduler"))
 		ours := metricNames(ctx, local.Program("plimsoll"), "scheduler")
-		Eventually(ctx, stock).Should(ContainElements("leader_election_master_status", "rest_client_requests_total", "workqueue_depth"))
-		want, err := stock()
+		Eventually(ctx, upstream).Should(ContainElements("leader_election_master_status", "rest_client_requests_total", "workqueue_depth"))
+		want, err := upstream()
 		Expect(err).NotTo(HaveOccurred())
 		Eventually(ctx, func() ([]string, error) {
 			got, err := ours()

@@ -16,7 +16,7 @@ import (
 )
 
 var _ = Describe("The fast path", func() {
-	It("is on unless turned off, follows changes to nodes, and turns pods away in stock's words", func(ctx context.Context) {
+	It("is on unless turned off, follows changes to nodes, and turns pods away in upstream's words", func(ctx context.Context) {
 		const on, off = "fast", "unhurried"
 		one := v1alpha1.Deployment{Replicas: new(int32(1))}
 		submitProfile(ctx, off, v1alpha1.SchedulerProfileSpec{Deployment: one, Tuning: v1alpha1.Tuning{FastPath: new(false)}})
@@ -47,7 +47,7 @@ var _ = Describe("The fast path", func() {
 		}
 		Expect(messages).To(HaveEach(And(ContainSubstring("3 Insufficient cpu"), Equal(messages[corev1.DefaultSchedulerName]))))
 
-		By("placing it when a node that it was turned away from has room")
+		By("placing it when a node that it was turned away from has free resources")
 		kubectl("delete", "pod", "pod-1", "--namespace", namespace, "--force", "--grace-period=0")
 		Expect(awaitBound(ctx, namespace, 3)).To(ContainElement(And(HaveField("Name", on), HaveField("Spec.NodeName", used[1]))))
 

@@ -87,7 +87,7 @@ var _ = Describe("Gangs", Ordered, func() {
 		useOwnCluster(ctx, cluster.Options{Features: olderGangs})
 		kubectlSystem("patch", "deployment", operatorDeployment, "--type=json",
 			`--patch=[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--kube-version-settle=1s"}]`)
-		// The node "busy" has room under the ceiling for two pods that each use a tenth of it.
+		// Two pods that each use a tenth of the node "busy" keep it under the ceiling.
 		load.Store(&watchedLoad{percent: 55, since: time.Now()})
 		watcher := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { load.Load().serve(w) }))
 		DeferCleanup(watcher.Close)
@@ -138,7 +138,7 @@ var _ = Describe("Gangs", Ordered, func() {
 		awaitBound(ctx, namespace, 3)
 	})
 
-	It("are bound whole once room appears, as simulate predicts, and are preempted whole", func(ctx context.Context) {
+	It("are bound whole once they fit, as simulate predicts, and are preempted whole", func(ctx context.Context) {
 		const sample = "config/samples/workloads/training-job.yaml"
 		simulated := func() string {
 			cmd := exec.CommandContext(ctx, local.Program("plimsoll"), "simulate", "--kubeconfig", local.Kubeconfig, "--namespace", namespace,
@@ -159,7 +159,7 @@ var _ = Describe("Gangs", Ordered, func() {
 		Expect(simulated()).To(MatchRegexp(`"scheduler": "gpu-packing",\s+"placed": 4,`))
 		kubectl("wait", "--namespace", namespace, "podgroup/training", "--for=condition=PodGroupInitiallyScheduled")
 
-		By("preempting every worker to make room for one pod")
+		By("preempting every worker for one pod")
 		place(ctx, fixture.Pod(namespace, "urgent", name, wholeNode, highPriority(ctx, namespace)))
 		Eventually(ctx, eventMessages).WithArguments(namespace, "Preempted").Should(HaveLen(4))
 	})
@@ -212,7 +212,7 @@ var _ = Describe("Gangs", Ordered, func() {
 		Eventually(ctx, eventMessages).WithArguments(other, "Preempted").Should(HaveLen(2))
 	})
 
-	It("stop preempting without the guard, when the default scheduler keeps taking their room", func(ctx context.Context) {
+	It("stop preempting without the guard, when the default scheduler keeps taking the freed resources", func(ctx context.Context) {
 		turnGuardOff(ctx)
 		preemptForGang(ctx)
 		Eventually(ctx, eventMessages).WithArguments(namespace, "PreemptionPaused").ShouldNot(BeEmpty())

@@ -39,7 +39,7 @@ var _ = Describe("A stream of pods", Ordered, func() {
 		Expect(err).NotTo(HaveOccurred())
 		Expect(local.FreezeAPIServer()).To(Succeed())
 		DeferCleanup(local.ThawAPIServer)
-		// Past the lease and the deadline for renewing it, at which stock exits.
+		// Past the lease and the deadline for renewing it, at which kube-scheduler exits.
 		Consistently(func() (int, error) { return local.PodPID(leader) }, 40*time.Second).Should(Equal(pid))
 		Expect(local.PodLog(leader)).To(ContainSubstring("Failed to renew lease"))
 

@@ -95,7 +95,7 @@ var _ = Describe("The sample", Label("samples"), func() {
 			pod.Spec.Tolerations = []corev1.Toleration{{Key: key, Value: "batch", Effect: corev1.TaintEffectNoSchedule}}
 		}))
 
-		// The shared node has room for the two that the pool has not.
+		// The two that do not fit in the pool would fit on the shared node.
 		awaitStandstill(ctx, namespace, 3+8, 2, "didn't match scheduler-enforced node affinity")
 		Expect(podsPerNode(awaitBound(ctx, namespace, 8, ofApp("batch")))).To(Equal(map[string]int{pool[0]: 4, pool[1]: 4}))
 		Expect(podsPerNode(awaitBound(ctx, namespace, 3, ofApp("web")))).To(Equal(map[string]int{shared[0]: 3}))

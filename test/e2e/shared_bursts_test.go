@@ -15,8 +15,8 @@ import (
 const (
 	// A burst has three pods of each scheduler.
 	burstSize = 9
-	// The number of those pods that a cluster has room for.
-	roomy, full = 12, 6
+	// The number of those pods that fit in a cluster.
+	capacityy, full = 12, 6
 )
 
 // limit is something that lets a node take only perNode pods of a burst.
@@ -47,12 +47,12 @@ var limits = []limit{
 }
 
 // startBursts has the three schedulers race for the same node, once for each limit. It returns each burst's namespace.
-func startBursts(ctx context.Context, room int) []string {
+func startBursts(ctx context.Context, capacity int) []string {
 	GinkgoHelper()
 	var namespaces []string
 	for _, l := range limits {
 		namespaces = append(namespaces, newNamespace(ctx))
-		addLikeNodes(ctx, l.name, room/l.perNode, append(l.node, fixture.NodeLabel("limit", l.name))...)
+		addLikeNodes(ctx, l.name, capacity/l.perNode, append(l.node, fixture.NodeLabel("limit", l.name))...)
 	}
 	forceRace(ctx, bindings, burstSize, namespaces...)
 	for i, l := range limits {
@@ -75,8 +75,8 @@ func preferNode(name string) fixture.PodOption {
 }
 
 func unguardedBurstSpecs() {
-	DescribeTable("bursts overcommit", func(ctx context.Context, room int) {
-		for i, namespace := range startBursts(ctx, room) {
+	DescribeTable("bursts overcommit", func(ctx context.Context, capacity int) {
+		for i, namespace := range startBursts(ctx, capacity) {
 			l := limits[i]
 			By(l.name)
 			Expect(podsPerNode(awaitBound(ctx, namespace, burstSize))).To(ContainElement(BeNumerically(">", l.perNode)))
@@ -84,14 +84,14 @@ func unguardedBurstSpecs() {
 				Expect(awaitAdmission(ctx, namespace, burstSize)).To(HaveEach(l.rejection))
 			}
 		}
-	}, Entry("a roomy cluster", roomy), Entry("a full cluster", full))
+	}, Entry("a capacityy cluster", capacityy), Entry("a full cluster", full))
 }
 
 func guardedBurstSpecs() {
-	DescribeTable("bursts fit", func(ctx context.Context, room int) {
-		namespaces := startBursts(ctx, room)
+	DescribeTable("bursts fit", func(ctx context.Context, capacity int) {
+		namespaces := startBursts(ctx, capacity)
 		for i, namespace := range namespaces {
-			l, fitting := limits[i], min(room, burstSize)
+			l, fitting := limits[i], min(capacity, burstSize)
 			By(l.name)
 			// Once the rest are unschedulable, no binding is still to come.
 			Eventually(ctx, listPods).WithArguments(namespace, client.MatchingFields{"spec.nodeName": ""}).Should(
@@ -104,7 +104,7 @@ func guardedBurstSpecs() {
 		for _, reason := range []string{"InsufficientResources", "HostPortInUse", "AntiAffinity"} {
 			Expect(guardCount(ctx, "plimsoll_guard_refused_total", reason)).To(BeNumerically(">", 0), reason)
 		}
-	}, Entry("a roomy cluster", roomy), Entry("a full cluster", full))
+	}, Entry("a capacityy cluster", capacityy), Entry("a full cluster", full))
 
 	It("a dry run reserves nothing, and the older bindings resource is checked", func(ctx context.Context) {
 		node, namespace := addLikeNodes(ctx, "by-hand", 1)[0], newNamespace(ctx)

@@ -81,11 +81,11 @@ func preemptFiller(ctx context.Context) string {
 }
 
 func unguardedPreemptionSpecs() {
-	It("a preemptor and its victim's replacement both take the room", func(ctx context.Context) {
+	It("a preemptor and its victim's replacement both take the freed resources", func(ctx context.Context) {
 		Eventually(ctx, listPods).WithArguments(preemptFiller(ctx)).Should(ContainElement(HaveField("Status.Reason", "OutOfcpu")))
 	})
 
-	It("a profile stops evicting for a pod whose room the default scheduler keeps taking", func(ctx context.Context) {
+	It("a profile stops evicting for a pod whose freed resources the default scheduler keeps taking", func(ctx context.Context) {
 		preemptor, _ := preemptSlowVictims(ctx, packer, corev1.DefaultSchedulerName)
 		Eventually(ctx, eventMessages).WithArguments(preemptor.Namespace, "PreemptionPaused").Should(ConsistOf(
 			"preemption is paused for 5 minutes: another scheduler's pods have twice taken the resources that were freed for this pod, " +
@@ -100,14 +100,14 @@ func unguardedPreemptionSpecs() {
 		Expect(fetched(ctx, preemptor).Spec.NodeName).To(BeEmpty())
 	})
 
-	It("a profile leaves the default scheduler's preemptor its room", func(ctx context.Context) {
+	It("a profile leaves the default scheduler's preemptor its freed resources", func(ctx context.Context) {
 		preemptor, victims := preemptSlowVictims(ctx, corev1.DefaultSchedulerName, packer)
 		expectPromptPreemption(ctx, preemptor, victims)
 	})
 }
 
 func guardedPreemptionSpecs() {
-	It("a preemptor gets the room, and its victim's replacement does not", func(ctx context.Context) {
+	It("a preemptor gets the freed resources, and its victim's replacement does not", func(ctx context.Context) {
 		namespace := preemptFiller(ctx)
 		awaitBound(ctx, namespace, 1, client.MatchingFields{"metadata.name": "user"})
 		Expect(awaitAdmission(ctx, namespace, 6)).To(BeEmpty())

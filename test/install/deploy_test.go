@@ -63,7 +63,7 @@ func deploySpecs() {
 		Expect(kubectl("get", "namespace", namespace, "--show-labels")).NotTo(ContainSubstring("pod-security"))
 	})
 
-	It("has the default scheduler's API priority", func(ctx context.Context) { expectStockPriorities(ctx, namespace) })
+	It("has the default scheduler's API priority", func(ctx context.Context) { expectUpstreamPriorities(ctx, namespace) })
 
 	It("returns from an upgrade only when the schedulers have rolled out", func(ctx context.Context) {
 		Expect(run("make", "deploy", "IMG="+nextImage, "PULL_SECRETS=registry", "COMPONENTS=binding-guard routing network-policy")).

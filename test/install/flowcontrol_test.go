@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 )
 
-// expectStockPriorities checks that an installation's requests get the priority levels of the default scheduler's.
-func expectStockPriorities(ctx context.Context, namespace string) {
+// expectUpstreamPriorities checks that an installation's requests get the priority levels of the default scheduler's.
+func expectUpstreamPriorities(ctx context.Context, namespace string) {
 	GinkgoHelper()
 	scheduler, operator := priorityLevelOf(namespace, "plimsoll-scheduler"), priorityLevelOf(namespace, "plimsoll-operator")
 	leases := "/apis/coordination.k8s.io/v1/namespaces/" + namespace + "/leases/"

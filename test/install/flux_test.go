@@ -78,7 +78,7 @@ func fluxSpecs() {
 		Expect(expectStatuses(ctx, status.InProgressStatus, status.CurrentStatus).message).To(HavePrefix("scheduling with revision"))
 	})
 
-	It("has the default scheduler's API priority", func(ctx context.Context) { expectStockPriorities(ctx, cluster.Namespace) })
+	It("has the default scheduler's API priority", func(ctx context.Context) { expectUpstreamPriorities(ctx, cluster.Namespace) })
 
 	It("shows no drift in the profile, or in what the operator has written to its own objects", func(ctx context.Context) {
 		Expect(applyAndWait(ctx, append(installation, profile)...)).To(unchanged)

@@ -39,7 +39,7 @@ func helmSpecs() {
 	})
 
 	It("has the default scheduler's API priority, unless that is turned off", func(ctx context.Context) {
-		expectStockPriorities(ctx, namespace)
+		expectUpstreamPriorities(ctx, namespace)
 		helm("upgrade", "plimsoll", chart, "--reuse-values", "--set", "flowSchemas.enabled=false")
 		Expect(kubectl("get", "flowschemas", "--selector", ours, "--output=name")).To(BeEmpty())
 	})

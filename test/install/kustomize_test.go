@@ -52,7 +52,7 @@ func kustomizeSpecs() {
 		Expect(labelledWithTeam(kustomizeNamespace)).To(And(ContainSubstring("deployment.apps/scheduler-"), ContainSubstring("pod/scheduler-")))
 	})
 
-	It("has the default scheduler's API priority", func(ctx context.Context) { expectStockPriorities(ctx, kustomizeNamespace) })
+	It("has the default scheduler's API priority", func(ctx context.Context) { expectUpstreamPriorities(ctx, kustomizeNamespace) })
 
 	// The local cluster has no network plugin to enforce them.
 	It("has a network policy for each pod, which lists every port but the kubelet's", func(ctx context.Context) {

@@ -113,7 +113,7 @@ func podsIn(ctx context.Context, namespace string) ([]corev1.Pod, error) {
 	return pods.Items, err
 }
 
-// clearInstallation makes room for the next one, whatever state this one is in.
+// clearInstallation removes an installation, whatever state it is in.
 func clearInstallation(ctx context.Context, namespace string) {
 	GinkgoHelper()
 	if err := local.Client.DeleteAllOf(ctx, &v1alpha1.SchedulerProfile{}); !meta.IsNoMatchError(err) {

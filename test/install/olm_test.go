@@ -149,7 +149,7 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 	It("has the default scheduler's API priority once config/flowcontrol is applied beside it", func(ctx context.Context) {
 		Expect(priorityLevelOf(namespace, "plimsoll-scheduler")(ctx, http.MethodGet, "/api/v1/nodes")).To(Equal("workload-low"))
 		kubectl("apply", "--server-side", "--kustomize=config/flowcontrol")
-		expectStockPriorities(ctx, namespace)
+		expectUpstreamPriorities(ctx, namespace)
 	})
 
 	It("can have those in another namespace", func() {

@@ -25,7 +25,7 @@ import (
 
 const streamLabel = "stream"
 
-// Stream creates pods that request nothing. They stay, so the nodes need room for all of them.
+// Stream creates pods that request nothing. They stay, so the nodes' pod limits must allow for all of them.
 type Stream struct {
 	client          kubernetes.Interface
 	name            string

@@ -111,7 +111,7 @@ func TestOneEventAfterTheGracePeriod(t *testing.T) {
 	r.addNamespace("wrong", "nothing")
 	r.addNamespace("right", "bin-packing")
 	r.addNamespace("blank", "")
-	r.addNamespace("stock", corev1.DefaultSchedulerName)
+	r.addNamespace("upstream", corev1.DefaultSchedulerName)
 	r.addNamespace("leaving", "nothing").DeletionTimestamp = new(metav1.Now())
 	r.run(t, 30)
 	r.expectEvents(t)
@@ -157,7 +157,7 @@ func TestNotes(t *testing.T) {
 	r := newRig()
 	r.addNamespace("routed", "Zone_Spread")
 	r.addPod("routed", "by-label", "Zone_Spread", unscheduled.Untouched)
-	r.addPod("routed", "stock", "default-schedular", unscheduled.Untouched)
+	r.addPod("routed", "upstream", "default-schedular", unscheduled.Untouched)
 	r.addPod("team", "far", "volcano", unscheduled.Untouched)
 	r.addPod("routed", "unprintable", strings.Repeat("\U0010ffff", 63)+"...", unscheduled.Untouched)
 	r.run(t, 31)
@@ -166,7 +166,7 @@ func TestNotes(t *testing.T) {
 			`did you mean "zone-spread"? Create the profile, or correct the label and recreate those pods.`,
 		"by-label": `No scheduler has tried to place this pod for 30s, and no SchedulerProfile is named "Zone_Spread"; ` +
 			`did you mean "zone-spread"? Create the profile, or correct the namespace's label plimsoll.dev/profile and recreate the pod.`,
-		"stock": `No scheduler has tried to place this pod for 30s, and no SchedulerProfile is named "default-schedular"; ` +
+		"upstream": `No scheduler has tried to place this pod for 30s, and no SchedulerProfile is named "default-schedular"; ` +
 			`did you mean "default-scheduler"? Create the profile, or correct spec.schedulerName and recreate the pod.`,
 		"far": `No scheduler has tried to place this pod for 30s, and no SchedulerProfile is named "volcano". ` +
 			`Create the profile, or correct spec.schedulerName and recreate the pod.`,

@@ -40,7 +40,7 @@ type Options struct {
 // Scheduler is a scheduler whose informers have not been started.
 type Scheduler struct {
 	hook.Scheduler
-	// FastPath and Rebalancer are nil without the hooks.
+	// FastPath and Rebalancer are nil in a scheduler from NewUpstream.
 	FastPath   *fastpath.FastPath
 	Rebalancer *rebalance.Rebalancer
 

@@ -11,7 +11,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
-// installHooks has a pod's whole way through a scheduler. A feature's hooks run before, and enclose, those of the features below it.
+// installHooks lists the features in order. A feature's hooks run before, and enclose, those of the features below it.
 func (s *Scheduler) installHooks(ctx context.Context, leadership hook.Feature) error {
 	s.FastPath, s.Rebalancer = &fastpath.FastPath{}, &rebalance.Rebalancer{}
 	return s.Install(ctx,
@@ -34,5 +34,5 @@ func (s *Scheduler) installHooks(ctx context.Context, leadership hook.Feature) e
 	)
 }
 
-// alwaysLeads is the leadership of a scheduler that holds no election of Plimsoll's.
+// alwaysLeads is the leadership feature of a scheduler that has no leader election, or uses upstream's.
 func alwaysLeads(context.Context, *hook.Scheduler) (hook.Hooks, error) { return hook.Hooks{}, nil }

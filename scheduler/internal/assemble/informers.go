@@ -51,7 +51,7 @@ func (s *Scheduler) trimmer() *trim.Trimmer {
 	trimmer, inTree := &trim.Trimmer{}, plugins.NewInTreeRegistry()
 	delete(inTree, names.DeferredPodScheduling) // It schedules running pods, so it needs them whole.
 	for _, p := range s.Config.Profiles {
-		// To users, spec.tuning.fastPath stands for every saving. The fast path's hooks report a bad entry.
+		// spec.tuning.fastPath: false turns trimming off too. The fast path's hooks report an invalid entry.
 		if toggle, _ := setting.FastPath.Read(&p); !ptr.Deref(toggle.Enabled, true) {
 			return nil
 		}

@@ -113,7 +113,7 @@ type search struct {
 	result Result
 }
 
-// Mark is an entry of a cycle's state that has only a key.
+// Mark is a value for a cycle state's key whose presence is all that matters.
 type Mark struct{}
 
 // Clone implements fwk.StateData.

@@ -15,7 +15,7 @@ import (
 type hookedQueue struct {
 	queue.SchedulingQueue
 	list []Hooks
-	// nominated has the Nominated hooks, so that the work for each node does not grow with the list.
+	// nominated has only the Nominated hooks that are set, because they are called for every node.
 	nominated []func(node string) []fwk.PodInfo
 }
 

@@ -23,7 +23,7 @@ import (
 // With true records are full, with false there are none, and without the entry records are reduced.
 const Setting setting.Entry[setting.Toggle] = "PlimsollRecordPlacements"
 
-// recorder's fields for the choice of a node need no lock. Scheduling cycles run one at a time.
+// recorder needs no lock. Only scheduling cycles change it, and they run one at a time.
 type recorder struct {
 	client *Client
 	// recordPlacements has each profile's setting.

@@ -21,7 +21,7 @@ const (
 	freeze      = 40 * time.Second
 )
 
-// BenchmarkBindingGap puts Plimsoll and stock kube-scheduler, two replicas each, through
+// BenchmarkBindingGap puts Plimsoll and kube-scheduler, two replicas each, through
 // each fault at the same moment, while each is sent ten pods a second. It reports the
 // longest time without a binding over all rounds; for the freeze, from the API server's return.
 func BenchmarkBindingGap(b *testing.B) {
@@ -47,8 +47,8 @@ func BenchmarkBindingGap(b *testing.B) {
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(longest[plimsoll].Seconds(), "plimsoll-s")
-			b.ReportMetric(longest[stock].Seconds(), "stock-s")
-			b.ReportMetric(float64(longest[plimsoll])/float64(longest[stock]), "ratio")
+			b.ReportMetric(longest[upstream].Seconds(), "upstream-s")
+			b.ReportMetric(float64(longest[plimsoll])/float64(longest[upstream]), "ratio")
 		})
 	}
 }
@@ -112,7 +112,7 @@ func (r *rig) killLeader(ctx context.Context, scheduler string) {
 	r.Expect(r.cluster.SignalPod(r.leader(ctx, scheduler), syscall.SIGKILL)).To(Succeed())
 }
 
-// killOperatorInRollout is a plain rollout for stock, which has no operator.
+// killOperatorInRollout is a plain rollout for upstream, which has no operator.
 func (r *rig) killOperatorInRollout(ctx context.Context) {
 	r.each(ctx, r.roll)
 	var pods corev1.PodList

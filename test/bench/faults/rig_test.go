@@ -23,7 +23,7 @@ import (
 // The schedulers' names, as in testdata/schedulers.yaml.
 const (
 	plimsoll = "plimsoll"
-	stock    = "stock"
+	upstream = "upstream"
 )
 
 const (
@@ -62,7 +62,7 @@ func startRig(b *testing.B) *rig {
 
 func (*rig) each(ctx context.Context, do func(ctx context.Context, scheduler string)) {
 	do(ctx, plimsoll)
-	do(ctx, stock)
+	do(ctx, upstream)
 }
 
 func (r *rig) kubectl(args ...string) {
@@ -93,7 +93,7 @@ func (r *rig) pods(ctx context.Context, scheduler string) []corev1.Pod {
 	return pods.Items
 }
 
-// leader returns the pod that holds a scheduler's lease. Stock's identity has the
+// leader returns the pod that holds a scheduler's lease. Upstream's identity has the
 // machine's name here, not the pod's, so its log has to tell.
 func (r *rig) leader(ctx context.Context, scheduler string) *corev1.Pod {
 	var lease coordinationv1.Lease
@@ -103,7 +103,7 @@ func (r *rig) leader(ctx context.Context, scheduler string) *corev1.Pod {
 		log, err := r.cluster.PodLog(&pod)
 		r.Expect(err).NotTo(HaveOccurred())
 		lastRun := log[max(0, strings.LastIndex(log, "Starting Kubernetes Scheduler")):]
-		if pod.Name == leaseannotation.HolderPod(&lease) || scheduler == stock && strings.Contains(lastRun, "Successfully acquired lease") {
+		if pod.Name == leaseannotation.HolderPod(&lease) || scheduler == upstream && strings.Contains(lastRun, "Successfully acquired lease") {
 			leaders = append(leaders, &pod)
 		}
 	}

@@ -214,7 +214,7 @@ func TestMemoryIsUsedUntilMetricsMaxAgeWhileOnlyCPUIsRenewed(t *testing.T) {
 	})
 }
 
-func TestRejectedPodIsLeftAloneWhileNoNodeHasRoom(t *testing.T) {
+func TestRejectedPodIsLeftAloneWhileItFitsOnNoNode(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := newRig(t, map[string]float64{"a": 90})
 		r.start(withMaxUtilization)
@@ -227,7 +227,7 @@ func TestRejectedPodIsLeftAloneWhileNoNodeHasRoom(t *testing.T) {
 	})
 }
 
-func TestRoomInAnotherPoolRetriesAPodOnlyOnce(t *testing.T) {
+func TestHeadroomInAnotherPoolRetriesAPodOnlyOnce(t *testing.T) {
 	// The limit is that of a pod which waits in the other pool.
 	for name, limit := range map[string]string{"that pod is placed": "400m", "that pod is too large, and stays": "3"} {
 		t.Run(name, func(t *testing.T) {

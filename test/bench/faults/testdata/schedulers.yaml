@@ -3,30 +3,30 @@ kind: SchedulerProfile
 metadata:
   name: plimsoll
 ---
-# Stock kube-scheduler as a second scheduler, with its own lease timings and the same rollout strategy.
+# Upstream kube-scheduler as a second scheduler, with its own lease timings and the same rollout strategy.
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: scheduler-stock, namespace: plimsoll-system}
+metadata: {name: scheduler-upstream, namespace: plimsoll-system}
 data:
   config.yaml: |
     apiVersion: kubescheduler.config.k8s.io/v1
     kind: KubeSchedulerConfiguration
     clientConnection: {kubeconfig: ADMIN_KUBECONFIG}
-    leaderElection: {resourceNamespace: plimsoll-system, resourceName: scheduler-stock}
-    profiles: [{schedulerName: stock}]
+    leaderElection: {resourceNamespace: plimsoll-system, resourceName: scheduler-upstream}
+    profiles: [{schedulerName: upstream}]
 ---
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: scheduler-stock, namespace: plimsoll-system}
+metadata: {name: scheduler-upstream, namespace: plimsoll-system}
 spec:
   replicas: 2
   strategy: {rollingUpdate: {maxUnavailable: 0, maxSurge: 1}}
-  selector: {matchLabels: {app: stock}}
+  selector: {matchLabels: {app: upstream}}
   template:
-    metadata: {labels: {app: stock}}
+    metadata: {labels: {app: upstream}}
     spec:
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
-      volumes: [{name: config, configMap: {name: scheduler-stock}}]
+      volumes: [{name: config, configMap: {name: scheduler-upstream}}]
       containers:
       - name: scheduler
         image: kube-scheduler
