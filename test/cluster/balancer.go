@@ -21,7 +21,7 @@ import (
 // Balancer stands for the load balancer of a control plane with several API servers on one etcd.
 // It listens on the cluster's address, and hands each connection to the next server in turn.
 type Balancer struct {
-	cluster  *Cluster
+	cluster  *LocalCluster
 	listener net.Listener
 
 	mu          sync.Mutex
@@ -30,7 +30,7 @@ type Balancer struct {
 }
 
 // NewBalancer returns a balancer that takes the API server's place at its first Run.
-func (c *Cluster) NewBalancer() *Balancer {
+func (c *LocalCluster) NewBalancer() *Balancer {
 	b := &Balancer{cluster: c}
 	c.onStop(b.Stop)
 	return b

@@ -54,8 +54,8 @@ type Options struct {
 	Progress io.Writer
 }
 
-// Cluster is a running cluster. Its clients are an administrator's, with no rate limit.
-type Cluster struct {
+// LocalCluster is a running cluster. Its clients are an administrator's, with no rate limit.
+type LocalCluster struct {
 	Config    *rest.Config
 	Client    client.WithWatch // Knows Kubernetes' types and Plimsoll's.
 	Clientset kubernetes.Interface
@@ -77,9 +77,9 @@ type Cluster struct {
 // until Stop. The context bounds only the start.
 //
 // If $TEST_ASSET_KUBE_APISERVER is set, it is the API server's program.
-func Start(ctx context.Context, options Options) (*Cluster, error) {
+func Start(ctx context.Context, options Options) (*LocalCluster, error) {
 	options.Progress = cmp.Or(options.Progress, io.Discard)
-	c := &Cluster{options: options, servers: map[string]*process.Process{}}
+	c := &LocalCluster{options: options, servers: map[string]*process.Process{}}
 	steps := []func(context.Context) error{
 		c.prepare, c.startAPIServer, c.startKubelet, c.addSystemNodes,
 		// Installing first spares the garbage collector half a minute of not knowing the CRD.
@@ -95,16 +95,16 @@ func Start(ctx context.Context, options Options) (*Cluster, error) {
 }
 
 // Stop kills every process of the cluster and waits for that. It can be called again.
-func (c *Cluster) Stop() {
+func (c *LocalCluster) Stop() {
 	for _, undo := range slices.Backward(c.undo) {
 		undo()
 	}
 	c.undo = nil
 }
 
-func (c *Cluster) onStop(undo func()) { c.undo = append(c.undo, undo) }
+func (c *LocalCluster) onStop(undo func()) { c.undo = append(c.undo, undo) }
 
-func (c *Cluster) prepare(ctx context.Context) (err error) {
+func (c *LocalCluster) prepare(ctx context.Context) (err error) {
 	if c.Root, err = findRoot(); err != nil {
 		return err
 	}
@@ -154,7 +154,7 @@ func findRoot() (string, error) {
 }
 
 // make leaves it to the Makefile to know what is stale, so that plain `go test` runs today's code.
-func (c *Cluster) make(ctx context.Context, targets ...string) error {
+func (c *LocalCluster) make(ctx context.Context, targets ...string) error {
 	var diagnostics bytes.Buffer
 	cmd := exec.CommandContext(ctx, "make", append([]string{"--silent", "--no-print-directory"}, targets...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Root, c.options.Progress, &diagnostics
@@ -165,7 +165,7 @@ func (c *Cluster) make(ctx context.Context, targets ...string) error {
 	return nil
 }
 
-func (c *Cluster) connect() (err error) {
+func (c *LocalCluster) connect() (err error) {
 	scheme := runtime.NewScheme()
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return err
@@ -178,18 +178,18 @@ func (c *Cluster) connect() (err error) {
 }
 
 // Program returns the path of a program in bin/, such as "plimsoll".
-func (c *Cluster) Program(name string) string { return filepath.Join(c.Root, "bin", name) }
+func (c *LocalCluster) Program(name string) string { return filepath.Join(c.Root, "bin", name) }
 
 // LogDir returns the folder with a log for each server, and under pods/ for each pod that has really run.
-func (c *Cluster) LogDir() string { return c.path("logs") }
+func (c *LocalCluster) LogDir() string { return c.path("logs") }
 
-func (c *Cluster) path(name string) string { return filepath.Join(c.options.Dir, name) }
+func (c *LocalCluster) path(name string) string { return filepath.Join(c.options.Dir, name) }
 
-func (c *Cluster) progress(step string) { fmt.Fprintln(c.options.Progress, step) }
+func (c *LocalCluster) progress(step string) { fmt.Fprintln(c.options.Progress, step) }
 
 // Kubectl runs kubectl in the repository's top folder, and returns what a terminal
 // would show: output, warnings and errors. On failure the error has that text too.
-func (c *Cluster) Kubectl(args ...string) (string, error) {
+func (c *LocalCluster) Kubectl(args ...string) (string, error) {
 	output, err := c.KubectlCommand(args...).CombinedOutput()
 	if err != nil {
 		err = fmt.Errorf("kubectl %q: %w\n%s", args, err, output)
@@ -198,7 +198,7 @@ func (c *Cluster) Kubectl(args ...string) (string, error) {
 }
 
 // KubectlCommand returns the command that Kubectl runs, for callers that need its streams.
-func (c *Cluster) KubectlCommand(args ...string) *exec.Cmd {
+func (c *LocalCluster) KubectlCommand(args ...string) *exec.Cmd {
 	cmd := exec.Command(c.Program("kubectl"), args...)
 	cmd.Dir = c.Root
 	cmd.Env = []string{"KUBECONFIG=" + c.Kubeconfig, "HOME=" + c.options.Dir, "PATH=" + os.Getenv("PATH")}

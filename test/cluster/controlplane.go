@@ -32,7 +32,7 @@ egressSelections:
   connection: {proxyProtocol: HTTPConnect, transport: {uds: {udsName: %q}}}
 `
 
-func (c *Cluster) startAPIServer(ctx context.Context) error {
+func (c *LocalCluster) startAPIServer(ctx context.Context) error {
 	c.progress("Starting etcd and kube-apiserver")
 	etcdURL, err := c.startEtcd()
 	if err != nil {
@@ -76,7 +76,7 @@ func (c *Cluster) startAPIServer(ctx context.Context) error {
 	return c.runAPIServer(ctx, c.options.EmulatedVersion)
 }
 
-func (c *Cluster) servingArgs(address netip.AddrPort) []string {
+func (c *LocalCluster) servingArgs(address netip.AddrPort) []string {
 	return []string{
 		"--bind-address=" + address.Addr().String(),
 		fmt.Sprint("--secure-port=", address.Port()),
@@ -85,7 +85,7 @@ func (c *Cluster) servingArgs(address netip.AddrPort) []string {
 	}
 }
 
-func (c *Cluster) startEtcd() (url string, err error) {
+func (c *LocalCluster) startEtcd() (url string, err error) {
 	clients, clientsErr := c.network.freePort()
 	peers, peersErr := c.network.freePort()
 	if err := errors.Join(clientsErr, peersErr); err != nil {
@@ -98,7 +98,7 @@ func (c *Cluster) startEtcd() (url string, err error) {
 		"--listen-peer-urls="+peerURL, "--initial-advertise-peer-urls="+peerURL, "--initial-cluster=default="+peerURL))
 }
 
-func (c *Cluster) runAPIServer(ctx context.Context, emulatedVersion string) error {
+func (c *LocalCluster) runAPIServer(ctx context.Context, emulatedVersion string) error {
 	args := slices.Concat(c.apiServerArgs, c.options.Features.APIServerFlags)
 	if emulatedVersion != "" {
 		args = append(args, "--emulated-version="+emulatedVersion)
@@ -111,7 +111,7 @@ func (c *Cluster) runAPIServer(ctx context.Context, emulatedVersion string) erro
 }
 
 // startControllers starts the controller manager and the default scheduler, as the API server's version.
-func (c *Cluster) startControllers(ctx context.Context) error {
+func (c *LocalCluster) startControllers(ctx context.Context) error {
 	info, err := c.Clientset.Discovery().ServerVersion()
 	if err != nil {
 		return err
@@ -138,17 +138,17 @@ func (c *Cluster) startControllers(ctx context.Context) error {
 }
 
 // FreezeAPIServer stops the API server in its tracks: connections stay open and get no answer.
-func (c *Cluster) FreezeAPIServer() error { return c.servers[apiServer].Signal(syscall.SIGSTOP) }
+func (c *LocalCluster) FreezeAPIServer() error { return c.servers[apiServer].Signal(syscall.SIGSTOP) }
 
 // ThawAPIServer lets a frozen API server go on.
-func (c *Cluster) ThawAPIServer() error { return c.servers[apiServer].Signal(syscall.SIGCONT) }
+func (c *LocalCluster) ThawAPIServer() error { return c.servers[apiServer].Signal(syscall.SIGCONT) }
 
 // StopAPIServer kills the API server, until RestartAPIServer.
-func (c *Cluster) StopAPIServer() { c.kill(apiServer) }
+func (c *LocalCluster) StopAPIServer() { c.kill(apiServer) }
 
 // RestartAPIServer replaces the API server, the controller manager and the default scheduler with
 // ones that behave as emulatedVersion, such as "1.36", or as the API server's own if that is empty.
-func (c *Cluster) RestartAPIServer(ctx context.Context, emulatedVersion string) error {
+func (c *LocalCluster) RestartAPIServer(ctx context.Context, emulatedVersion string) error {
 	for _, name := range []string{defaultScheduler, controllerManager, apiServer} {
 		c.kill(name)
 	}
@@ -159,7 +159,7 @@ func (c *Cluster) RestartAPIServer(ctx context.Context, emulatedVersion string) 
 }
 
 // run starts a server, with none of the caller's environment: no proxy, and no other kubeconfig.
-func (c *Cluster) run(name string, cmd *exec.Cmd) error {
+func (c *LocalCluster) run(name string, cmd *exec.Cmd) error {
 	cmd.Env = append(cmd.Env, "HOME="+c.options.Dir)
 	server, err := process.Start(cmd, filepath.Join(c.LogDir(), name+".log"))
 	if err != nil {
@@ -169,19 +169,19 @@ func (c *Cluster) run(name string, cmd *exec.Cmd) error {
 	return nil
 }
 
-func (c *Cluster) kill(name string) {
+func (c *LocalCluster) kill(name string) {
 	if server := c.servers[name]; server != nil {
 		server.Kill()
 		delete(c.servers, name)
 	}
 }
 
-func (c *Cluster) get(ctx context.Context, path string) error {
+func (c *LocalCluster) get(ctx context.Context, path string) error {
 	return c.Clientset.CoreV1().RESTClient().Get().AbsPath(path).MaxRetries(0).Do(ctx).Error()
 }
 
 // Await polls until check passes, for 3 minutes at most. It gives up at once if any server has died.
-func (c *Cluster) Await(ctx context.Context, what string, check func(context.Context) error) error {
+func (c *LocalCluster) Await(ctx context.Context, what string, check func(context.Context) error) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, 3*time.Minute, errors.New("timed out"))
 	defer cancel()
 	var failure error

@@ -29,7 +29,7 @@ const (
 )
 
 // writeCredentials makes the keys, certificates and kubeconfigs for an API server at url.
-func (c *Cluster) writeCredentials(url string) error {
+func (c *LocalCluster) writeCredentials(url string) error {
 	servingCert, servingKey, err := cert.GenerateSelfSignedCertKey(c.network.serverIP().String(), nil,
 		[]string{metricsServerName + ".kube-system.svc"})
 	if err != nil {
@@ -73,6 +73,6 @@ func selfSignedClient(name string) (certPEM, keyPEM []byte, err error) {
 	return certPEM, keyPEM, errors.Join(certErr, keyErr)
 }
 
-func (c *Cluster) write(name string, content []byte) error {
+func (c *LocalCluster) write(name string, content []byte) error {
 	return os.WriteFile(c.path(name), content, 0o600)
 }

@@ -16,7 +16,7 @@ var Gangs = Features{
 }
 
 // SetFeatures restarts the API server, the controller manager and the default scheduler with other features.
-func (c *Cluster) SetFeatures(ctx context.Context, features Features) error {
+func (c *LocalCluster) SetFeatures(ctx context.Context, features Features) error {
 	c.options.Features = features
 	return c.RestartAPIServer(ctx, c.options.EmulatedVersion)
 }

@@ -27,7 +27,7 @@ const Namespace = "plimsoll-system"
 // BindingGuard is the component that runs the guard even while no profile exists.
 const BindingGuard = "binding-guard"
 
-func (c *Cluster) install(ctx context.Context) error {
+func (c *LocalCluster) install(ctx context.Context) error {
 	// Admission steers the namespace's pods to the system nodes, so the manifests need no change.
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: Namespace, Annotations: map[string]string{
 		"scheduler.alpha.kubernetes.io/node-selector":      SystemLabel + "=true",
@@ -56,7 +56,7 @@ func (c *Cluster) install(ctx context.Context) error {
 	})
 }
 
-func (c *Cluster) awaitOperator(ctx context.Context) error {
+func (c *LocalCluster) awaitOperator(ctx context.Context) error {
 	if c.options.SkipInstall {
 		return nil
 	}
@@ -84,7 +84,7 @@ func (c *Cluster) awaitOperator(ctx context.Context) error {
 }
 
 // CheckGuard returns an error unless the binding guard checks bindings.
-func (c *Cluster) CheckGuard(ctx context.Context) error {
+func (c *LocalCluster) CheckGuard(ctx context.Context) error {
 	result, err := guard.Probe(ctx, c.Clientset.CoreV1().RESTClient(), Namespace)
 	if err != nil || !result.Passed {
 		return cmp.Or(err, fmt.Errorf("the binding guard's probe fails: %s", cmp.Or(result.Cause, "no answer")))
@@ -97,7 +97,7 @@ func (c *Cluster) CheckGuard(ctx context.Context) error {
 }
 
 // checkComponents refuses a wrong name before the cluster has started.
-func (c *Cluster) checkComponents() error {
+func (c *LocalCluster) checkComponents() error {
 	folders, err := os.ReadDir(filepath.Join(c.Root, "config", "components"))
 	if err != nil {
 		return err
@@ -115,7 +115,7 @@ func (c *Cluster) checkComponents() error {
 }
 
 // checkWebhook offers an invalid profile, since a webhook that cannot be reached yet is skipped in silence.
-func (c *Cluster) checkWebhook(ctx context.Context) error {
+func (c *LocalCluster) checkWebhook(ctx context.Context) error {
 	invalid := &v1alpha1.SchedulerProfile{
 		ObjectMeta: metav1.ObjectMeta{Name: "invalid"},
 		Spec:       v1alpha1.SchedulerProfileSpec{PluginConfig: []v1alpha1.PluginConfig{{Name: "NoSuchPlugin"}}},

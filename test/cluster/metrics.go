@@ -55,16 +55,16 @@ const prometheusJob = `- job_name: %q
 
 // SetNodeLoad makes a node report that percent of its CPU capacity is in use, besides what its pods use.
 // A node reports nothing until it has been given a load, here or with fixture.Load.
-func (c *Cluster) SetNodeLoad(ctx context.Context, node string, percent float64) error {
+func (c *LocalCluster) SetNodeLoad(ctx context.Context, node string, percent float64) error {
 	return c.annotateLoad(ctx, node, fmt.Sprintf(`"%g"`, percent))
 }
 
 // ClearNodeLoad makes a node stop answering scrapes.
-func (c *Cluster) ClearNodeLoad(ctx context.Context, node string) error {
+func (c *LocalCluster) ClearNodeLoad(ctx context.Context, node string) error {
 	return c.annotateLoad(ctx, node, "null")
 }
 
-func (c *Cluster) annotateLoad(ctx context.Context, node, valueJSON string) error {
+func (c *LocalCluster) annotateLoad(ctx context.Context, node, valueJSON string) error {
 	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: %s}}}`, kubelet.LoadAnnotation, valueJSON)
 	_, err := c.Clientset.CoreV1().Nodes().Patch(ctx, node, types.MergePatchType, patch, metav1.PatchOptions{})
 	return err
@@ -72,7 +72,7 @@ func (c *Cluster) annotateLoad(ctx context.Context, node, valueJSON string) erro
 
 // StartMetricsServer serves metrics.k8s.io from the real metrics-server, unless it runs already.
 // It scrapes at once and then every 10 seconds, its minimum, and shows a load after two scrapes.
-func (c *Cluster) StartMetricsServer(ctx context.Context) error {
+func (c *LocalCluster) StartMetricsServer(ctx context.Context) error {
 	if c.servers[metricsServerName] != nil {
 		return nil
 	}
@@ -107,7 +107,7 @@ func (c *Cluster) StartMetricsServer(ctx context.Context) error {
 }
 
 // StopMetricsServer leaves the cluster without metrics.k8s.io, as it was at the start.
-func (c *Cluster) StopMetricsServer() error {
+func (c *LocalCluster) StopMetricsServer() error {
 	if c.servers[metricsServerName] == nil {
 		return nil
 	}
@@ -121,7 +121,7 @@ func (c *Cluster) StopMetricsServer() error {
 // It scrapes node-exporter's and cAdvisor's series every second, and takes about 5 seconds to notice a new node.
 // The program is the one on the PATH, or else is built from its module.
 // Each of moreJobs is a further item of scrape_configs, in JSON.
-func (c *Cluster) StartPrometheus(ctx context.Context, moreJobs ...[]byte) (url string, err error) {
+func (c *LocalCluster) StartPrometheus(ctx context.Context, moreJobs ...[]byte) (url string, err error) {
 	if c.servers[prometheusName] != nil {
 		return c.prometheusURL, nil
 	}
@@ -157,9 +157,9 @@ func (c *Cluster) StartPrometheus(ctx context.Context, moreJobs ...[]byte) (url 
 }
 
 // StopPrometheus kills Prometheus. The next one has another URL.
-func (c *Cluster) StopPrometheus() { c.kill(prometheusName) }
+func (c *LocalCluster) StopPrometheus() { c.kill(prometheusName) }
 
-func (c *Cluster) awaitURL(ctx context.Context, what, url string) error {
+func (c *LocalCluster) awaitURL(ctx context.Context, what, url string) error {
 	anonymous, err := rest.HTTPClientFor(rest.AnonymousClientConfig(c.Config))
 	if err != nil {
 		return err

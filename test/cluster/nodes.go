@@ -30,7 +30,7 @@ const SystemLabel = "plimsoll.dev/local-system"
 // SystemNodes is the number of the cluster's own nodes.
 const SystemNodes = 2
 
-func (c *Cluster) startKubelet(ctx context.Context) error {
+func (c *LocalCluster) startKubelet(ctx context.Context) error {
 	certificate, err := tls.LoadX509KeyPair(c.path(servingCertFile), c.path(servingKeyFile))
 	if err != nil {
 		return err
@@ -70,7 +70,7 @@ func (c *Cluster) startKubelet(ctx context.Context) error {
 }
 
 // programFor runs any image named plimsoll, whatever its registry, tag or digest.
-func (c *Cluster) programFor(container *corev1.Container) string {
+func (c *LocalCluster) programFor(container *corev1.Container) string {
 	program, listed := c.options.Programs[container.Image]
 	name, _, _ := strings.Cut(path.Base(container.Image), "@")
 	if name, _, _ = strings.Cut(name, ":"); listed || name != "plimsoll" {
@@ -82,7 +82,7 @@ func (c *Cluster) programFor(container *corev1.Container) string {
 	return c.Program("plimsoll")
 }
 
-func (c *Cluster) addSystemNodes(ctx context.Context) error {
+func (c *LocalCluster) addSystemNodes(ctx context.Context) error {
 	for i := range SystemNodes {
 		node := fixture.Node(fmt.Sprint("system-", i+1),
 			fixture.Capacity("cpu", "64"), fixture.Capacity("memory", "256Gi"), fixture.Capacity("pods", "1000"),
@@ -95,13 +95,13 @@ func (c *Cluster) addSystemNodes(ctx context.Context) error {
 }
 
 // PodLog returns the output of every run of a pod that has really run, even if it is gone.
-func (c *Cluster) PodLog(pod *corev1.Pod) (string, error) {
+func (c *LocalCluster) PodLog(pod *corev1.Pod) (string, error) {
 	log, err := os.ReadFile(c.kubelet.LogFile(pod.Namespace, pod.Name))
 	return string(log), err
 }
 
 // PodLogsSince returns the last lines of each pod's log that has grown since a time, under headings.
-func (c *Cluster) PodLogsSince(since time.Time, lines int) string {
+func (c *LocalCluster) PodLogsSince(since time.Time, lines int) string {
 	var report strings.Builder
 	entries, err := os.ReadDir(c.kubelet.LogDir)
 	if err != nil {
@@ -121,7 +121,7 @@ func (c *Cluster) PodLogsSince(since time.Time, lines int) string {
 }
 
 // PodPID returns the id of the process that a pod is running now.
-func (c *Cluster) PodPID(pod *corev1.Pod) (int, error) {
+func (c *LocalCluster) PodPID(pod *corev1.Pod) (int, error) {
 	p, err := c.kubelet.Process(pod.Namespace, pod.Name)
 	if err != nil {
 		return 0, err
@@ -130,7 +130,7 @@ func (c *Cluster) PodPID(pod *corev1.Pod) (int, error) {
 }
 
 // SignalPod sends a signal to a pod's process. If that ends it, it is restarted like any container.
-func (c *Cluster) SignalPod(pod *corev1.Pod, signal syscall.Signal) error {
+func (c *LocalCluster) SignalPod(pod *corev1.Pod, signal syscall.Signal) error {
 	p, err := c.kubelet.Process(pod.Namespace, pod.Name)
 	if err != nil {
 		return err

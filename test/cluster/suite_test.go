@@ -16,7 +16,7 @@ import (
 // ownerDirVariable turns the test binary into a program that starts a cluster there and waits to be killed.
 const ownerDirVariable = "PLIMSOLL_TEST_OWNER_DIR"
 
-var local *cluster.Cluster
+var local *cluster.LocalCluster
 
 func TestMain(m *testing.M) {
 	if dir := os.Getenv(ownerDirVariable); dir != "" {

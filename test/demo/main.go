@@ -22,7 +22,7 @@ import (
 
 // demo is one run, with its cluster and its output.
 type demo struct {
-	*cluster.Cluster
+	*cluster.LocalCluster
 	out      io.Writer
 	profiles []*v1alpha1.SchedulerProfile
 }
@@ -47,7 +47,7 @@ func main() {
 func run(ctx context.Context, out io.Writer) (err error) {
 	d := &demo{out: out}
 	d.heading("A throwaway cluster: a real control plane, and simulated nodes")
-	if d.Cluster, err = cluster.Start(ctx, cluster.Options{Progress: out, Components: []string{"routing"}}); err != nil {
+	if d.LocalCluster, err = cluster.Start(ctx, cluster.Options{Progress: out, Components: []string{"routing"}}); err != nil {
 		return err
 	}
 	defer d.Stop()

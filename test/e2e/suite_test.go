@@ -17,7 +17,7 @@ import (
 )
 
 // local is the suite's cluster, with Plimsoll installed.
-var local *cluster.Cluster
+var local *cluster.LocalCluster
 
 func TestEndToEnd(t *testing.T) {
 	RegisterFailHandler(Fail)
@@ -49,7 +49,7 @@ var _ = JustAfterEach(func() {
 	}
 })
 
-func startCluster(ctx context.Context, options cluster.Options) *cluster.Cluster {
+func startCluster(ctx context.Context, options cluster.Options) *cluster.LocalCluster {
 	GinkgoHelper()
 	options.Progress = GinkgoWriter
 	started, err := cluster.Start(ctx, options)

@@ -15,7 +15,7 @@ import (
 )
 
 // local is the suite's cluster. Between installations, at most the CRD is left in it.
-var local *cluster.Cluster
+var local *cluster.LocalCluster
 
 func TestInstallations(t *testing.T) {
 	RegisterFailHandler(Fail)

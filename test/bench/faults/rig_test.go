@@ -34,7 +34,7 @@ const (
 // rig is a cluster that runs both schedulers.
 type rig struct {
 	Gomega
-	cluster *cluster.Cluster
+	cluster *cluster.LocalCluster
 	// thawed is when a frozen API server went on, if it did in this round.
 	thawed time.Time
 }

@@ -36,7 +36,7 @@ var schedulers = []string{corev1.DefaultSchedulerName, "packer-a", "packer-b"}
 // rig is a plain install with two packing profiles.
 type rig struct {
 	Gomega
-	*cluster.Cluster
+	*cluster.LocalCluster
 	ctx   context.Context
 	nodes int
 }

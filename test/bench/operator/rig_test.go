@@ -24,7 +24,7 @@ import (
 
 // rig is a cluster whose schedulers only seem to run.
 type rig struct {
-	*cluster.Cluster
+	*cluster.LocalCluster
 	b *testing.B
 }
 

@@ -59,7 +59,7 @@ func BenchmarkProfiles(b *testing.B) {
 }
 
 type rig struct {
-	*cluster.Cluster
+	*cluster.LocalCluster
 	Gomega
 }
 
