@@ -28,13 +28,13 @@ type Rebalancing struct {
 	// +kubebuilder:validation:Maximum=86400
 	StabilizationWindowSeconds *int32 `json:"stabilizationWindowSeconds,omitempty"`
 
-	// maxNodes is how many nodes are emptied at a time: a number, or a percentage of the nodes in use,
-	// which is rounded down to at least 1. Defaults to 10%.
+	// maxNodes is how many nodes are emptied at a time: a number, or a percentage of the nodes in use.
+	// A percentage is rounded down, and its result is at least 1. Defaults to 10%.
 	// +optional
 	MaxNodes *intstr.IntOrString `json:"maxNodes,omitempty"`
 
-	// maxEvictionsPerHour is a number, or a percentage of the pods that this profile would schedule,
-	// which is rounded down to at least 10. Defaults to 25%.
+	// maxEvictionsPerHour is a number, or a percentage of the pods that this profile would schedule.
+	// A percentage is rounded down, and its result is at least 10. Defaults to 25%.
 	// +optional
 	MaxEvictionsPerHour *intstr.IntOrString `json:"maxEvictionsPerHour,omitempty"`
 
@@ -145,6 +145,6 @@ const (
 const (
 	// ReasonRebalanced means that a pod was evicted, to be replaced on another node.
 	ReasonRebalanced = "Rebalanced"
-	// ReasonRebalancingFailed means that a replacement did not become Ready on the planned node.
+	// ReasonRebalancingFailed means that an eviction was refused, or that a replacement did not become Ready on the planned node.
 	ReasonRebalancingFailed = "RebalancingFailed"
 )

@@ -2578,8 +2578,8 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxEvictionsPerHour is a number, or a percentage of the pods that this profile would schedule,
-                      which is rounded down to at least 10. Defaults to 25%.
+                      maxEvictionsPerHour is a number, or a percentage of the pods that this profile would schedule.
+                      A percentage is rounded down, and its result is at least 10. Defaults to 25%.
                     maxLength: 1024
                     x-kubernetes-int-or-string: true
                   maxNodes:
@@ -2587,8 +2587,8 @@ spec:
                     - type: integer
                     - type: string
                     description: |-
-                      maxNodes is how many nodes are emptied at a time: a number, or a percentage of the nodes in use,
-                      which is rounded down to at least 1. Defaults to 10%.
+                      maxNodes is how many nodes are emptied at a time: a number, or a percentage of the nodes in use.
+                      A percentage is rounded down, and its result is at least 1. Defaults to 10%.
                     maxLength: 1024
                     x-kubernetes-int-or-string: true
                   stabilizationWindowSeconds:

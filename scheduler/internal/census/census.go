@@ -84,8 +84,7 @@ func record(s *hook.Scheduler) int32 {
 		otherSchedulers.WithLabelValues(profile).Set(float64(c.pods - c.podsByScheduler[profile]))
 		for _, scorer := range s.Profiles[profile].ListPlugins().Score.Enabled {
 			if target, ok := s.BuiltIn[profile][scorer.Name].Plugin.(plugin.LoadTarget); ok {
-				// The scheduling cycles own the snapshot, so this reads a copy of the cache.
-				above, far := countLoaded(target, s.Cache.Dump().Nodes)
+				above, far := countLoaded(target, nodes)
 				aboveTarget.WithLabelValues(profile).Set(float64(above))
 				overloaded.WithLabelValues(profile).Set(float64(far))
 			}
@@ -95,12 +94,11 @@ func record(s *hook.Scheduler) int32 {
 }
 
 // countLoaded goes by the last samples alone.
-func countLoaded(target plugin.LoadTarget, nodes map[string]*framework.NodeInfo) (above, far int) {
+func countLoaded(target plugin.LoadTarget, nodes []*corev1.Node) (above, far int) {
 	for _, node := range nodes {
-		if node.Node() == nil {
-			continue // The cache keeps a deleted node until its pods are gone.
-		}
-		l := target.LoadOf(node)
+		withoutPods := framework.NewNodeInfo()
+		withoutPods.SetNode(node)
+		l := target.LoadOf(withoutPods)
 		l.Expected = l.Sampled
 		_, excess := l.Excess()
 		if excess > 0 {

@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
@@ -56,10 +55,9 @@ func (s sampledTarget) LoadOf(node fwk.NodeInfo) plugin.NodeLoad {
 
 func TestCountLoaded(t *testing.T) {
 	target := sampledTarget{percent: map[string]float64{"unmeasured": 0, "at": 60, "above": 65, "overloaded": 75}}
-	nodes := map[string]*framework.NodeInfo{"deleted": framework.NewNodeInfo()}
+	var nodes []*corev1.Node
 	for name := range target.percent {
-		nodes[name] = framework.NewNodeInfo()
-		nodes[name].SetNode(&corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		nodes = append(nodes, &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	if above, far := countLoaded(target, nodes); above != 2 || far != 1 {
 		t.Errorf("%d nodes are above the target and %d are overloaded, want 2 and 1", above, far)

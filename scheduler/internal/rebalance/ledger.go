@@ -7,10 +7,13 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
+	"k8s.io/apimachinery/pkg/util/uuid"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
+	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
 const (
@@ -23,12 +26,17 @@ const (
 	entryVersion    = 1
 )
 
-// ledger has what must survive a change of leader: the evictions so far, and the back-offs. It is safe for concurrent use.
+// ledger has what must survive a change of leader: the evictions so far, the back-offs, and the recent peaks of requests. It is safe for concurrent use.
 type ledger struct {
+	// id tells this replica's records in underWay from an earlier leader's.
+	id types.UID
+
 	mu sync.Mutex
 	// evictions has a record for each minute with an eviction, by minutes since 1970.
 	evictions map[int64]record
 	backOffs  map[string]record
+	// peaks are by their time, in seconds since 1970.
+	peaks map[int64]record
 	// planned are the evictions that earlier leaders may have made after their last save.
 	planned []record
 	// underWay is what this leader may do before its next save. It is saved, but does not limit this leader.
@@ -38,12 +46,16 @@ type ledger struct {
 // record is the stored form.
 type record struct {
 	Kind recordKind `json:"kind"`
-	// Time is that of the last eviction, or the end of the back-off.
+	// Time is that of the last eviction, or when the back-off or the peak expires.
 	Time time.Time `json:"time"`
 	// Count is the number of evictions, or of failures.
 	Count int `json:"count,omitempty"`
 	// Name is that of the node or workload to back off from.
 	Name string `json:"name,omitempty"`
+	// Requests are the CPU and memory of a peak.
+	Requests load.Amounts `json:"requests,omitzero"`
+	// Leader is set for a plan that was under way.
+	Leader types.UID `json:"leader,omitempty"`
 }
 
 type recordKind string
@@ -52,10 +64,11 @@ const (
 	kindEvictions recordKind = "Evictions"
 	kindPlanned   recordKind = "Planned"
 	kindBackOff   recordKind = "BackOff"
+	kindPeak      recordKind = "Peak"
 )
 
 func newLedger() *ledger {
-	return &ledger{evictions: map[int64]record{}, backOffs: map[string]record{}}
+	return &ledger{id: uuid.NewUUID(), peaks: map[int64]record{}, evictions: map[int64]record{}, backOffs: map[string]record{}}
 }
 
 func (l *ledger) addEviction(now time.Time) {
@@ -115,16 +128,33 @@ func (l *ledger) backedOff(now time.Time) sets.Set[string] {
 	return names
 }
 
+func (l *ledger) addPeak(requests load.Amounts, expires time.Time) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.peaks[expires.Unix()] = record{Kind: kindPeak, Time: expires, Requests: requests.Max(l.peaks[expires.Unix()].Requests)}
+}
+
+// peakRequests returns the highest of the peaks that have not expired.
+func (l *ledger) peakRequests(now time.Time) (highest load.Amounts) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	maps.DeleteFunc(l.peaks, func(_ int64, r record) bool { return !r.Time.After(now) })
+	for _, r := range l.peaks {
+		highest = highest.Max(r.Requests)
+	}
+	return highest
+}
+
 // setUnderWay has the next leader count these evictions as made, and leave the named nodes and workloads alone while a move may last.
 func (l *ledger) setUnderWay(now time.Time, evictions int, names sets.Set[string]) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.underWay = nil
 	if evictions > 0 {
-		l.underWay = append(l.underWay, record{Kind: kindPlanned, Time: now, Count: evictions})
+		l.underWay = append(l.underWay, record{Kind: kindPlanned, Time: now, Count: evictions, Leader: l.id})
 	}
 	for name := range names {
-		l.underWay = append(l.underWay, record{Kind: kindBackOff, Name: name, Time: now.Add(readyTimeout)})
+		l.underWay = append(l.underWay, record{Kind: kindBackOff, Name: name, Time: now.Add(readyTimeout), Leader: l.id})
 	}
 }
 
@@ -132,7 +162,8 @@ func (l *ledger) setUnderWay(now time.Time, evictions int, names sets.Set[string
 func (l *ledger) Save() (v1alpha1.CheckpointEntry, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return checkpoint.Encode(entryVersion, slices.Concat(slices.Collect(maps.Values(l.evictions)), l.planned, l.underWay, slices.Collect(maps.Values(l.backOffs))))
+	return checkpoint.Encode(entryVersion, slices.Concat(
+		slices.Collect(maps.Values(l.evictions)), l.planned, l.underWay, slices.Collect(maps.Values(l.peaks)), slices.Collect(maps.Values(l.backOffs))))
 }
 
 // Restore implements checkpoint.State.
@@ -146,6 +177,10 @@ func (l *ledger) Restore(entry v1alpha1.CheckpointEntry) error {
 	l.planned = nil // The entry is newer than the one that these came from.
 	for _, r := range records {
 		switch minute, known := r.Time.Unix()/60, l.backOffs[r.Name]; {
+		case r.Leader == l.id:
+		case r.Kind == kindPeak:
+			r.Requests = r.Requests.Max(l.peaks[r.Time.Unix()].Requests)
+			l.peaks[r.Time.Unix()] = r
 		case r.Kind == kindEvictions && r.Count > l.evictions[minute].Count:
 			l.evictions[minute] = r
 		case r.Kind == kindPlanned:

@@ -3,6 +3,7 @@ package rebalance
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"slices"
@@ -22,50 +23,54 @@ import (
 const (
 	// passesPerWindow is how often a goal's condition is checked within a stabilization window.
 	passesPerWindow = 10
-	// maxEffort keeps a pass on 5,000 nodes under 2 s of CPU. The next pass goes on where it ended.
+	// maxEffort keeps a pass on 5,000 nodes under 2 s of CPU. It is for each goal. The next pass skips the subjects that had no plan.
 	maxEffort = 300_000
-	// restFactor is how many times a pass's duration lies between two passes, at least. Planning thus uses under 5% of a core.
+	// The pause after a pass is restFactor times its duration, up to maxRest. Planning thus uses under 5% of a core.
 	restFactor = 25
 	maxRest    = 2 * time.Minute
+	// passTimeout ends a pass that keeps waiting for its turn.
+	passTimeout = 30 * time.Second
 )
 
 // pass plans, and starts the plans that are due.
 func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
-	m, in := r.memory, r.input(ctx, metav1.NamespaceAll, now)
+	h, in := r.history, r.input(ctx, metav1.NamespaceAll, now)
+	ctx, cancel := context.WithTimeoutCause(ctx, passTimeout, errors.New("the scheduler is too busy placing pods"))
+	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	m.forgetRouting(now)
+	h.forgetRouting(now)
 	in.WouldSchedule = func(pod *corev1.Pod) bool {
 		name := planner.ControllerNameOf(pod)
-		if _, known := m.routed[name]; !known && ctx.Err() == nil {
+		if _, known := h.routed[name]; !known && ctx.Err() == nil {
 			if scheduler, err := r.API.SchedulerName(ctx, pod); err != nil {
 				stop(fmt.Errorf("cannot tell which scheduler gets the pods of %s: %w", name, err))
 			} else {
 				// The jitter keeps all answers from expiring in the same pass.
-				m.routed[name] = routing{scheduler == r.profile, now.Add(wait.Jitter(r.config.StabilizationWindow/2, 2))}
+				h.routed[name] = routing{scheduler == r.profile, now.Add(wait.Jitter(r.config.StabilizationWindow/2, 2))}
 			}
 		}
-		return m.routed[name].toProfile
+		return h.routed[name].toProfile
 	}
-	in.Unschedulable = r.listers.unschedulable()
-	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(m.since), m.skipped(now, r.config.StabilizationWindow), m.peakRequests(), maxEffort
+	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(h.since), h.skipped(now, r.config.StabilizationWindow), r.ledger.peakRequests(now), maxEffort
 	result, err := r.view.Plan(ctx, in)
-	m.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second, min(restFactor*r.Clock.Since(now), maxRest)))
+	h.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second, min(restFactor*r.Clock.Since(now), maxRest)))
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
-		m.message = fmt.Sprintf("planning failed: %.800v", err)
+		h.message = fmt.Sprintf("planning failed: %.800v", err)
 		return
 	}
-	m.remember(result, in.Skipped, now, r.config.StabilizationWindow)
-	m.maxEvictions = r.config.MaxEvictionsPerHour.Of(result.Pods)
+	h.remember(result, in.Skipped, now)
+	r.ledger.addPeak(result.Requests, now.Truncate(r.config.StabilizationWindow).Add((quietWindows+1)*r.config.StabilizationWindow))
+	h.maxEvictions = r.config.MaxEvictionsPerHour.Of(result.Pods)
 
 	var due []planner.Plan
 	switch spec := r.config.Spec; {
 	case result.Unmeasured:
-		m.message = "no pod is moved, because no node in use has fresh load metrics"
+		h.message = "no pod is moved, because no node in use has fresh load metrics"
 	case spec.DryRun:
-		m.message = "no pod is moved, because dryRun is set"
+		h.message = "no pod is moved, because dryRun is set"
 	default:
-		due, m.message = r.due(result, now)
+		due, h.message = r.due(result, now)
 		if slices.Contains(spec.Goals, v1alpha1.GoalUnderused) {
 			r.turns.Lock()
 			r.pinned = result.Pinned
@@ -82,10 +87,13 @@ func (r *Rebalancer) input(ctx context.Context, namespace string, now time.Time)
 	backedOff := r.ledger.backedOff(now)
 	return planner.Input{
 		Goals: r.config.Spec.Goals, EvictLastReplica: r.config.Spec.EvictLastReplica,
-		Controllers: r.listers.controllers(namespace), Budgets: r.listers.budgets(namespace), UnderWay: r.underWay(),
+		Controllers: r.listers.controllers(namespace), Budgets: r.listers.budgets(namespace), Unschedulable: r.listers.unschedulable(), UnderWay: r.underWay(),
 		WouldSchedule: func(pod *corev1.Pod) bool {
 			name, err := r.API.SchedulerName(ctx, pod)
 			return err == nil && name == r.profile
+		},
+		Postpone: func(pod *corev1.Pod) bool {
+			return r.isYoung(&pod.ObjectMeta, now) || backedOff.Has(workload.Of(pod).String())
 		},
 		Avoid: func(node *corev1.Node) bool {
 			return r.isYoung(&node.ObjectMeta, now) || len(backedOff) > 0 && backedOff.Has(nodeKey(node.Name))
@@ -102,7 +110,7 @@ func (r *Rebalancer) due(result *planner.Result, now time.Time) (due []planner.P
 	backedOff, isOpen := r.ledger.backedOff(now), r.config.IsOpen(now)
 	freeNodes := r.config.MaxNodes.Of(result.NodesInUse) - len(r.nodesBeingEmptied())
 	spent, _ := r.ledger.counts(now)
-	spent += r.evictionsToCome()
+	spent += r.pendingEvictions()
 	isYoung := func(move planner.Move) bool {
 		node, err := r.listers.nodes.Get(move.From())
 		return err != nil || r.isYoung(&node.ObjectMeta, now) || r.isYoung(&move.Pod.ObjectMeta, now)
@@ -110,13 +118,13 @@ func (r *Rebalancer) due(result *planner.Result, now time.Time) (due []planner.P
 	for _, plan := range result.Plans {
 		empties := plan.Goal == v1alpha1.GoalUnderused
 		switch {
-		case now.Sub(r.memory.since[plan.Subject]) < r.config.StabilizationWindow, slices.ContainsFunc(plan.Moves, isYoung), empties && freeNodes <= 0:
+		case now.Sub(r.history.since[plan.Subject]) < r.config.StabilizationWindow, slices.ContainsFunc(plan.Moves, isYoung), empties && freeNodes <= 0:
 		case backedOff.HasAny(keysOf(plan)...), empties && backedOff.Has(emptiedKey(plan.Name)):
 			message = cmp.Or(message, "some moves wait for a back-off to end")
 		case !isOpen && plan.Goal != v1alpha1.GoalOverloaded:
 			message = "moves wait for one of spec.rebalancing.windows"
-		// Half of a plan would free no node. A plan that is larger than the limit gets the whole of it.
-		case spent > 0 && spent+len(plan.Moves) > r.memory.maxEvictions:
+		// Half of a plan would free no node. A plan that exceeds the limit starts only after an hour without evictions, and stops at the limit.
+		case spent > 0 && spent+len(plan.Moves) > r.history.maxEvictions:
 			message = "moves wait because of spec.rebalancing.maxEvictionsPerHour"
 		default:
 			due, spent = append(due, plan), spent+len(plan.Moves)
@@ -131,7 +139,7 @@ func (r *Rebalancer) due(result *planner.Result, now time.Time) (due []planner.P
 // start reserves the plans' destinations. The plans are saved first, so that a new leader knows of every eviction.
 func (r *Rebalancer) start(ctx context.Context, plans []planner.Plan) {
 	if err := r.confirmSpec(ctx); err != nil {
-		r.memory.message = err.Error()
+		r.history.message = err.Error()
 		return
 	}
 	var started []*run
@@ -148,12 +156,12 @@ func (r *Rebalancer) start(ctx context.Context, plans []planner.Plan) {
 
 	r.recordUnderWay()
 	if err := r.API.SaveCheckpoint(ctx); err != nil {
-		r.memory.message = checkpointFailure(err)
+		r.history.message = checkpointFailure(err)
 		r.stop(ctx, started...)
 		return
 	}
 	for _, plan := range plans {
-		delete(r.memory.since, plan.Subject)
+		delete(r.history.since, plan.Subject)
 	}
 }
 

@@ -20,8 +20,12 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
 )
 
-// idleTime is how long the scheduler must have waited for a pod before planning goes on.
-const idleTime = 2 * time.Millisecond
+const (
+	// idleTime is how long the scheduler must have waited for a pod before planning goes on.
+	idleTime = 2 * time.Millisecond
+	// maxWaitForIdle keeps a long burst of pods from stopping the plans under way.
+	maxWaitForIdle = 250 * time.Millisecond
+)
 
 // turns lets the scheduling loop and the rebalancer use the snapshot, and the plans under way, one at a time.
 type turns struct {
@@ -34,12 +38,12 @@ type turns struct {
 type whenIdle struct{ *turns }
 
 func (t whenIdle) Lock() {
-	for {
-		t.Mutex.Lock()
-		if since := t.idleSince.Load(); since == nil || time.Since(*since) >= idleTime {
+	for started := time.Now(); ; {
+		t.turns.Lock()
+		if since := t.idleSince.Load(); since == nil || time.Since(*since) >= idleTime || time.Since(started) > maxWaitForIdle {
 			return
 		}
-		t.Mutex.Unlock()
+		t.Unlock()
 		time.Sleep(5 * idleTime)
 	}
 }
@@ -88,11 +92,7 @@ func (r *Rebalancer) choose(ctx context.Context, c hook.Cycle, next hook.ChooseF
 	}
 	// 3. Any node, as if nothing were reserved. Preemption goes on from this state.
 	if isUnfit(err) {
-		for _, other := range r.runs {
-			for _, move := range other.Moves {
-				r.view.Hide(move.Replacement)
-			}
-		}
+		r.hideReservations()
 		result, err = next(ctx, c)
 	}
 	if err != nil {
@@ -104,6 +104,20 @@ func (r *Rebalancer) choose(ctx context.Context, c hook.Cycle, next hook.ChooseF
 		run.replacement = c.Pod
 	}
 	return result, nil
+}
+
+// admitGroup lets a pod group use reserved resources. The group is tried as a whole, so it has no second search to fall back on.
+func (r *Rebalancer) admitGroup(framework.Framework, fwk.PodGroupInfo) *fwk.Status {
+	r.hideReservations()
+	return nil
+}
+
+func (r *Rebalancer) hideReservations() {
+	for _, run := range r.runs {
+		for _, move := range run.Moves {
+			r.view.Hide(move.Replacement)
+		}
+	}
 }
 
 func isUnfit(err error) bool {

@@ -30,7 +30,7 @@ const stepInterval = 500 * time.Millisecond
 type API interface {
 	// StoredSpec returns the profile's spec.rebalancing as it is stored now.
 	StoredSpec(ctx context.Context) (*v1alpha1.Rebalancing, error)
-	// Pods lists pods past any cache.
+	// Pods lists pods from the API server.
 	Pods(ctx context.Context, namespace string, selector labels.Selector) ([]*corev1.Pod, error)
 	// SchedulerName returns the name that routing would leave on a new pod.
 	SchedulerName(ctx context.Context, pod *corev1.Pod) (string, error)
@@ -40,7 +40,7 @@ type API interface {
 	SaveCheckpoint(ctx context.Context) error
 }
 
-// Environment is what a Rebalancer needs to run. Its hooks need none.
+// Environment is what a Rebalancer needs to run. The scheduling hooks work without it.
 type Environment struct {
 	API      API
 	Clock    clock.PassiveClock
@@ -59,14 +59,14 @@ type Rebalancer struct {
 	listers   listers
 	ledger    *ledger
 
-	// turns guards the fields below. Only Step changes which runs there are, so Step reads that without the lock.
+	// turns guards the fields below. Only Step changes runs, so Step may read runs without the lock.
 	turns turns
 	runs  []*run
 	// pinned are the nodes that have a pod which will never move. It is nil unless nodes are being emptied.
 	pinned sets.Set[string]
 
-	// memory is nil unless this replica leads and has the last leader's checkpoint.
-	memory *memory
+	// history is nil unless this replica leads and has the last leader's checkpoint.
+	history *history
 }
 
 // Hooks set the rebalancer up for the profile that has rebalancing, if one has.
@@ -94,7 +94,7 @@ func (r *Rebalancer) Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, er
 	if !r.Enabled() {
 		return hook.Hooks{}, nil
 	}
-	return hook.Hooks{Pop: r.pop, Choose: r.choose}, nil
+	return hook.Hooks{Pop: r.pop, AdmitGroup: r.admitGroup, Choose: r.choose}, nil
 }
 
 // Enabled reports whether Hooks found a profile with rebalancing.
@@ -111,18 +111,18 @@ func (r *Rebalancer) Run(ctx context.Context) {
 // Step takes the plans under way as far as they can go, and plans again if that is due.
 func (r *Rebalancer) Step(ctx context.Context) {
 	if !r.IsLeader() {
-		r.memory = nil
+		r.history = nil
 		r.stop(ctx, r.runs...)
 		return
 	}
-	if r.memory == nil {
+	if r.history == nil {
 		if err := r.API.SaveCheckpoint(ctx); err != nil {
 			r.Report(&v1alpha1.RebalancingStatus{Message: checkpointFailure(err)})
 			return
 		}
-		r.memory = newMemory()
+		r.history = newHistory()
 	}
-	if now := r.Clock.Now(); !now.Before(r.memory.nextPass) {
+	if now := r.Clock.Now(); !now.Before(r.history.nextPass) {
 		r.pass(ctx, now)
 	}
 	wasMoving := len(r.runs) > 0
@@ -133,12 +133,12 @@ func (r *Rebalancer) Step(ctx context.Context) {
 	// Otherwise the next leader would take the finished plans for interrupted ones, and would not report their evictions.
 	if wasMoving && len(r.runs) == 0 {
 		if err := r.API.SaveCheckpoint(ctx); err != nil {
-			r.memory.message = checkpointFailure(err)
+			r.history.message = checkpointFailure(err)
 		}
 	}
 
 	_, status := r.ledger.counts(r.Clock.Now())
-	status.FreeableNodes, status.BlockedNodes, status.Message = r.memory.freeable, r.memory.blocked, r.memory.message
+	status.FreeableNodes, status.BlockedNodes, status.Message = r.history.freeable, r.history.blocked, r.history.message
 	r.Report(&status)
 }
 

@@ -95,10 +95,13 @@ func TestAnOscillatingAutoscalerStartsNoLoop(t *testing.T) {
 				// Each scale-in leaves two nodes that would fit on one.
 				w.addWorkload("steady", "500m", 0, 1)
 				w.addWorkload("scaled", "1", 0, 0, 0, 1, 1, 1)
-				w.startScheduler()
+				kill := w.startScheduler()
 				for range 4 {
 					w.wait(halfPeriod)
 					w.scale("scaled", 2)
+					w.wait(time.Second)
+					kill()
+					kill = w.startScheduler()
 					w.wait(halfPeriod)
 					w.scale("scaled", 6)
 				}
@@ -155,6 +158,21 @@ func TestReservationsGiveWayOnlyToAPodThatFitsNowhereElse(t *testing.T) {
 		w.set(func() { w.startsPods = true })
 		w.wait(time.Minute)
 		g.Expect(w.nodesOf("second")).To(ConsistOf("node-1", "busy"))
+	})
+}
+
+func TestADrainStopsForAPendingPodThatWouldFitOnItsNode(t *testing.T) {
+	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+		g, w := NewWithT(t), newWorld(ctx, t, 2, v1alpha1.Rebalancing{})
+		w.addWorkload("first", "500m", 0, 1)
+		w.addWorkload("second", "400m", 0, 1)
+		w.set(func() { w.startsPods = false })
+		w.startScheduler()
+		g.Eventually(w.evictions, 2*window, time.Second).Should(Equal(1))
+		g.Expect(w.place("large", fixture.Request(corev1.ResourceCPU, "3900m"))).To(BeEmpty())
+		w.set(func() { w.startsPods = true })
+		w.wait(2 * window)
+		g.Expect(w.evictions()).To(Equal(1))
 	})
 }
 

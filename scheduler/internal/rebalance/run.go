@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/klog/v2"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
@@ -26,6 +25,8 @@ const (
 	readyTimeout = 10 * time.Minute
 	// An eviction that cannot be made is tried again for a while, because the status of a controller or a budget may lag.
 	retryInterval, retryTimeout = 2 * time.Second, 20 * time.Second
+	// maxCheckAge is how old the checks of an eviction may be when it is sent.
+	maxCheckAge = 3 * time.Second
 )
 
 // run is a plan that is being carried out. Its Moves are those that are not done, and only the first is ever under way.
@@ -33,9 +34,10 @@ const (
 type run struct {
 	planner.Plan
 	progress
+	hasEvicted bool
 }
 
-// progress is that of a run's first move.
+// progress is the state of a run's first move.
 type progress struct {
 	// firstTry and lastTry are those of an eviction that could not be made.
 	firstTry, lastTry time.Time
@@ -53,7 +55,7 @@ func (r *Rebalancer) advance(ctx context.Context, run *run) {
 		if done, err := r.outcome(run, now); err != nil {
 			r.fail(ctx, run, err)
 			return
-		} else if !done || !r.nextMove(ctx, run, now) {
+		} else if !done || !r.nextMove(ctx, run) {
 			return
 		}
 	}
@@ -114,14 +116,18 @@ func (r *Rebalancer) evict(ctx context.Context, run *run, now time.Time) error {
 	switch spent, _ := r.ledger.counts(now); {
 	case controller == nil:
 		return errors.New("its controller is gone")
-	case spent >= r.memory.maxEvictions:
+	case spent >= r.history.maxEvictions:
 		return errors.New("maxEvictionsPerHour is reached")
 	case run.Goal != v1alpha1.GoalOverloaded && !r.config.IsOpen(now):
 		return errors.New("the window has closed")
 	case r.ledger.backedOff(now).HasAny(keysOf(planner.Plan{Moves: run.Moves[:1]})...):
 		return errors.New("another move of its workload or node has failed")
 	}
-	pods, err := r.API.Pods(ctx, name.Namespace, labels.SelectorFromSet(controller.Template.Labels))
+	selector, err := metav1.LabelSelectorAsSelector(controller.Selector)
+	if err != nil {
+		return err
+	}
+	pods, err := r.API.Pods(ctx, name.Namespace, selector)
 	if err != nil {
 		return err
 	}
@@ -139,14 +145,21 @@ func (r *Rebalancer) evict(ctx context.Context, run *run, now time.Time) error {
 	if err := r.confirmSpec(ctx); err != nil {
 		return err
 	}
+	if r.Clock.Since(now) > maxCheckAge || !r.IsLeader() {
+		return errors.New("the checks took so long that they may be out of date")
+	}
+	return r.sendEviction(ctx, run, move, pods[live], controller.Replicas)
+}
 
+func (r *Rebalancer) sendEviction(ctx context.Context, run *run, move planner.Move, pod *corev1.Pod, replicas int32) error {
+	now := r.Clock.Now()
 	// The replacement can arrive before Evict returns.
 	r.turns.Lock()
-	r.release(ctx, planned)
+	r.release(ctx, run.Moves[0])
 	r.reserve(ctx, move)
-	run.Moves[0], run.evictedAt, run.replicas = move, now, controller.Replicas
+	run.Moves[0], run.evictedAt, run.replicas = move, now, replicas
 	r.turns.Unlock()
-	if err = r.API.Evict(ctx, pods[live]); isRefusal(err) {
+	if err := r.API.Evict(ctx, pod); isRefusal(err) {
 		r.turns.Lock()
 		run.evictedAt, run.replacement = time.Time{}, nil
 		r.turns.Unlock()
@@ -154,6 +167,7 @@ func (r *Rebalancer) evict(ctx context.Context, run *run, now time.Time) error {
 	} else if err != nil {
 		klog.FromContext(ctx).Error(err, "An eviction got no answer, so it counts as made", "pod", klog.KObj(move.Pod))
 	}
+	run.hasEvicted = true
 	r.ledger.addEviction(now)
 	evictions.WithLabelValues(r.profile, string(run.Goal)).Inc()
 	r.event(ctx, move.Pod, corev1.EventTypeNormal, v1alpha1.ReasonRebalanced, "%s: evicted pod %s from node %s, to be replaced on node %s", run.Goal, move.Pod.Name, move.From(), move.To())
@@ -191,17 +205,14 @@ func (r *Rebalancer) outcome(run *run, now time.Time) (done bool, _ error) {
 	return false, nil
 }
 
-// containersAreReady keeps a controller's status from before the eviction from ending a move. The informer's pods have no Ready condition.
+// containersAreReady is checked too, because the controller's status may date from before the eviction. The informer's pods have no Ready condition.
 func containersAreReady(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodRunning && !slices.ContainsFunc(pod.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return !s.Ready })
 }
 
 // nextMove ends a run's first move, and reports whether the run has another.
-func (r *Rebalancer) nextMove(ctx context.Context, run *run, now time.Time) bool {
+func (r *Rebalancer) nextMove(ctx context.Context, run *run) bool {
 	if len(run.Moves) == 1 {
-		if run.Goal == v1alpha1.GoalUnderused {
-			r.ledger.backOff(emptiedKey(run.Name), now.Add(quietWindows*r.config.StabilizationWindow))
-		}
 		r.stop(ctx, run)
 		return false
 	}
@@ -225,7 +236,7 @@ func (r *Rebalancer) fail(ctx context.Context, run *run, cause error) {
 		"%s: pod %s was not moved from node %s to node %s, because %.400v; rebalancing backs off for an hour or more", run.Goal, move.Pod.Name, move.From(), move.To(), cause)
 	r.stop(ctx, run)
 	if err := r.API.SaveCheckpoint(ctx); err != nil {
-		r.memory.message = checkpointFailure(err)
+		r.history.message = checkpointFailure(err)
 	}
 }
 
@@ -240,11 +251,15 @@ func (r *Rebalancer) stop(ctx context.Context, runs ...*run) {
 		for _, move := range run.Moves {
 			r.release(ctx, move)
 		}
+		// Whether or not the drain was finished, new pods may fill the node again.
+		if run.Goal == v1alpha1.GoalUnderused && run.hasEvicted {
+			r.ledger.backOff(emptiedKey(run.Name), r.Clock.Now().Add(quietWindows*r.config.StabilizationWindow))
+		}
 	}
 	r.runs = slices.DeleteFunc(slices.Clone(r.runs), func(other *run) bool { return slices.Contains(runs, other) })
 }
 
-// underWay returns the runs for the planner. A replacement that has a node stands for itself.
+// underWay returns the runs for the planner. Once the scheduler has placed a replacement, that pod takes the place of the planned one.
 func (r *Rebalancer) underWay() []planner.Plan {
 	r.turns.Lock()
 	defer r.turns.Unlock()
@@ -259,7 +274,7 @@ func (r *Rebalancer) underWay() []planner.Plan {
 	return plans
 }
 
-func (r *Rebalancer) evictionsToCome() (count int) {
+func (r *Rebalancer) pendingEvictions() (count int) {
 	for _, run := range r.runs {
 		if count += len(run.Moves); !run.evictedAt.IsZero() {
 			count--
@@ -273,7 +288,7 @@ func (r *Rebalancer) recordUnderWay() {
 	for _, run := range r.runs {
 		keys.Insert(keysOf(run.Plan)...)
 	}
-	r.ledger.setUnderWay(r.Clock.Now(), r.evictionsToCome(), keys)
+	r.ledger.setUnderWay(r.Clock.Now(), r.pendingEvictions(), keys)
 }
 
 // event is about the pod's controller, which outlasts the pod.

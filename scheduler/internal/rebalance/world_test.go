@@ -97,7 +97,7 @@ func (w *world) addNode(node *corev1.Node, cpu string) {
 func (w *world) addWorkload(name, cpu string, nodes ...int) {
 	w.set(func() {
 		deployment := fixture.Deployment(namespace, name, profileName, int32(len(nodes)), fixture.Request(corev1.ResourceCPU, cpu))
-		set := &appsv1.ReplicaSet{ObjectMeta: deployment.ObjectMeta, Spec: appsv1.ReplicaSetSpec{Replicas: deployment.Spec.Replicas, Template: deployment.Spec.Template}}
+		set := &appsv1.ReplicaSet{ObjectMeta: deployment.ObjectMeta, Spec: appsv1.ReplicaSetSpec{Replicas: deployment.Spec.Replicas, Selector: deployment.Spec.Selector, Template: deployment.Spec.Template}}
 		w.replicaSets[name] = set
 		w.Expect(w.client.Tracker().Add(set)).To(Succeed())
 		for _, node := range nodes {
@@ -225,6 +225,7 @@ func (w *world) startScheduler() (kill func()) {
 	}
 	go s.Run(s.Ctx)
 	go s.Rebalancer.Run(s.Ctx)
+	go wait.UntilWithContext(ctx, func(ctx context.Context) { _ = s.Rebalancer.API.SaveCheckpoint(ctx) }, time.Minute)
 	return kill
 }
 

@@ -15,7 +15,7 @@ import (
 
 const skewKey fwk.StateKey = "plimsoll.dev/skew"
 
-// Skew is how the pods are spread that one pod's constraints count. It covers
+// Skew has the pod counts per domain for each of one pod's spread constraints. It covers
 // the pod's own constraints or the profile's defaults, both hard and soft.
 type Skew struct {
 	limits []limit
@@ -74,7 +74,7 @@ func (s *Skew) Comparison(from *corev1.Node) func(to *corev1.Node) (better, wors
 	}
 }
 
-// cost is excess, except that it is negative where one more pod would raise the limit for a domain that is over it.
+// cost is -1 for the only emptiest domain while another domain is over the limit, because a pod there raises the limit. Otherwise it is excess.
 func (l *limit) cost(node *corev1.Node) int {
 	if domain, ok := l.domainOf(node); ok && l.emptiest != nil && domain == *l.emptiest && l.anyCrowded {
 		return -1

@@ -44,9 +44,10 @@ func BenchmarkLoadPacking(b *testing.B) {
 					table.WriteString(all.row(c.name))
 					b.ReportMetric(all.mean(nodesOf)/all.mean(fewestNodesOf), "nodes/lower-bound")
 					b.ReportMetric(0, "ns/op")
-					if c == observed {
+					switch c {
+					case observed:
 						unmoved = all
-					} else if c == rebalanced {
+					case rebalanced:
 						reportRebalancing(b, all, unmoved)
 					}
 				})

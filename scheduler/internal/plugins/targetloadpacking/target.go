@@ -20,7 +20,12 @@ func (p *packer) ExceedsTarget(state fwk.CycleState, pod *corev1.Pod, node fwk.N
 
 // LoadOf implements plugin.LoadTarget.
 func (p *packer) LoadOf(node fwk.NodeInfo) plugin.NodeLoad {
-	l := p.current.Load().loadOf(noCycle, node)
+	var l *nodeLoad
+	if current := p.current.Load(); len(node.GetPods()) > 0 {
+		l = current.loadOf(noCycle, node)
+	} else {
+		l = new(current.computeLoad(node)) // It may stand for a node that has pods, whose cached load must stay.
+	}
 	return plugin.NodeLoad{
 		Measured: l.measured[load.CPU] && (l.measured[load.Memory] || !p.args.Usage.Memory),
 		Expected: l.used, Sampled: l.sampled, Target: l.ceilings(p.args.target), Capacity: l.capacity,

@@ -31,15 +31,15 @@ type Config struct {
 // Limit is a number or a percentage.
 type Limit struct {
 	value intstr.IntOrString
-	// least is the lowest result of a percentage.
-	least int
+	// minimum is the lowest result of a percentage.
+	minimum int
 }
 
 // Of applies the limit to a total.
 func (l Limit) Of(total int) int {
 	scaled, _ := intstr.GetScaledValueFromIntOrPercent(&l.value, total, false) // Parse has checked the value.
 	if l.value.Type == intstr.String {
-		return max(scaled, l.least)
+		return max(scaled, l.minimum)
 	}
 	return scaled
 }

@@ -18,6 +18,7 @@ import (
 // Controller is a ReplicaSet, a StatefulSet or a ReplicationController. Only their pods are moved.
 type Controller struct {
 	ControllerName
+	Selector *metav1.LabelSelector
 	Template *corev1.PodTemplateSpec
 	Replicas int32
 	// Available is true if the controller reports that all of its replicas are available and up to date.
@@ -56,8 +57,8 @@ type Controllers map[ControllerName]*Controller
 // NewControllers describes the given objects.
 func NewControllers(replicaSets []*appsv1.ReplicaSet, statefulSets []*appsv1.StatefulSet, replicationControllers []*corev1.ReplicationController) Controllers {
 	all, revisions := Controllers{}, map[types.UID]int{}
-	add := func(kind string, meta *metav1.ObjectMeta, template *corev1.PodTemplateSpec, replicas *int32, observed int64, counts ...int32) {
-		c := &Controller{ControllerName: ControllerName{kind, meta.Namespace, meta.Name}, Template: template, Replicas: ptr.Deref(replicas, 1)}
+	add := func(kind string, meta *metav1.ObjectMeta, selector *metav1.LabelSelector, template *corev1.PodTemplateSpec, replicas *int32, observed int64, counts ...int32) {
+		c := &Controller{ControllerName: ControllerName{kind, meta.Namespace, meta.Name}, Selector: selector, Template: template, Replicas: ptr.Deref(replicas, 1)}
 		if c.Replicas == 0 || template == nil {
 			return
 		}
@@ -72,13 +73,13 @@ func NewControllers(replicaSets []*appsv1.ReplicaSet, statefulSets []*appsv1.Sta
 		all[c.ControllerName] = c
 	}
 	for _, s := range replicaSets {
-		add("ReplicaSet", &s.ObjectMeta, &s.Spec.Template, s.Spec.Replicas, s.Status.ObservedGeneration, s.Status.Replicas, s.Status.AvailableReplicas)
+		add("ReplicaSet", &s.ObjectMeta, s.Spec.Selector, &s.Spec.Template, s.Spec.Replicas, s.Status.ObservedGeneration, s.Status.Replicas, s.Status.AvailableReplicas)
 	}
 	for _, s := range statefulSets {
-		add("StatefulSet", &s.ObjectMeta, &s.Spec.Template, s.Spec.Replicas, s.Status.ObservedGeneration, s.Status.Replicas, s.Status.AvailableReplicas, s.Status.UpdatedReplicas)
+		add("StatefulSet", &s.ObjectMeta, s.Spec.Selector, &s.Spec.Template, s.Spec.Replicas, s.Status.ObservedGeneration, s.Status.Replicas, s.Status.AvailableReplicas, s.Status.UpdatedReplicas)
 	}
 	for _, c := range replicationControllers {
-		add("ReplicationController", &c.ObjectMeta, c.Spec.Template, c.Spec.Replicas, c.Status.ObservedGeneration, c.Status.Replicas, c.Status.AvailableReplicas)
+		add("ReplicationController", &c.ObjectMeta, &metav1.LabelSelector{MatchLabels: c.Spec.Selector}, c.Spec.Template, c.Spec.Replicas, c.Status.ObservedGeneration, c.Status.Replicas, c.Status.AvailableReplicas)
 	}
 	// A workload that has two revisions with replicas is rolling out.
 	for _, c := range all {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
@@ -31,12 +32,12 @@ func (m Move) From() string { return m.Pod.Spec.NodeName }
 // To returns the name of the destination.
 func (m Move) To() string { return m.Replacement.Spec.NodeName }
 
-// noDestination is the error of a pod that has nowhere to go. Its reason is empty if only the load targets stand in the way.
-type noDestination struct {
+// noDestinationError is the error of a pod that has nowhere to go. Its reason is empty if only the load targets stand in the way.
+type noDestinationError struct {
 	reason v1alpha1.BlockedReason
 }
 
-func (noDestination) Error() string { return "no other node can take the pod" }
+func (noDestinationError) Error() string { return "no other node can take the pod" }
 
 // move finds a destination for a pod, and makes the move in the view. If the preferred node will do, it is taken.
 func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running *corev1.Pod, preferred string) (Move, error) {
@@ -44,7 +45,7 @@ func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running 
 	return Move{running, pod}, p.view.with(ctx, func() error {
 		from, mark := p.view.node(running.Spec.NodeName), len(p.view.changes)
 		if from == nil {
-			return noDestination{}
+			return noDestinationError{}
 		}
 		p.view.remove(running)
 		nominated := *pod
@@ -85,16 +86,16 @@ func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoa
 		case to != "":
 			lost, err := p.view.lostPreference(ctx, c, from, p.view.node(to))
 			if lost != "" && lost != p.Ignore {
-				return "", noDestination{lost}
+				return "", noDestinationError{lost}
 			}
 			return to, err
 		}
 	}
 	if goal != v1alpha1.GoalUnderused {
-		return "", noDestination{}
+		return "", noDestinationError{}
 	}
 	reason, err := p.diagnose(ctx, c, isOpen, staysUnderTargets)
-	return "", cmp.Or[error](err, noDestination{reason})
+	return "", cmp.Or[error](err, noDestinationError{reason})
 }
 
 // diagnose finds why a pod has no destination, by searching with fewer rules.
@@ -133,8 +134,11 @@ func (p *pass) search(ctx context.Context, c hook.Cycle, tests ...nodeTest) (nod
 // keepsSpread passes the nodes that are no worse for any spread constraint. For the goal Skewed, they must be better for one.
 func (p *pass) keepsSpread(ctx context.Context, goal v1alpha1.RebalancingGoal, pod *corev1.Pod, from fwk.NodeInfo) (nodeTest, error) {
 	skew, err := spread.SkewOf(ctx, p.view.scheduler, p.view.framework(), pod)
-	compare := skew.Comparison(from.Node())
+	compare, repelling := skew.Comparison(from.Node()), repellingKeys(pod)
 	return func(node fwk.NodeInfo) bool {
+		if slices.ContainsFunc(repelling, func(key string) bool { return inSameDomain(node, from, key) }) {
+			return false
+		}
 		better, worse := compare(node.Node())
 		if goal == v1alpha1.GoalSkewed {
 			return better && !worse
@@ -149,7 +153,7 @@ func (p *pass) openNodes(goal v1alpha1.RebalancingGoal, running *corev1.Pod, fro
 	return func(info fwk.NodeInfo) bool {
 		node := info.Node()
 		return info != from && (goal != v1alpha1.GoalUnderused || IsInUse(info)) && !p.emptied.Has(node.Name) && !isLeaving(node) && !p.Avoid(node) &&
-			!slices.ContainsFunc(keys, func(key string) bool { return node.Labels[key] != from.Node().Labels[key] })
+			!slices.ContainsFunc(keys, func(key string) bool { return !inSameDomain(info, from, key) })
 	}
 }
 
@@ -176,13 +180,34 @@ func isWithin(amounts, limits load.Amounts) bool {
 	return amounts.Min(limits) == amounts
 }
 
+func inSameDomain(a, b fwk.NodeInfo, key string) bool {
+	return a.Node().Labels[key] == b.Node().Labels[key]
+}
+
+// maySelect takes any namespace selector to match.
+func maySelect(term fwk.AffinityTerm, pod *corev1.Pod) bool {
+	return (term.Namespaces.Has(pod.Namespace) || !labels.MatchesNothing(term.NamespaceSelector)) && term.Selector.Matches(labels.Set(pod.Labels))
+}
+
+// repellingKeys returns the topology keys of a pod's required anti-affinity for its own kind.
+// The evicted pod counts for those until it has terminated, so a replacement in the same domain would be unschedulable.
+func repellingKeys(pod *corev1.Pod) (keys []string) {
+	info, _ := framework.NewPodInfo(pod) // A term that does not parse is left out.
+	for _, term := range info.RequiredAntiAffinityTerms {
+		if maySelect(term, pod) {
+			keys = append(keys, term.TopologyKey)
+		}
+	}
+	return keys
+}
+
 // attractingKeys returns the topology keys of other pods' required affinity for a pod. No filter checks those when the pod is placed.
 func (p *pass) attractingKeys(pod *corev1.Pod) (keys []string) {
 	nodes, _ := p.view.scheduler.Snapshot.HavePodsWithAffinityList() // It never fails.
 	for _, node := range nodes {
 		for _, other := range node.GetPodsWithAffinity() {
 			for _, term := range other.GetRequiredAffinityTerms() {
-				if !slices.Contains(keys, term.TopologyKey) && term.Matches(pod, nil) {
+				if !slices.Contains(keys, term.TopologyKey) && maySelect(term, pod) {
 					keys = append(keys, term.TopologyKey)
 				}
 			}

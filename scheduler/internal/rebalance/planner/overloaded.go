@@ -29,7 +29,7 @@ func (p *pass) overloadedNodes() []string {
 // relieve brings a node back to its target with few evictions, or as near to it as other nodes allow.
 func (p *pass) relieve(ctx context.Context, name string) (moves []Move, _ []Blocker, _ error) {
 	node := p.nodes[name]
-	if p.touched.Has(name) || !p.mayLose(node, v1alpha1.GoalOverloaded) {
+	if p.touched.Has(name) || !p.mayEvictFrom(node, v1alpha1.GoalOverloaded) {
 		return nil, nil, nil
 	}
 	resource, excess := node.load.Excess()
@@ -48,7 +48,7 @@ func (p *pass) relieve(ctx context.Context, name string) (moves []Move, _ []Bloc
 		return cmp.Or(cmp.Compare(a.share, b.share), cmp.Compare(a.pod.Name, b.pod.Name))
 	})
 
-	for excess > 0 && len(candidates) > 0 {
+	for failures := 0; excess > 0 && len(candidates) > 0 && failures < maxFailedMoves; {
 		// The smallest pod that is enough, or else the largest.
 		i := slices.IndexFunc(candidates, func(c candidate) bool { return c.share >= excess })
 		if i < 0 {
@@ -57,8 +57,10 @@ func (p *pass) relieve(ctx context.Context, name string) (moves []Move, _ []Bloc
 		switch move, err := p.move(ctx, v1alpha1.GoalOverloaded, candidates[i].pod, ""); {
 		case err == nil:
 			moves, excess = append(moves, move), excess-candidates[i].share
-		case !errors.As(err, &noDestination{}):
+		case !errors.As(err, &noDestinationError{}):
 			return nil, nil, err
+		default:
+			failures++
 		}
 		candidates = slices.Delete(candidates, i, i+1)
 	}

@@ -27,7 +27,7 @@ type pass struct {
 	budgets map[string][]budget
 	routed  map[*Controller]bool
 
-	// nodes are those in use, and pods are theirs, as the pass found them.
+	// nodes are the nodes in use, as the pass found them. pods are the pods on those nodes, by controller.
 	nodes map[string]*nodeSummary
 	pods  map[ControllerName][]*corev1.Pod
 	// spreadable has some of the same pods, by the name of their subject.
@@ -60,6 +60,9 @@ func newPass(v *View, in Input) *pass {
 	if in.Avoid == nil {
 		in.Avoid = func(*corev1.Node) bool { return false }
 	}
+	if in.Postpone == nil {
+		in.Postpone = func(*corev1.Pod) bool { return false }
+	}
 	p := &pass{
 		Input: in, view: v, budgets: budgetsByNamespace(in.Budgets), routed: map[*Controller]bool{},
 		nodes: map[string]*nodeSummary{}, pods: map[ControllerName][]*corev1.Pod{},
@@ -86,7 +89,7 @@ func (p *pass) accept(plan Plan) Plan {
 	return plan
 }
 
-// survey describes the cluster as it will be once the plans under way are done. It holds the lock only to copy the nodes.
+// survey describes the cluster as it will be once the plans under way are done. It holds the lock for a few nodes at a time.
 func (p *pass) survey(ctx context.Context) (*Result, error) {
 	var listed []fwk.NodeInfo
 	err := p.view.with(ctx, func() error {
@@ -155,28 +158,31 @@ func requestsOf(info fwk.PodInfo) load.Amounts {
 	return load.Amounts{load.CPU: float64(requests.GetMilliCPU()), load.Memory: float64(requests.GetMemory())}
 }
 
-// mayLose reports whether a goal may move pods off a node.
-func (p *pass) mayLose(node *nodeSummary, goal v1alpha1.RebalancingGoal) bool {
+// mayEvictFrom reports whether a goal may move pods off a node.
+func (p *pass) mayEvictFrom(node *nodeSummary, goal v1alpha1.RebalancingGoal) bool {
 	return node.load.Measured && !isLeaving(node.Node) && (!protects(node.Node, goal) || p.Ignore == v1alpha1.BlockedByDoNotEvict)
 }
 
 // isMovable reports whether a pod may be evicted now, and is in no plan yet.
 func (p *pass) isMovable(pod *corev1.Pod) bool {
-	return !p.moved.Has(pod.UID) && len(p.whyNotMovable(pod)) == 0
+	return !p.moved.Has(pod.UID) && !p.Postpone(pod) && len(p.whyNotMovable(pod)) == 0
 }
 
 // checkSource returns the snapshot's version of a plan's next pod, or why the pod's node should now be left alone. It is for use within View.with.
 func (p *pass) checkSource(plan Plan) (running *corev1.Pod, _ error) {
 	node := p.view.node(plan.Moves[0].From())
-	if node == nil || !p.mayLose(p.summarize(node), plan.Goal) {
+	if node == nil || !p.mayEvictFrom(p.summarize(node), plan.Goal) {
 		return nil, errors.New("its node is marked, is being removed, or has no metrics")
+	}
+	if _, excess := p.summarize(node).load.Excess(); plan.Goal == v1alpha1.GoalOverloaded && excess <= 0 {
+		return nil, errors.New("its node is back under the load targets")
 	}
 	for _, info := range node.Pods {
 		switch pod := info.GetPod(); {
 		case pod.UID == plan.Moves[0].Pod.UID:
 			running = pod
 		case plan.Goal == v1alpha1.GoalUnderused && workload.KeepsNodeInUse(pod) && !p.moved.Has(pod.UID):
-			return nil, errors.New("its node has got another pod")
+			return nil, errors.New("a new pod was scheduled to its node")
 		}
 	}
 	if running == nil {

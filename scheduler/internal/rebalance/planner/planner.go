@@ -35,6 +35,8 @@ type Input struct {
 	UnderWay []Plan
 	// Avoid reports whether a node must get no pod. It is called concurrently.
 	Avoid func(*corev1.Node) bool
+	// Postpone reports whether a pod must wait. Overloaded and Skewed then choose another.
+	Postpone func(*corev1.Pod) bool
 	// First are planned next after the overloaded nodes, and so keep their pick of the free resources. Skipped are not planned.
 	First, Skipped sets.Set[Subject]
 	// PeakRequests is how much all pods have recently requested. The nodes that stay in use must be able to hold that much again.
@@ -76,7 +78,7 @@ type Result struct {
 	Pinned sets.Set[string]
 	// Unmeasured is true if the profile has a load target, and no node in use has metrics.
 	Unmeasured bool
-	// NodesBeingEmptied counts those of Input.UnderWay.
+	// NodesBeingEmptied counts the Underused plans in Input.UnderWay.
 	NodesBeingEmptied int
 	// NodesInUse, Pods and Requests describe the cluster before the plans. Pods counts those that the profile would schedule.
 	NodesInUse, Pods int
@@ -162,6 +164,9 @@ func (v *View) Recheck(ctx context.Context, in Input, plan Plan, pod *corev1.Pod
 		running, err = p.checkSource(plan)
 		return err
 	})
+	if err == nil && plan.Goal == v1alpha1.GoalUnderused {
+		err = p.checkPendingPods(ctx, plan)
+	}
 	if err != nil {
 		return Move{}, err
 	}

@@ -137,6 +137,13 @@ func TestDrain(t *testing.T) {
 		}, v1alpha1.BlockedByRequests},
 
 		"required anti-affinity": {func(c *drainCase) { fixture.AntiAffinity(fixture.AppLabel, "web")(c.pod) }, v1alpha1.BlockedBySpread},
+		"anti-affinity with its terminating self": {func(c *drainCase) {
+			fixture.Zone("a")(c.source)
+			fixture.Zone("a")(c.busy)
+			fixture.PodLabel("role", "primary")(c.pod)
+			fixture.AntiAffinity("role", "primary")(c.pod)
+			c.pod.Spec.Affinity.PodAntiAffinity.RequiredDuringSchedulingIgnoredDuringExecution[0].TopologyKey = corev1.LabelTopologyZone
+		}, v1alpha1.BlockedBySpread},
 		"preferred anti-affinity": {func(c *drainCase) {
 			c.pod.Spec.Affinity = &corev1.Affinity{PodAntiAffinity: &corev1.PodAntiAffinity{
 				PreferredDuringSchedulingIgnoredDuringExecution: []corev1.WeightedPodAffinityTerm{{Weight: 1, PodAffinityTerm: selectsWeb}},
@@ -259,6 +266,18 @@ func TestGoals(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAPostponedPodDoesNotKeepItsNodeOverloaded(t *testing.T) {
+	g, c := NewWithT(t), &testCluster{}
+	c.addNode("hot")
+	c.addNode("spare")
+	c.addWorkload("young", "900m", []string{"hot", "hot"})
+	c.addWorkload("old", "800m", []string{"hot", "hot"})
+	view, in, s := c.start(t, byLoad)
+	in.Postpone = func(pod *corev1.Pod) bool { return pod.Labels[fixture.AppLabel] == "old" }
+	result, err := view.Plan(s.Ctx, in)
+	g.Expect(describe(result.Plans), err).To(ConsistOf("Overloaded young-0 hot>spare"))
 }
 
 func TestAPassEndsAtItsEffortAndTheNextGoesOn(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 const (
 	// countsPerSearch is about how many controllers' pods can be counted for the cost of one search.
 	countsPerSearch = 8
-	// maxSkewedTries bounds the searches for a large workload whose skew cannot be helped.
-	maxSkewedTries = 8
+	// maxFailedMoves bounds the searches for a subject that cannot be helped.
+	maxFailedMoves = 8
 )
 
 // spreadControllers returns the controllers that the profile could spread.
@@ -39,13 +39,13 @@ func (p *pass) evenOut(ctx context.Context, name string) (moves []Move, _ []Bloc
 		return cmp.Or(len(p.nodes[a.Spec.NodeName].pods)-len(p.nodes[b.Spec.NodeName].pods), cmp.Compare(a.Name, b.Name))
 	})
 	skew, err := p.skewOf(ctx, pods[0])
-	for i, failures := 0, 0; i < len(pods) && failures < maxSkewedTries && err == nil; i++ {
+	for i, failures := 0, 0; i < len(pods) && failures < maxFailedMoves && err == nil; i++ {
 		pod, node := pods[i], p.nodes[pods[i].Spec.NodeName]
-		if !skew.IsCrowded(node.Node) || !p.mayLose(node, v1alpha1.GoalSkewed) || !p.isMovable(pod) {
+		if !skew.IsCrowded(node.Node) || !p.mayEvictFrom(node, v1alpha1.GoalSkewed) || !p.isMovable(pod) {
 			continue
 		}
 		var move Move
-		if move, err = p.move(ctx, v1alpha1.GoalSkewed, pod, ""); errors.As(err, &noDestination{}) {
+		if move, err = p.move(ctx, v1alpha1.GoalSkewed, pod, ""); errors.As(err, &noDestinationError{}) {
 			failures, err = failures+1, nil
 		} else if err == nil {
 			moves = append(moves, move)

@@ -46,5 +46,5 @@ func (t totals) without(node *nodeSummary, moved load.Amounts) totals {
 	return t
 }
 
-func (t totals) holdRequests() bool { return isWithin(load.Amounts{}, t.unrequested) }
-func (t totals) holdLoad() bool     { return isWithin(load.Amounts{}, t.underTargets) }
+func (t totals) fitRequests() bool { return isWithin(load.Amounts{}, t.unrequested) }
+func (t totals) fitLoad() bool     { return isWithin(load.Amounts{}, t.underTargets) }

@@ -24,7 +24,7 @@ func (p *pass) drainableNodes() []string {
 		})
 	remaining := p.totals
 	for _, name := range names {
-		if next := remaining.without(p.nodes[name], p.usageOf(p.nodes[name])); !p.pinned.Has(name) && !p.touched.Has(name) && next.holdRequests() && next.holdLoad() {
+		if next := remaining.without(p.nodes[name], p.usageOf(p.nodes[name])); !p.pinned.Has(name) && !p.touched.Has(name) && next.fitRequests() && next.fitLoad() {
 			remaining = next
 			p.surplus.Insert(name)
 		}
@@ -58,9 +58,9 @@ func (p *pass) drain(ctx context.Context, name string) (moves []Move, blockers [
 	switch {
 	case len(blockers) > 0:
 		return nil, blockers, nil
-	case !node.load.Measured || !remaining.holdLoad():
+	case !node.load.Measured || !remaining.fitLoad():
 		return nil, nil, nil
-	case !remaining.holdRequests():
+	case !remaining.fitRequests():
 		return nil, []Blocker{{Reason: v1alpha1.BlockedByRequests}}, nil
 	case p.touched.Has(name):
 		return nil, nil, nil
@@ -75,7 +75,7 @@ func (p *pass) drain(ctx context.Context, name string) (moves []Move, blockers [
 	rollBack := func() error { return p.view.with(ctx, func() error { p.view.rollBack(mark); return nil }) }
 	for _, info := range node.pods {
 		move, err := p.move(ctx, v1alpha1.GoalUnderused, info.GetPod(), "")
-		if stuck, ok := errors.AsType[noDestination](err); ok {
+		if stuck, ok := errors.AsType[noDestinationError](err); ok {
 			if stuck.reason != "" {
 				blockers = []Blocker{{stuck.reason, info.GetPod()}}
 			}
@@ -85,7 +85,7 @@ func (p *pass) drain(ctx context.Context, name string) (moves []Move, blockers [
 		}
 		moves = append(moves, move)
 	}
-	if wanted, err := p.isWanted(ctx, name); wanted || err != nil {
+	if wanted, err := p.fitsPendingPod(ctx, name); wanted || err != nil {
 		return nil, []Blocker{{Reason: v1alpha1.BlockedByRequests}}, cmp.Or(err, rollBack())
 	}
 	p.totals = remaining
@@ -100,8 +100,26 @@ func (p *pass) usageOf(node *nodeSummary) (usage load.Amounts) {
 	return usage
 }
 
-// isWanted reports whether an unschedulable pod would fit on a node that has been emptied. Emptying it would then save nothing.
-func (p *pass) isWanted(ctx context.Context, name string) (wanted bool, err error) {
+// checkPendingPods stops a drain that is under way if an unschedulable pod would fit on its node.
+func (p *pass) checkPendingPods(ctx context.Context, plan Plan) error {
+	if len(p.Unschedulable) == 0 {
+		return nil
+	}
+	mark := len(p.view.changes)
+	err := p.view.with(ctx, func() error {
+		for _, move := range plan.Moves {
+			p.view.remove(move.Pod)
+		}
+		return nil
+	})
+	if wanted, searchErr := p.fitsPendingPod(ctx, plan.Name); wanted || searchErr != nil {
+		return cmp.Or(searchErr, errors.New("a Pending pod would fit on its node"))
+	}
+	return cmp.Or(err, p.view.with(ctx, func() error { p.view.rollBack(mark); return nil }))
+}
+
+// fitsPendingPod reports whether an unschedulable pod would fit on a node that has been emptied. Emptying it would then save nothing.
+func (p *pass) fitsPendingPod(ctx context.Context, name string) (wanted bool, err error) {
 	for i := 0; i < len(p.Unschedulable) && !wanted && err == nil; i++ {
 		err = p.view.with(ctx, func() error {
 			c := hook.NewHypotheticalCycle(p.view.framework(), Replacement(p.Unschedulable[i], nil, p.view.profile))

@@ -8,15 +8,14 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/load"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
 )
 
 // quietWindows is for how many stabilization windows scaled-in pods are expected back, and an emptied node is not emptied again.
 const quietWindows = 6
 
-// memory is what one pass leaves for the next. A new leader starts without it, which only delays moves.
-type memory struct {
+// history is what one pass leaves for the next. A new leader starts without it, which only delays moves.
+type history struct {
 	nextPass time.Time
 	// since has the subjects that had a plan whenever they were looked at, and when they first had one.
 	since map[planner.Subject]time.Time
@@ -24,8 +23,6 @@ type memory struct {
 	unplanned map[planner.Subject]v1alpha1.BlockedReason
 	// lastIncomplete is when a pass last ran out of effort.
 	lastIncomplete time.Time
-	// peaks has the highest requests of each recent stabilization window, by the window's number.
-	peaks map[int64]load.Amounts
 
 	// routed saves evaluating the routing policy for every controller in every pass. It is evaluated afresh before each eviction.
 	routed map[planner.ControllerName]routing
@@ -41,56 +38,57 @@ type routing struct {
 	expires   time.Time
 }
 
-func newMemory() *memory {
-	return &memory{
+func newHistory() *history {
+	return &history{
 		since: map[planner.Subject]time.Time{}, unplanned: map[planner.Subject]v1alpha1.BlockedReason{},
-		peaks: map[int64]load.Amounts{}, routed: map[planner.ControllerName]routing{},
+		routed: map[planner.ControllerName]routing{},
 	}
 }
 
 // skipped returns what the next pass need not look at. While passes run out of effort,
 // a condition is checked only at the start and at the end of its stabilization window.
-func (m *memory) skipped(now time.Time, window time.Duration) sets.Set[planner.Subject] {
-	skipped := sets.KeySet(m.unplanned)
-	for subject, since := range m.since {
-		if now.Sub(m.lastIncomplete) < window && now.Sub(since) < window && subject.Goal != v1alpha1.GoalOverloaded {
+func (h *history) skipped(now time.Time, window time.Duration) sets.Set[planner.Subject] {
+	skipped := sets.KeySet(h.unplanned)
+	for subject, since := range h.since {
+		if now.Sub(h.lastIncomplete) < window && now.Sub(since) < window && subject.Goal != v1alpha1.GoalOverloaded {
 			skipped.Insert(subject)
 		}
 	}
 	return skipped
 }
 
-func (m *memory) remember(result *planner.Result, skipped sets.Set[planner.Subject], now time.Time, window time.Duration) {
-	current := now.UnixNano() / int64(window)
-	m.peaks[current] = m.peaks[current].Max(result.Requests)
-	maps.DeleteFunc(m.peaks, func(number int64, _ load.Amounts) bool { return number < current-quietWindows })
-
+func (h *history) remember(result *planner.Result, skipped sets.Set[planner.Subject], now time.Time) {
 	planned := sets.New[planner.Subject]()
-	m.freeable = int32(result.NodesBeingEmptied)
+	h.freeable = int32(result.NodesBeingEmptied)
 	for _, plan := range result.Plans {
-		if planned.Insert(plan.Subject); m.since[plan.Subject].IsZero() {
-			m.since[plan.Subject] = now
+		if planned.Insert(plan.Subject); h.since[plan.Subject].IsZero() {
+			h.since[plan.Subject] = now
 		}
 		if plan.Goal == v1alpha1.GoalUnderused {
-			m.freeable++
+			h.freeable++
 		}
 	}
-	maps.DeleteFunc(m.since, func(subject planner.Subject, _ time.Time) bool { return !planned.Has(subject) && !skipped.Has(subject) })
+	maps.DeleteFunc(h.since, func(subject planner.Subject, since time.Time) bool {
+		_, failed := result.Unplanned[subject]
+		// A subject that a whole pass did not list is gone, or no longer meets the goal's condition.
+		unlisted := !planned.Has(subject) && !skipped.Has(subject) && (result.Complete || subject.Goal == v1alpha1.GoalOverloaded || now.Sub(since) > day)
+		return failed || unlisted
+	})
 	if !result.Complete {
-		m.lastIncomplete = now
+		h.lastIncomplete = now
 	}
 
-	known := len(m.unplanned)
+	known := len(h.unplanned)
 	for subject, blockers := range result.Unplanned {
 		if len(blockers) > 0 {
-			m.unplanned[subject] = blockers[0].Reason
+			h.unplanned[subject] = blockers[0].Reason
 		} else if subject.Goal != v1alpha1.GoalOverloaded {
-			m.unplanned[subject] = ""
+			h.unplanned[subject] = ""
 		}
 	}
-	if result.Complete || len(m.unplanned) == known {
-		m.blocked = countByReason(m.unplanned)
-		clear(m.unplanned)
+	if result.Complete || len(h.unplanned) == known {
+		h.blocked = countByReason(h.unplanned)
+		clear(h.unplanned)
 	}
 }
 
@@ -106,13 +104,6 @@ func countByReason(reasons map[planner.Subject]v1alpha1.BlockedReason) (blocked 
 	return blocked
 }
 
-func (m *memory) peakRequests() (peak load.Amounts) {
-	for _, requests := range m.peaks {
-		peak = peak.Max(requests)
-	}
-	return peak
-}
-
-func (m *memory) forgetRouting(now time.Time) {
-	maps.DeleteFunc(m.routed, func(_ planner.ControllerName, r routing) bool { return now.After(r.expires) })
+func (h *history) forgetRouting(now time.Time) {
+	maps.DeleteFunc(h.routed, func(_ planner.ControllerName, r routing) bool { return now.After(r.expires) })
 }
