@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 
 	. "github.com/onsi/ginkgo/v2"
@@ -29,10 +31,13 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 	}
 	workloads := []struct{ replicas, milliCPU int }{{12, 400}, {2, 800}, {9, 200}, {20, 400}, {4, 800}, {6, 400}}
 
+	var names []string
+
 	BeforeAll(func(ctx context.Context) {
 		var nodes []*corev1.Node
 		for i := range 150 {
-			nodes = append(nodes, fixture.Node(fmt.Sprint("empty-", i), fixture.Zone(fmt.Sprint("zone-", i%3))))
+			names = append(names, fmt.Sprint("empty-", i))
+			nodes = append(nodes, fixture.Node(names[i], fixture.Zone(fmt.Sprint("zone-", i%3))))
 		}
 		addNodes(ctx, nodes...)
 		for name, spec := range specs {
@@ -40,7 +45,7 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 		}
 	})
 
-	DescribeTable("packs, and keeps replicas apart, through a rollout", func(ctx context.Context, name string, milliCPUPerNode, defaults int) {
+	DescribeTable("packs, and keeps replicas apart, through a rollout", func(ctx context.Context, name string, milliCPUPerNode, defaults, spareWhenRebalanced int) {
 		Expect(awaitReady(ctx, name).Status.Defaults).To(HaveLen(defaults))
 		namespace := newNamespace(ctx)
 		awaitRollout := func(d *appsv1.Deployment) []corev1.Pod {
@@ -49,7 +54,7 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 			return awaitBound(ctx, namespace, int(*d.Spec.Replicas), ofApp(d.Name))
 		}
 		var deployments []*appsv1.Deployment
-		expectPackedAndApart := func(milliCPU int) {
+		expectPackedAndApart := func(milliCPU, spare int) {
 			GinkgoHelper()
 			var all []corev1.Pod
 			for _, d := range deployments {
@@ -61,7 +66,7 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 			}
 			used, least := len(podsPerNode(all)), (milliCPU+milliCPUPerNode-1)/milliCPUPerNode
 			AddReportEntry("Nodes in use", fmt.Sprintf("%d, where the least possible is %d", used, least))
-			Expect(used).To(BeNumerically("<=", least+3), "nodes in use")
+			Expect(used).To(BeNumerically("<=", least+spare), "nodes in use")
 		}
 
 		By("creating each Deployment in turn")
@@ -73,7 +78,7 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 			awaitRollout(d)
 			deployments, total, largest = append(deployments, d), total+w.replicas*w.milliCPU, max(largest, w.replicas*w.milliCPU)
 		}
-		expectPackedAndApart(total)
+		expectPackedAndApart(total, 3)
 
 		By("restarting each in turn")
 		for _, d := range deployments {
@@ -81,14 +86,31 @@ var _ = Describe("A profile that only asks for packing", Ordered, ContinueOnFail
 			awaitRollout(d)
 		}
 		// New pods need nodes while the old ones still run or terminate, and stay where they are afterwards.
-		expectPackedAndApart(total + largest)
+		expectPackedAndApart(total+largest, 3)
 
 		By("staying on the fast path")
 		Eventually(ctx, metricsReader(ctx, leaderPod(ctx, name))).Should(And(
 			MatchRegexp(`plimsoll_fastpath_hits_total{profile=%q,step="score"} [1-9]`, name), Not(MatchRegexp(`plimsoll_fastpath_fallbacks_total\S* [1-9]`))))
+
+		By("freeing the nodes that the rollouts have opened")
+		observer := observeEvictions(ctx, namespace)
+		for _, d := range deployments {
+			observer.expectWorkload(d.Name, int(*d.Spec.Replicas))
+		}
+		patch := "rebalancing: {maxNodes: 100%, maxEvictionsPerHour: 100%, " + shortWindow + "}"
+		if name != "by-requests" {
+			// A profile with a load target moves no pod without metrics.
+			watcher := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { serveLimitsAsLoad(w, r, namespace, names...) }))
+			DeferCleanup(watcher.Close)
+			patch += fmt.Sprintf(", pluginConfig: [{name: TargetLoadPacking, args: {targetUtilization: %d, targetMemoryUtilization: 0, watcherAddress: %q}}]", milliCPUPerNode/40, watcher.URL)
+		}
+		kubectl("patch", "schedulerprofile", name, "--type=merge", "--patch", "spec: {"+patch+"}")
+		awaitRebalancing(ctx, name, "FreeableNodes", BeZero())
+		observer.awaitRest(ctx)
+		expectPackedAndApart(total, spareWhenRebalanced)
 	},
-		Entry("with only TargetLoadPacking", "by-load", 1600, 5),
-		Entry("with only MostAllocated", "by-requests", 4000, 4),
-		Entry("as the guides write it", "as-in-the-guides", 2800, 3),
+		Entry("with only TargetLoadPacking", "by-load", 1600, 5, 3),
+		Entry("with only MostAllocated", "by-requests", 4000, 4, 1),
+		Entry("as the guides write it", "as-in-the-guides", 2800, 3, 2),
 	)
 })
