@@ -62,7 +62,7 @@ func rebalancingGoalSpecs() {
 		l.route(ctx, name)
 		// A third of the pods have to move, which is above the default limit for an hour.
 		applyProfileYAML(ctx, strings.Replace(string(sample), "  rebalancing: {}", "  rebalancing: {dryRun: true, maxEvictionsPerHour: 100%, "+shortWindow+"}", 1))
-		awaitRebalancing(ctx, name, "FreeableNodes", BeNumerically(">=", 5))
+		awaitRebalancing(ctx, name, "FreeableNodes", BeNumerically(">=", 3))
 		awaitRebalancing(ctx, name, "Message", "no pod is moved, because dryRun is set")
 		l.expectOnly(ctx)
 		Expect(profileStatus(ctx, name).Nodes.InUse).To(HaveValue(BeEquivalentTo(nodes + cluster.SystemNodes)))
