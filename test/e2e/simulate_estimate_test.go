@@ -9,12 +9,15 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
@@ -53,6 +56,44 @@ var _ = Describe("plimsoll simulate --lose", func() {
 	})
 })
 
+var _ = Describe("plimsoll simulate --repack", func() {
+	It("comes within one node of what rebalancing reaches", func(ctx context.Context) {
+		const sample, nodes, workloads, replicas = "load-packing", 12, 6, 4
+		for zone := range 3 {
+			addLikeNodes(ctx, fmt.Sprint("zone-", zone), nodes/3, fixture.Zone(fmt.Sprint("zone-", zone)), fixture.Load(daemonPercent))
+		}
+		// The profile spreads the pods at first.
+		applyProfile(ctx, sample, v1alpha1.SchedulerProfileSpec{})
+		namespace := newNamespace(ctx)
+		for i := range workloads {
+			used := fmt.Sprint(300+70*i, "m")
+			create(ctx, fixture.Deployment(namespace, fmt.Sprint("app-", i), sample, replicas, fixture.Request(corev1.ResourceCPU, used), fixture.Uses(used, "1Gi")))
+		}
+		backdate(ctx, namespace, workloads*replicas)
+		Expect(podsPerNode(awaitBound(ctx, namespace, workloads*replicas))).To(HaveLen(nodes))
+		DeferCleanup(local.StopMetricsServer)
+		Expect(local.StartMetricsServer(ctx)).To(Succeed())
+		var estimate int
+		Eventually(ctx, func() int {
+			estimate = simulateSample(sample, "--repack", "--kubeconfig", local.Kubeconfig).Profile.NodesInUse
+			return estimate
+		}).WithPolling(2*time.Second).Should(BeNumerically("<=", cluster.SystemNodes+nodes-3), "the estimate, once there are metrics")
+		Expect(estimateFromSavedCluster(sample)).To(BeNumerically("~", estimate, 1), "the two readings of the metrics are moments apart")
+
+		manifest, err := os.ReadFile(filepath.Join(local.Root, "config", "samples", sample+".yaml"))
+		Expect(err).NotTo(HaveOccurred())
+		rebalancing := applyProfileYAML(ctx, string(manifest)+"  rebalancing: {stabilizationWindowSeconds: 1, maxNodes: 100%, maxEvictionsPerHour: 1000}\n")
+		var reached int
+		Eventually(ctx, func(g Gomega) {
+			status := fetched(ctx, rebalancing).Status
+			g.Expect(status.Rebalancing).To(And(Not(BeNil()), HaveField("Evictions", BeNumerically(">", 0)), HaveField("FreeableNodes", BeZero())))
+			reached = cluster.SystemNodes + len(podsPerNode(awaitBound(ctx, namespace, workloads*replicas)))
+			g.Expect(reached).To(BeNumerically("~", estimate, 1))
+		}).WithTimeout(3 * time.Minute).WithPolling(time.Second).MustPassRepeatedly(4).Should(Succeed())
+		AddReportEntry("Nodes in use", fmt.Sprintf("%d estimated, %d reached", estimate, reached))
+	})
+})
+
 func simulateSample(sample string, args ...string) *simulation {
 	GinkgoHelper()
 	profile := filepath.Join(local.Root, "config", "samples", sample+".yaml")
@@ -66,8 +107,8 @@ func simulateSample(sample string, args ...string) *simulation {
 	return &result
 }
 
-// estimateNodesInUse runs "simulate --repack" on the live cluster, and checks that a saved cluster gives the same answer.
-func estimateNodesInUse(sample string) int {
+// estimateFromSavedCluster returns the nodes in use by "simulate --repack", on what kubectl saves.
+func estimateFromSavedCluster(sample string) int {
 	GinkgoHelper()
 	save := func(resources string) string {
 		saved, err := local.KubectlCommand("get", resources, "-A", "-o", "yaml").Output()
@@ -76,8 +117,5 @@ func estimateNodesInUse(sample string) int {
 		Expect(os.WriteFile(path, saved, 0o600)).To(Succeed())
 		return path
 	}
-	live := simulateSample(sample, "--repack", "--kubeconfig", local.Kubeconfig)
-	saved := simulateSample(sample, "--repack", "--snapshot", save("nodes,pods,pdb"), "--node-metrics", save("nodes.metrics.k8s.io,pods.metrics.k8s.io"))
-	Expect(saved.Profile.NodesInUse).To(BeNumerically("~", live.Profile.NodesInUse, 1), "the two readings of the metrics are moments apart")
-	return live.Profile.NodesInUse
+	return simulateSample(sample, "--repack", "--snapshot", save("nodes,pods,rs"), "--node-metrics", save("nodes.metrics.k8s.io,pods.metrics.k8s.io")).Profile.NodesInUse
 }
