@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	fwk "k8s.io/kube-scheduler/framework"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 
+	"plimsoll.dev/plimsoll/internal/workload"
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
 
@@ -79,6 +79,5 @@ func (l *nodeLoad) ceilings(of percentages) load.Amounts {
 // keepsNodeInUse is false for a pod that would not stop an autoscaler from removing its node as empty.
 func keepsNodeInUse(info fwk.PodInfo) bool {
 	pod := info.GetPod()
-	owner := metav1.GetControllerOfNoCopy(pod)
-	return pod.DeletionTimestamp == nil && !podutil.IsPodTerminal(pod) && (owner == nil || owner.Kind != "DaemonSet" && owner.Kind != "Node")
+	return workload.KeepsNodeInUse(pod) && !podutil.IsPodTerminal(pod)
 }
