@@ -37,7 +37,8 @@ func (r *run) requestsByNode() map[string]nodeRequests {
 }
 
 func (r *run) outcome(profile *dryrun.Scheduler) *Outcome {
-	keeping, loadBefore, load := r.podsKeepingInUse(), r.plan.load.With(r.vacated()), r.predictedLoad(profile)
+	requestsByNode := r.requestsByNode()
+	keeping, loadBefore, load := r.podsKeepingInUse(requestsByNode), r.plan.load.With(r.vacated()), r.predictedLoad(profile)
 	o := &Outcome{
 		Scheduler: r.setup.name(), NodesInUse: len(keeping), Placed: r.placed, Pending: len(r.pods) - r.placed,
 		Nodes: []Node{}, Pods: []Pod{}, Why: r.why, Risk: r.risk, Loss: r.loss,
@@ -52,7 +53,6 @@ func (r *run) outcome(profile *dryrun.Scheduler) *Outcome {
 	}
 
 	zones := map[string]Zone{}
-	requestsByNode := r.requestsByNode()
 	for _, name := range slices.Sorted(maps.Keys(requestsByNode)) {
 		before, after := r.before[name], requestsByNode[name]
 		zone := zoneOf(after.node.Node())
@@ -161,7 +161,7 @@ func (r *run) podsByNode() map[string][]*corev1.Pod {
 }
 
 // podsKeepingInUse counts, by node name, the pods that keep each node in use afterwards.
-func (r *run) podsKeepingInUse() map[string]int {
+func (r *run) podsKeepingInUse(nodes map[string]nodeRequests) map[string]int {
 	counts := map[string]int{}
 	for node, pods := range r.podsByNode() {
 		counts[node] = len(pods)
@@ -174,7 +174,7 @@ func (r *run) podsKeepingInUse() map[string]int {
 	}
 	// A rollout that cannot finish leaves old pods, and it may be any of them.
 	for _, old := range r.plan.replaced {
-		if unfinished.Has(old.workload) && workload.KeepsNodeInUse(old.Pod) {
+		if _, exists := nodes[old.Spec.NodeName]; exists && unfinished.Has(old.workload) && workload.KeepsNodeInUse(old.Pod) {
 			counts[old.Spec.NodeName]++
 		}
 	}

@@ -62,7 +62,10 @@ func TestLose(t *testing.T) {
 		expect(t, o.Scheduler+": the explained pod", []string{o.Why.Pod.CurrentNode, o.Why.Rejections[0].Plugin}, []string{"a1", "NodeAffinity"})
 	}
 
-	s.repack = &RepackOptions{}
+	s.workloads = []string{deployment("web", 1, "5", "")}
+	expect(t, "the nodes that a stuck rollout keeps in use", s.run(t).Profile.NodesInUse, 6)
+
+	s.repack, s.workloads = &RepackOptions{}, nil
 	s.cluster, s.why = thinlySpread(), ""
 	result = s.run(t)
 	expect(t, "Pending, once the freed nodes are gone too", []int{result.Profile.Pending, result.Default.Pending}, []int{3, 0})
