@@ -10,7 +10,7 @@ import (
 func thinlySpread(more ...string) []string {
 	for i := range 9 {
 		name := fmt.Sprintf("%c%d", 'a'+i/3, i%3)
-		more = append(more, node(name, "z"+name[:1]), replica("web-"+name, name, "1300m", ""))
+		more = append(more, node(name, "z"+name[:1]), replica("web-"+name, name, "1100m", ""))
 	}
 	return more
 }
