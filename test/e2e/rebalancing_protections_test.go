@@ -186,7 +186,7 @@ func rebalancingProtectionSpecs() {
 		create(ctx, onOwnNode(ctx, "first", team, slow), onOwnNode(ctx, "second", team, slow, scheduledBy(second)))
 		l.addBudget(ctx, 3, labels.Set{"team": "shared"})
 		l.bindAll(ctx)
-		// The profiles cannot see each other's plans, so both are kept to the harbor as a destination.
+		// With the harbor as the only destination, each pod moves once.
 		kubectl("taint", "nodes", "wide-1", "wide-2", "wide-3", "wide-4", "example.com/full:NoSchedule")
 		submitYAML(manifestOf(mover, moverSpec("")) + "---\n" + manifestOf(second, moverSpec("")))
 
