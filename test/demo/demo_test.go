@@ -19,9 +19,9 @@ func TestDemo(t *testing.T) {
 	for _, row := range []string{
 		`Nodes in use: 9 now, 7 with load-packing\.`,
 		`Warning: .*Kubernetes removed NodeResourcesLeastAllocated.*`,
-		`scheduler-plugins +True +2/2 +8/8 +1 .*`,
-		`zone-spread +True +2/2 +8/8 +0 .*`,
-		`load-packing +True +2/2 +8/8 +0 .*`,
+		`scheduler-plugins +True +2/2 +8/8 +\d+ +1 .*`,
+		`zone-spread +True +2/2 +8/8 +\d+ +0 .*`,
+		`load-packing +True +2/2 +8/8 +\d+ +0 .*`,
 		`queueSort +PrioritySort`,
 		`node-1 +zone-a +53% +\d+ +3 +\d+ +3`,
 		`node-2 +zone-a +3% +[1-9] +0 +\d+ +0`,
