@@ -53,11 +53,6 @@ func (s *Skew) IsCrowded(node *corev1.Node) bool {
 	})
 }
 
-// Allows reports whether one more pod on the node would meet every constraint.
-func (s *Skew) Allows(node *corev1.Node) bool {
-	return every(s.limits, func(l limit) bool { return l.excess(node) == 0 })
-}
-
 // Comparison returns a function that compares a node with from, as the place for a pod that is not counted.
 // A node is better if it is better for some constraint, and worse if it is worse for some constraint. It may be both.
 func (s *Skew) Comparison(from *corev1.Node) func(to *corev1.Node) (better, worse bool) {
