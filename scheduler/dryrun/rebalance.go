@@ -42,10 +42,11 @@ type Move struct {
 // Blocker keeps a node from being emptied.
 type Blocker = planner.Blocker
 
-// Rebalance carries out the rebalancer's plans until nothing more can move. It returns the moves, and what keeps the other nodes in use.
+// Rebalance carries out the rebalancer's plans until nothing more can move. It returns the moves, and by node what keeps the others in use.
+// A node has an entry without blockers if only its load, or the lack of a reading, keeps it in use.
 // Without the setting it moves nothing.
 // A moved pod keeps its name and UID, so load plugins count it at its measured usage, as they do once a replacement has run for a while.
-func (s *Scheduler) Rebalance(ctx context.Context, opts Rebalancing) (moves []Move, blockers []Blocker, _ error) {
+func (s *Scheduler) Rebalance(ctx context.Context, opts Rebalancing) (moves []Move, blockers map[string][]Blocker, _ error) {
 	setting, err := config.Setting.Read(&s.opts.Config.Profiles[0])
 	if err != nil || setting == nil {
 		return nil, nil, err
@@ -68,7 +69,13 @@ func (s *Scheduler) Rebalance(ctx context.Context, opts Rebalancing) (moves []Mo
 		if err != nil {
 			return nil, nil, err
 		} else if len(result.Plans) == 0 {
-			return moves, slices.Concat(slices.Collect(maps.Values(result.Unplanned))...), nil
+			blockers = map[string][]Blocker{}
+			for subject, found := range result.Unplanned {
+				if subject.Goal == v1alpha1.GoalUnderused {
+					blockers[subject.Name] = found
+				}
+			}
+			return moves, blockers, nil
 		}
 		for _, plan := range result.Plans {
 			for _, m := range plan.Moves {

@@ -11,7 +11,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
 )
 
-// WhatIf runs try, and then undoes what try has scheduled, rebalanced, added and removed. Calls may be nested.
+// WhatIf runs try, and then undoes what try has scheduled, rebalanced, added, removed and failed. Calls may be nested.
 func (s *Scheduler) WhatIf(ctx context.Context, try func() error) error {
 	outer := s.undo
 	defer func() { s.undo = outer }()
@@ -49,6 +49,28 @@ func (s *Scheduler) RestoreNodes(ctx context.Context, nodes ...*corev1.Node) err
 	}
 	s.onUndo(func(ctx context.Context) error { return s.RemoveNodes(ctx, nodes...) })
 	return s.refresh(ctx)
+}
+
+// FailNodes does what an outage does. The nodes lose their pods and take no others, but still count as domains for spreading.
+func (s *Scheduler) FailNodes(ctx context.Context, nodes ...*corev1.Node) (err error) {
+	logger, cache := klog.FromContext(ctx), s.scheduler.Cache
+	for _, node := range nodes {
+		info, getErr := s.snapshot.Get(node.Name)
+		if getErr != nil {
+			return getErr
+		}
+		for _, pod := range info.GetPods() {
+			err = cmp.Or(err, cache.RemovePod(logger, pod.GetPod()))
+			s.onUndo(func(context.Context) error { return cache.AddPod(logger, pod.GetPod()) })
+		}
+		failed := node.DeepCopy()
+		failed.Spec.Taints = append(failed.Spec.Taints, corev1.Taint{Key: corev1.TaintNodeUnreachable, Effect: corev1.TaintEffectNoSchedule})
+		// A pod that tolerates the taint would not run there either.
+		delete(failed.Status.Allocatable, corev1.ResourcePods)
+		cache.UpdateNode(logger, node, failed)
+		s.onUndo(func(context.Context) error { cache.UpdateNode(logger, failed, node); return nil })
+	}
+	return cmp.Or(err, s.refresh(ctx))
 }
 
 // Replacement returns the pod that a controller would create for one of the pods in Nodes. It can be given to Schedule.

@@ -44,7 +44,7 @@ func newSimulateCommand(registry *profile.Registry) *cobra.Command {
 		Long: `Run a profile's scheduler and the default one, in this process, on the same Pods, Deployments,
 ReplicaSets, StatefulSets, Jobs and CronJobs. Show where each puts the pods, and why any stays Pending.
 With --repack, rebalance the running pods, and show the nodes that this frees, the risk, and what limits the saving.
-With --lose, remove some nodes, and place their pods on the rest.
+With --lose, fail some nodes, and place their pods on the rest.
 
 The cluster is the one in --snapshot or else the live one, which is only read.
 No extender is called. Notes at the end say what else was not modelled.`,
@@ -82,7 +82,7 @@ No extender is called. Notes at the end say what else was not modelled.`,
 	flags.StringArrayVar(&o.nodeMetrics, "node-metrics", nil, `The output of "kubectl get nodes.metrics.k8s.io,pods.metrics.k8s.io -A -o yaml", for load-aware plugins and the predicted load.`)
 	flags.StringVar(&o.profile, "profile", "", "Which profile to run, if the files hold several.")
 	flags.BoolVar(&o.repack, "repack", false, "Move the running pods as the profile's rebalancing would, until nothing more can move.")
-	flags.StringVar(&o.lose, "lose", "", "Remove the nodes that this label selector matches, and place their pods on the rest.")
+	flags.StringVar(&o.lose, "lose", "", "Fail the nodes that this label selector matches, and place their pods on the rest.")
 	flags.StringVar(&o.baseline, "baseline", "", "Compare with the profile in this file, in place of the default scheduler.")
 	flags.StringSliceVarP(&o.namespaces, "namespace", "n", nil, `The namespace of workloads that name none; the default is the context's, or "default" with --snapshot. `+
 		"With --repack, only this namespace's pods move, and the flag may be repeated.")

@@ -135,6 +135,16 @@ func TestRepackHeadlineSaysWhatLimitsIt(t *testing.T) {
 	simulateAtRoot(t, "-f config/samples/node-pool.yaml"+snapshot, "").expect(t, 0, "No node would be freed.\n", "NoMatchingNodes")
 }
 
+func TestRepackWithALossAndAWorkload(t *testing.T) {
+	const tooLarge = "{apiVersion: v1, kind: Pod, metadata: {name: large}, spec: {containers: [{name: c, image: c, resources: {requests: {cpu: 99}}}]}}"
+	run := simulateAtRoot(t, repackRun+" -f - --lose kubernetes.io/hostname=node-c3", tooLarge)
+	for _, want := range []string{`leaves 1 pod Pending`, `after losing 1 of them\.\n.*freed.*\nThere is no spec.rebalancing`, `\nPending +2 +2\n`} {
+		if !regexp.MustCompile(want).MatchString(run.stdout) || strings.Contains(run.stdout, "Losing the worst") {
+			t.Errorf("want %q and no risk; got\n%s%s", want, run.stdout, run.stderr)
+		}
+	}
+}
+
 func TestBaselineOfAnEditToTheDeployment(t *testing.T) {
 	sample, err := os.ReadFile("../../../config/samples/bin-packing.yaml")
 	if err != nil {

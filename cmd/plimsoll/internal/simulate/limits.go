@@ -20,14 +20,20 @@ import (
 const overRequestFactor = 2
 
 // findLimits rebalances further without each reason in turn, and counts the nodes that this frees.
-func (r *run) findLimits(ctx context.Context, blockers []dryrun.Blocker) error {
+func (r *run) findLimits(ctx context.Context, blockers map[string][]dryrun.Blocker) error {
 	causes := map[v1alpha1.BlockedReason]sets.Set[string]{}
-	for _, b := range blockers {
-		if causes[b.Reason] == nil {
-			causes[b.Reason] = sets.New[string]()
+	blocked := map[v1alpha1.BlockedReason]sets.Set[string]{}
+	for node, found := range blockers {
+		if _, measured := r.plan.load.Remaining[node]; measured && len(found) == 0 && len(r.setup.loadPlugins) > 0 {
+			r.repack.BlockedByLoad++
 		}
-		if b.Pod != nil {
-			causes[b.Reason].Insert(fullName(workload.Of(b.Pod)))
+		for _, b := range found {
+			if causes[b.Reason] == nil {
+				causes[b.Reason], blocked[b.Reason] = sets.New[string](), sets.New[string]()
+			}
+			if blocked[b.Reason].Insert(node); b.Pod != nil {
+				causes[b.Reason].Insert(fullName(workload.Of(b.Pod)))
+			}
 		}
 	}
 	// The pod that found no node is seldom the one whose requests are too high.
@@ -44,7 +50,10 @@ func (r *run) findLimits(ctx context.Context, blockers []dryrun.Blocker) error {
 		opts.Ignore, opts.Relax = reason, r.relaxation(reason)
 		if err := r.scheduler.WhatIf(ctx, func() error {
 			_, _, err := r.scheduler.Rebalance(ctx, opts)
-			r.repack.Limits = append(r.repack.Limits, Limit{Reason: reason, Nodes: max(inUse-len(r.podsByNode()), 0), Workloads: sets.List(causes[reason])})
+			r.repack.Limits = append(r.repack.Limits, Limit{
+				Reason: reason, BlockedNodes: len(blocked[reason]), Nodes: max(inUse-len(r.podsByNode()), 0), Workloads: sets.List(causes[reason]),
+				Unmeasured: reason == v1alpha1.BlockedByRequests && r.plan.load.Measured.Pods == nil,
+			})
 			return err
 		}); err != nil {
 			return err
@@ -97,7 +106,7 @@ func (w OverRequested) shrink(pod *corev1.Pod) {
 	}
 	for name, amounts := range map[corev1.ResourceName]RequestAndPeak{corev1.ResourceCPU: w.MilliCPU, corev1.ResourceMemory: w.MemoryBytes} {
 		for _, list := range lists {
-			if amount, set := list[name]; set && amounts.waste() > 0 {
+			if amount, set := list[name]; set && w.waste(name) > 0 {
 				list[name] = *resource.NewMilliQuantity(int64(float64(amount.MilliValue())*float64(amounts.Peak)/float64(amounts.Requested)), amount.Format)
 			}
 		}
@@ -105,8 +114,13 @@ func (w OverRequested) shrink(pod *corev1.Pod) {
 }
 
 // waste is 0 unless the request is far above a peak that was measured.
-func (r RequestAndPeak) waste() float64 {
-	if r.Peak == 0 || r.Requested < overRequestFactor*r.Peak {
+// An idle pod uses no CPU, but one that shows no memory has no reading of it.
+func (w OverRequested) waste(name corev1.ResourceName) float64 {
+	r := w.MilliCPU
+	if name == corev1.ResourceMemory {
+		r = w.MemoryBytes
+	}
+	if name == corev1.ResourceMemory && r.Peak == 0 || r.Requested < overRequestFactor*r.Peak {
 		return 0
 	}
 	return float64(r.Requested - r.Peak)
@@ -131,7 +145,7 @@ func (p *plan) overRequested() []OverRequested {
 		milliCPU, memory = milliCPU+float64(node.MilliCPU.Allocatable), memory+float64(node.MemoryBytes.Allocatable)
 	}
 	share := func(w OverRequested) float64 {
-		return float64(w.Pods) * max(w.MilliCPU.waste()/milliCPU, w.MemoryBytes.waste()/memory)
+		return float64(w.Pods) * max(w.waste(corev1.ResourceCPU)/milliCPU, w.waste(corev1.ResourceMemory)/memory)
 	}
 	maps.DeleteFunc(byName, func(_ string, w OverRequested) bool { return share(w) == 0 })
 	return slices.SortedFunc(maps.Values(byName), func(a, b OverRequested) int {

@@ -31,8 +31,8 @@ func (r *run) exposure() *exposure {
 	for _, pod := range pods {
 		e.replicas[workload.Of(pod)]++
 	}
-	for _, b := range budgetsOf(r.plan.cluster, pods) {
-		for _, pod := range b.pods {
+	for _, b := range budgetsOf(r.plan.cluster, slices.Concat(pods, r.plan.waiting)) {
+		for _, pod := range b.ready {
 			e.budgets[pod] = append(e.budgets[pod], b)
 		}
 	}
@@ -88,7 +88,7 @@ func (r *run) replacements(lost []*corev1.Pod) (pods []*corev1.Pod) {
 	return pods
 }
 
-// lose removes the nodes that Input.Lose selects, and adds their pods to those to place. A repack's empty nodes are gone too.
+// lose fails the nodes that Input.Lose selects, and adds their pods to those to place. A repack's empty nodes are removed.
 func (r *run) lose(ctx context.Context) error {
 	e := r.exposure()
 	var lost, empty []*corev1.Node
@@ -113,5 +113,9 @@ func (r *run) lose(ctx context.Context) error {
 			delete(r.results, pod)
 		}
 	}
-	return r.scheduler.RemoveNodes(ctx, slices.Concat(lost, empty)...)
+	return cmp.Or(r.scheduler.FailNodes(ctx, lost...), r.scheduler.RemoveNodes(ctx, empty...))
+}
+
+func (r *run) isLost(node string) bool {
+	return r.loss != nil && slices.Contains(r.loss.Nodes, node)
 }

@@ -1,6 +1,9 @@
 package simulate
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // NoteReason is the kind of a Note.
 type NoteReason string
@@ -52,7 +55,13 @@ const (
 	assumptions = "Never modelled: admission webhooks and policies (such as sidecar injection), quotas, " +
 		"autoscalers, preemption, and other schedulers at work."
 	upstreamDefault = " The default scheduler is upstream's; your provider may configure it otherwise."
+	unknownBudgets  = "PodDisruptionBudgets are unknown, and may keep more nodes in use"
 )
+
+// QualifiesSaving reports whether a repack's saving would mislead without the note.
+func (n Note) QualifiesSaving() bool {
+	return n.Reason == NoteRebalancing || strings.HasPrefix(n.Message, unknownBudgets)
+}
 
 // notes collects each Note once, however many pods and workloads give cause for it. The zero value is empty.
 type notes struct {

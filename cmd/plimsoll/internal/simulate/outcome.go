@@ -174,7 +174,7 @@ func (r *run) podsKeepingInUse(nodes map[string]nodeRequests) map[string]int {
 	}
 	// A rollout that cannot finish leaves old pods, and it may be any of them.
 	for _, old := range r.plan.replaced {
-		if _, exists := nodes[old.Spec.NodeName]; exists && unfinished.Has(old.workload) && workload.KeepsNodeInUse(old.Pod) {
+		if _, exists := nodes[old.Spec.NodeName]; exists && !r.isLost(old.Spec.NodeName) && unfinished.Has(old.workload) && workload.KeepsNodeInUse(old.Pod) {
 			counts[old.Spec.NodeName]++
 		}
 	}
@@ -188,7 +188,7 @@ func (r *run) addOccupancy(o *Outcome, pods map[string]int, requests map[string]
 		after.Pods, after.Load = pods[now.Name], loadOf(load, now.Name)
 		after.MilliCPU.Requested, after.MemoryBytes.Requested = requests[now.Name].milliCPU, requests[now.Name].memory
 		o.Occupancy = append(o.Occupancy, after)
-		if now.Pods > 0 && after.Pods == 0 && (r.loss == nil || !slices.Contains(r.loss.Nodes, now.Name)) {
+		if now.Pods > 0 && after.Pods == 0 && !r.isLost(now.Name) {
 			o.FreedNodes = append(o.FreedNodes, FreedNode{Name: now.Name, Zone: now.Zone, MilliCPU: now.MilliCPU.Allocatable, MemoryBytes: now.MemoryBytes.Allocatable})
 		}
 	}

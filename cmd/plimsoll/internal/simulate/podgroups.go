@@ -52,6 +52,12 @@ func (p *plan) resolveGroupClass(group *schedulingv1beta1.PodGroup) {
 	}
 }
 
+// lacksGroup reports whether a pod names a PodGroup that the schedulers cannot see.
+func (p *plan) lacksGroup(pod *corev1.Pod) bool {
+	_, found := snapshot.Find[*schedulingv1beta1.PodGroup](p.cluster, pod.Namespace, dryrun.GroupName(pod))
+	return pod.Spec.SchedulingGroup != nil && (!found || !featuregates.Enabled(features.GenericWorkload))
+}
+
 // prepareGroup removes the fields that are not modelled from a pod's PodGroup, or notes that the group is unknown.
 func (p *plan) prepareGroup(pod *newPod) {
 	name := dryrun.GroupName(pod.Pod)

@@ -46,10 +46,10 @@ func (p *plan) checkNamespaces(wanted []string) error {
 
 func (p *plan) noteRepack() {
 	if !snapshot.IsListed[*policyv1.PodDisruptionBudget](p.cluster) {
-		p.notes.addf(NoteMissingObjects, "PodDisruptionBudgets are unknown, and may keep more nodes in use; %s.", snapshot.FixFor[*policyv1.PodDisruptionBudget](p.cluster))
+		p.notes.addf(NoteMissingObjects, unknownBudgets+"; %s.", snapshot.FixFor[*policyv1.PodDisruptionBudget](p.cluster))
 	}
 	if !snapshot.IsListed[*appsv1.ReplicaSet](p.cluster) {
-		p.notes.addf(NoteMissingObjects, "Replacements were taken to be like the running pods; if templates differ from them, %s.", snapshot.FixFor[*appsv1.ReplicaSet](p.cluster))
+		p.notes.addf(NoteMissingObjects, "The snapshot has no ReplicaSets, so pod templates were inferred from the running pods. If they differ, %s.", snapshot.FixFor[*appsv1.ReplicaSet](p.cluster))
 	}
 }
 
@@ -106,7 +106,7 @@ func (r *run) rebalance(ctx context.Context) error {
 		}
 	}
 	if unrouted > 0 {
-		r.notes.addf(NoteSchedulerName, "Another scheduler has %d of the pods that move. Route their namespaces to %s, or set it as their schedulerName.", unrouted, r.setup.name())
+		r.notes.addf(NoteSchedulerName, "%d of the moved pods use another scheduler today. Route their namespaces to %s, or set it as their schedulerName.", unrouted, r.setup.name())
 	}
 	return r.findLimits(ctx, blockers)
 }
@@ -126,9 +126,9 @@ func (r *run) noteShortHistories() {
 	}
 }
 
-func (r *run) staying(blockers []dryrun.Blocker) []Staying {
+func (r *run) staying(blockers map[string][]dryrun.Blocker) []Staying {
 	blocked := map[types.UID]StayReason{}
-	for _, b := range slices.Backward(blockers) { // A pod's first reason counts.
+	for _, b := range slices.Backward(slices.Concat(slices.Collect(maps.Values(blockers))...)) { // A pod's first reason counts.
 		if b.Pod != nil {
 			blocked[b.Pod.UID] = StayReason(b.Reason)
 		}
@@ -147,6 +147,8 @@ func (r *run) staying(blockers []dryrun.Blocker) []Staying {
 			counts[StayDevices]++
 		case r.plan.unknownClaims.HasAny(claimsOf(pod)...):
 			counts[StayUnknownVolume]++
+		case r.plan.lacksGroup(pod):
+			counts[StayUnknownPodGroup]++
 		default:
 			counts[cmp.Or(blocked[pod.UID], StayNodeInUse)]++
 		}

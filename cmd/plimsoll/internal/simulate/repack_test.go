@@ -97,6 +97,7 @@ func TestRepack(t *testing.T) {
 		"local data":        {added: pair("", "volumes: [{name: v, emptyDir: {}}]"), stays: "Pinned", limit: "Pinned=1[default/StatefulSet/x "},
 		"a local volume":    {added: pair("", claim, boundVolume("kubernetes.io/hostname", "c")...), stays: "Pinned", limit: "Pinned=1[default/StatefulSet/x "},
 		"an unknown volume": {added: pair("", claim), stays: StayUnknownVolume, limit: "Pinned=1[default/StatefulSet/x "},
+		"an unknown group":  {added: pair("", "schedulingGroup: {podGroupName: x}"), stays: StayUnknownPodGroup, limit: "Pinned=1[default/StatefulSet/x "},
 		"devices":           {added: pair("", "resourceClaims: [{name: gpu, resourceClaimName: gpu}]"), stays: StayDevices, limit: "Pinned=1[default/StatefulSet/x "},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -111,6 +112,7 @@ func TestRepack(t *testing.T) {
 				expect(t, "the freed nodes", freed(result.Profile), "b c")
 				expect(t, "the counts", []int{result.Repack.NodesInUse, result.Profile.NodesInUse, result.Repack.Evictions, result.Repack.MovedPods}, []int{3, 1, 2, 2})
 				expect(t, "the limits", limits(result), bare)
+				expect(t, "the pods at the start", result.Cluster.Pods, 5)
 				return
 			}
 			expect(t, "the freed nodes", freed(result.Profile), "b")
@@ -208,6 +210,27 @@ func TestRequestsLimitTheSaving(t *testing.T) {
 		{"default/Deployment/big", 3, RequestAndPeak{2500, 300}, RequestAndPeak{Requested: 1 << 20}},
 		{"default/Deployment/small", 3, RequestAndPeak{500, 100}, RequestAndPeak{Requested: 1 << 20}},
 	})
+}
+
+func TestWhatLimitsSay(t *testing.T) {
+	t.Parallel()
+	// Each of three nodes has one pod of web. Without usage there are no metrics.
+	repack := func(spec, request, usage, fields string) *Repack {
+		var cluster []string
+		for _, name := range []string{"a", "b", "c"} {
+			if cluster = append(cluster, node(name, "z"), replica("web-"+name, name, request, fields)); usage != "" {
+				cluster = append(cluster, nodeMetrics(name, usage, "10:00:00"), podMetrics("web-"+name, usage))
+			}
+		}
+		return scenario{spec: spec, cluster: cluster, repack: &RepackOptions{}}.run(t).Repack
+	}
+	web := []string{"default/Deployment/web"}
+	expect(t, "idle pods", repack(packing, "3", "0", "").Limits, []Limit{{Reason: "Requests", BlockedNodes: 3, Nodes: 2, Workloads: web}})
+	expect(t, "no metrics", repack(packing, "3", "", "").Limits, []Limit{{Reason: "Requests", BlockedNodes: 3, Unmeasured: true, Workloads: []string{}}})
+	expect(t, "two reasons", repack(packing, "1", "", "schedulerName: volcano, volumes: [{name: v, emptyDir: {}}]").Limits,
+		[]Limit{{Reason: "OtherScheduler", BlockedNodes: 3, Workloads: web}, {Reason: "Pinned", BlockedNodes: 3, Workloads: web}})
+	byLoad := loadAware("prediction: Observed")
+	expect(t, "the nodes at the target, with and without metrics", []int{repack(byLoad, "1m", "1500m", "").BlockedByLoad, repack(byLoad, "1m", "", "").BlockedByLoad}, []int{3, 0})
 }
 
 func TestSavedClusters(t *testing.T) {

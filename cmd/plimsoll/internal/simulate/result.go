@@ -199,6 +199,8 @@ type Repack struct {
 	Evictions int `json:"evictions"`
 	// Limits has first the reason that costs most nodes.
 	Limits []Limit `json:"limits"`
+	// BlockedByLoad counts the nodes that stay in use because their pods would take the others above a load target.
+	BlockedByLoad int `json:"blockedByLoad"`
 	// OverRequested has the largest waste first.
 	OverRequested []OverRequested `json:"overRequested,omitempty"`
 	// Risk is that of the cluster as it is.
@@ -214,8 +216,12 @@ type Repack struct {
 // Limit is a reason that keeps nodes in use.
 type Limit struct {
 	Reason v1alpha1.BlockedReason `json:"reason"`
-	// Nodes would also be freed without this reason alone.
+	// BlockedNodes are kept in use by this reason, and perhaps by others too.
+	BlockedNodes int `json:"blockedNodes"`
+	// Nodes would also be freed without this reason alone. It is 0 if Unmeasured.
 	Nodes int `json:"nodes"`
+	// Unmeasured is true if Nodes cannot be known without pod metrics.
+	Unmeasured bool `json:"unmeasured,omitempty"`
 	// Workloads have names such as "shop/Deployment/web", as in the types below.
 	Workloads []string `json:"workloads"`
 }
@@ -236,14 +242,15 @@ type RequestAndPeak struct {
 
 // Risk is what the loss of one node or of one zone would do.
 type Risk struct {
-	Workloads          int       `json:"workloads"`
+	Workloads int `json:"workloads"`
+	// WorkloadsOnOneNode have two or more pods.
 	WorkloadsOnOneNode []string  `json:"workloadsOnOneNode"`
 	Node               WorstLoss `json:"node"`
 	// Zone is absent unless there are several zones.
 	Zone *WorstLoss `json:"zone,omitempty"`
-	// Keep counts the empty nodes that either loss needs. PendingAnyway is the most pods that a loss leaves Pending even so.
-	Keep          []KeptNodes `json:"keep,omitempty"`
-	PendingAnyway int         `json:"pendingAnyway"`
+	// Keep counts the empty nodes that either loss needs. PendingWithAllNodes is the most pods that a loss leaves Pending even so.
+	Keep                []KeptNodes `json:"keep,omitempty"`
+	PendingWithAllNodes int         `json:"pendingWithAllNodes"`
 }
 
 // WorstLoss has the worst node or zone for each measure.
@@ -265,6 +272,8 @@ type Worst struct {
 type KeptNodes struct {
 	Zone  string `json:"zone"`
 	Nodes int    `json:"nodes"`
+	// Names matter, because other nodes of the zone may be smaller or suit other pods.
+	Names []string `json:"names"`
 }
 
 // Loss is what the loss of the selected nodes takes down.
@@ -297,6 +306,8 @@ const (
 	StayUnknownVolume StayReason = "UnknownVolume"
 	// StayDevices is for a pod with devices from dynamic resource allocation.
 	StayDevices StayReason = "Devices"
+	// StayUnknownPodGroup is for a pod whose PodGroup is not in the input, or whose gangs are turned off.
+	StayUnknownPodGroup StayReason = "UnknownPodGroup"
 	// StayNodeInUse is for a pod that could move, on a node that is not emptied.
 	StayNodeInUse StayReason = "NodeInUse"
 )

@@ -59,8 +59,13 @@ func (r *run) assessRisk(ctx context.Context, withoutEmptyNodes bool) (*Risk, er
 	}
 	nodes, zones := r.failureDomains(a.exposure)
 	for _, node := range nodes {
-		down, _ := a.damage(node.nodes)
-		a.risk.WorkloadsOnOneNode = append(a.risk.WorkloadsOnOneNode, down...)
+		counts := map[workload.Workload]int{}
+		for _, pod := range a.podsOn(node.nodes) {
+			w := workload.Of(pod)
+			if counts[w]++; counts[w] > 1 && counts[w] == a.replicas[w] {
+				a.risk.WorkloadsOnOneNode = append(a.risk.WorkloadsOnOneNode, fullName(w))
+			}
+		}
 	}
 	slices.Sort(a.risk.WorkloadsOnOneNode)
 	a.risk.Workloads = len(a.replicas)
@@ -77,7 +82,7 @@ func (r *run) assessRisk(ctx context.Context, withoutEmptyNodes bool) (*Risk, er
 	})
 	kept := a.keptByZone()
 	for _, zone := range slices.Sorted(maps.Keys(kept)) {
-		a.risk.Keep = append(a.risk.Keep, KeptNodes{Zone: zone, Nodes: kept[zone]})
+		a.risk.Keep = append(a.risk.Keep, KeptNodes{Zone: zone, Nodes: len(kept[zone]), Names: slices.Sorted(slices.Values(kept[zone]))})
 	}
 	return a.risk, err
 }
@@ -98,7 +103,7 @@ func (a *riskAssessment) findWorst(ctx context.Context, domains []failureDomain,
 		if err != nil {
 			return err
 		}
-		a.risk.PendingAnyway = max(a.risk.PendingAnyway, pending)
+		a.risk.PendingWithAllNodes = max(a.risk.PendingWithAllNodes, pending)
 	}
 	return nil
 }
@@ -111,22 +116,21 @@ func (w *Worst) raise(other Worst) {
 
 // pendingAfter counts the pods that a loss leaves Pending. If it may, it keeps as many more of the spare nodes as help.
 func (a *riskAssessment) pendingAfter(ctx context.Context, lost []*corev1.Node, mayKeep bool) (count int, _ error) {
-	isLost := sets.New(lost...).Has
-	inUse := slices.DeleteFunc(slices.Clone(lost), func(node *corev1.Node) bool { return slices.Contains(a.spare, node) || slices.Contains(a.kept, node) })
+	removed := slices.Concat(a.spare, a.kept)
+	var restored, untried []*corev1.Node
+	if mayKeep {
+		removed, restored, untried = a.spare, a.kept, slices.DeleteFunc(slices.Clone(a.spare), sets.New(lost...).Has)
+	}
+	failed := slices.DeleteFunc(slices.Clone(lost), sets.New(removed...).Has)
 	err := a.scheduler.WhatIf(ctx, func() error {
-		err := a.scheduler.RemoveNodes(ctx, inUse...)
-		var untried []*corev1.Node
-		if mayKeep && err == nil {
-			untried, err = slices.DeleteFunc(slices.Clone(a.spare), isLost), a.scheduler.RestoreNodes(ctx, slices.DeleteFunc(slices.Clone(a.kept), isLost)...)
-		}
-		if err != nil {
+		if err := cmp.Or(a.scheduler.RestoreNodes(ctx, restored...), a.scheduler.FailNodes(ctx, failed...)); err != nil {
 			return err
 		}
 		pending, err := a.placeAll(ctx, slices.Concat(a.scheduler.Queue(a.replacements(a.podsOn(lost)))...), nil)
 		for err == nil && len(pending) > 0 && len(untried) > 0 {
 			// Nodes that are even over the zones also serve for the loss of the other zones.
 			kept := a.keptByZone()
-			node := slices.MinFunc(untried, func(a, b *corev1.Node) int { return kept[zoneOf(a)] - kept[zoneOf(b)] })
+			node := slices.MinFunc(untried, func(a, b *corev1.Node) int { return len(kept[zoneOf(a)]) - len(kept[zoneOf(b)]) })
 			untried = slices.DeleteFunc(untried, sets.New(node).Has)
 			pending, err = a.keepIfUseful(ctx, node, pending)
 		}
@@ -149,10 +153,10 @@ func (a *riskAssessment) keepIfUseful(ctx context.Context, node *corev1.Node, pe
 	return left, err
 }
 
-func (a *riskAssessment) keptByZone() map[string]int {
-	kept := map[string]int{}
+func (a *riskAssessment) keptByZone() map[string][]string {
+	kept := map[string][]string{}
 	for _, node := range a.kept {
-		kept[zoneOf(node)]++
+		kept[zoneOf(node)] = append(kept[zoneOf(node)], node.Name)
 	}
 	return kept
 }

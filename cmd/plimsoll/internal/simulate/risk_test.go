@@ -24,16 +24,16 @@ func TestRisk(t *testing.T) {
 	expect(t, "the nodes in use", result.Profile.NodesInUse, 3)
 	db, web := []string{"default/Deployment/db"}, []string{"default/web"}
 	expect(t, "the risk now", result.Repack.Risk, &Risk{
-		Workloads: 2, WorkloadsOnOneNode: db,
+		Workloads: 2, WorkloadsOnOneNode: []string{},
 		Node: WorstLoss{WorkloadsDown: Worst{1, "a0", db}},
 		Zone: &WorstLoss{WorkloadsDown: Worst{1, "za", db}, BudgetsBroken: Worst{1, "za", web}},
 	})
 	expect(t, "the risk afterwards", result.Profile.Risk, &Risk{
-		Workloads: 2, WorkloadsOnOneNode: db,
+		Workloads: 2, WorkloadsOnOneNode: []string{},
 		Node: WorstLoss{Worst{1, "a0", db}, Worst{1, "a0", web}, Worst{Count: 3, Lost: "a0"}},
 		Zone: &WorstLoss{Worst{1, "za", db}, Worst{1, "za", web}, Worst{Count: 3, Lost: "za"}},
 		// One node takes a zone's pods, but may be in the zone that is lost.
-		Keep: []KeptNodes{{"za", 1}, {"zb", 1}},
+		Keep: []KeptNodes{{"za", 1, []string{"a1"}}, {"zb", 1, []string{"b0"}}},
 	})
 }
 
@@ -41,9 +41,56 @@ func TestNoKeptNodeHelpsAPinnedPod(t *testing.T) {
 	t.Parallel()
 	cluster := []string{node("a", "z"), node("spare", "z"), replica("db-1", "a", "1", "nodeSelector: {kubernetes.io/hostname: a}")}
 	risk := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{}}.run(t).Profile.Risk
-	if risk.PendingAnyway != 1 || len(risk.Keep) > 0 || risk.Zone != nil {
+	if risk.PendingWithAllNodes != 1 || len(risk.Keep) > 0 || risk.Zone != nil {
 		t.Errorf("got %+v, want one pod Pending anyway, no node to keep and no zone", risk)
 	}
+}
+
+func TestOnlyReplicatedWorkloadsCountAsOnOneNode(t *testing.T) {
+	t.Parallel()
+	cluster := []string{node("a", "z"), replica("db-1", "a", "1m", ""), replica("web-1", "a", "1m", ""), replica("web-2", "a", "1m", "")}
+	risk := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{}}.run(t).Repack.Risk
+	expect(t, "the workloads", risk.WorkloadsOnOneNode, []string{"default/Deployment/web"})
+}
+
+func TestLostNodesStayButRunNoPod(t *testing.T) {
+	t.Parallel()
+	for name, fields := range map[string]string{
+		"a hard spread constraint": "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]",
+		"every taint is tolerated": "tolerations: [{operator: Exists}], resources: {requests: {cpu: 3}}",
+	} {
+		s := scenario{spec: packing, lose: "topology.kubernetes.io/zone=za"}
+		for _, n := range []string{"a", "b", "c"} {
+			s.cluster = append(s.cluster, node(n, "z"+n), replica("web-"+n, n, "1", fields))
+		}
+		expect(t, name+": Pending after the loss", s.run(t).Profile.Pending, 1)
+		s.lose, s.repack = "", &RepackOptions{}
+		result := s.run(t)
+		expect(t, name+": Pending in the risk", []int{result.Repack.Risk.Zone.PodsPending.Count, result.Profile.Risk.PendingWithAllNodes}, []int{1, 1})
+		expect(t, name+": the nodes, which the risk must not change", result.Profile.Occupancy, result.Repack.Nodes)
+	}
+}
+
+func TestBudgetsCountOnlyReadyPods(t *testing.T) {
+	t.Parallel()
+	unready := strings.TrimSuffix(replica("web-c", "c", "1m", ""), "}") + `, status: {conditions: [{type: Ready, status: "False"}]}}`
+	for _, spec := range []string{"minAvailable: 2", "maxUnavailable: 1"} {
+		for _, third := range []string{unready, replica("web-c", `""`, "1m", "")} {
+			cluster := []string{node("a", "za"), node("b", "zb"), node("c", "zc"), replica("web-a", "a", "1m", ""), replica("web-b", "b", "1m", ""), third, budgetFor("web", spec)}
+			for lost, broken := range map[string][]string{"a": {"default/web"}, "c": {}} {
+				loss := scenario{spec: packing, cluster: cluster, lose: "kubernetes.io/hostname=" + lost}.run(t).Profile.Loss
+				expect(t, spec+", without "+lost, loss.BudgetsBroken, broken)
+			}
+		}
+	}
+}
+
+func TestRequestsBeforeLeaveOutMovedPods(t *testing.T) {
+	t.Parallel()
+	// Rebalancing empties c, and then only c has the resources for the new pod.
+	s := scenario{spec: packing, cluster: twoOfThreeNodesSuffice(), repack: &RepackOptions{}, workloads: []string{deployment("new", 1, "3", "")}}
+	nodes := s.run(t).Profile.Nodes
+	expect(t, "the CPU of c", nodes[len(nodes)-1].MilliCPU, Requests{Before: 0, After: 3000, Allocatable: 4000})
 }
 
 func TestLose(t *testing.T) {
@@ -57,6 +104,7 @@ func TestLose(t *testing.T) {
 		Nodes: []string{"a0", "a1", "a2"}, Pods: 5, NotReplaced: 1,
 		WorkloadsDown: []string{"default/Deployment/db", "kube-system/Pod/bare"}, BudgetsBroken: []string{"default/web"},
 	})
+	expect(t, "the cluster at the start", result.Cluster, ClusterSize{Nodes: 9, Pods: 12})
 	for _, o := range []Outcome{result.Profile, result.Default} {
 		expect(t, o.Scheduler+": placed and Pending", []int{o.Placed, o.Pending, o.NodesInUse}, []int{3, 1, 6})
 		expect(t, o.Scheduler+": the explained pod", []string{o.Why.Pod.CurrentNode, o.Why.Rejections[0].Plugin}, []string{"a1", "NodeAffinity"})

@@ -123,11 +123,11 @@ func (p *plan) completeBudgets(pods []*corev1.Pod) {
 	}
 }
 
-// budget is a PodDisruptionBudget with the pods that it selects.
+// budget is a PodDisruptionBudget with the Ready pods that it selects.
 type budget struct {
 	*policyv1.PodDisruptionBudget
-	pods []*corev1.Pod
-	// allowed is how many of the pods may be down.
+	ready []*corev1.Pod
+	// allowed is how many of them may be down.
 	allowed int
 }
 
@@ -142,12 +142,19 @@ func budgetsOf(cluster *snapshot.Snapshot, pods []*corev1.Pod) (budgets []*budge
 			continue // The Eviction API ignores it too.
 		}
 		b := &budget{PodDisruptionBudget: saved}
-		b.pods = slices.DeleteFunc(slices.Clone(byNamespace[b.Namespace]), func(pod *corev1.Pod) bool { return !selector.Matches(labels.Set(pod.Labels)) })
+		selected := slices.DeleteFunc(slices.Clone(byNamespace[b.Namespace]), func(pod *corev1.Pod) bool { return !selector.Matches(labels.Set(pod.Labels)) })
 		// A value that is not set, or does not parse, counts as 0.
-		if b.allowed, _ = intstr.GetScaledValueFromIntOrPercent(b.Spec.MaxUnavailable, len(b.pods), true); b.Spec.MaxUnavailable == nil {
-			needed, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, len(b.pods), true)
-			b.allowed = max(len(b.pods)-needed, 0)
+		needed, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MinAvailable, len(selected), true)
+		if b.Spec.MaxUnavailable != nil {
+			unavailable, _ := intstr.GetScaledValueFromIntOrPercent(b.Spec.MaxUnavailable, len(selected), true)
+			needed = len(selected) - unavailable
 		}
+		b.ready = slices.DeleteFunc(selected, func(pod *corev1.Pod) bool {
+			// A new pod counts as Ready once it has a node.
+			saved, found := snapshot.Find[*corev1.Pod](cluster, pod.Namespace, pod.Name)
+			return pod.Spec.NodeName == "" || found && !isReady(saved)
+		})
+		b.allowed = max(len(b.ready)-needed, 0)
 		budgets = append(budgets, b)
 	}
 	return budgets

@@ -30,7 +30,7 @@ type Input struct {
 	Snapshot *snapshot.Snapshot
 	// Repack, if not nil, has the running pods rebalanced first. Objects may then be empty.
 	Repack *RepackOptions
-	// Lose, if not nil, selects nodes to remove after that. Their pods are placed on the rest.
+	// Lose, if not nil, selects nodes that fail after that. Their pods are placed on the rest.
 	Lose labels.Selector
 	// Objects are the workloads, and whatever would be applied with them, such as Services and claims.
 	Objects []*manifest.Object
@@ -121,15 +121,18 @@ func (p *plan) result(in *Input, own, other *run) (*Result, error) {
 		KubeVersion:  in.Profile.KubeVersion,
 		FeatureGates: in.Profile.FeatureGates,
 		Seed:         in.Seed,
-		Cluster:      ClusterSize{Nodes: len(snapshot.Of[*corev1.Node](p.cluster)), Pods: len(snapshot.Of[*corev1.Pod](p.cluster)) - len(own.placedAgain)},
+		Cluster:      ClusterSize{Nodes: len(snapshot.Of[*corev1.Node](p.cluster)), Pods: len(snapshot.Of[*corev1.Pod](p.cluster))},
 		Repack:       own.repack,
 		Profile:      *own.outcome(own.scheduler),
 		Default:      *other.outcome(own.scheduler),
 		Notes:        p.notes.list,
 		Warnings:     slices.Concat(in.Profile.Warnings, in.Profile.NodeWarnings(p.cluster.Nodes())),
 	}
-	if in.Baseline == nil {
-		result.Notes = append(result.Notes, Note{Reason: NoteAssumptions, Message: assumptions + upstreamDefault})
+	last := Note{Reason: NoteAssumptions, Message: assumptions}
+	if in.Baseline == nil && (in.Repack == nil || len(other.pods) > 0) {
+		last.Message += upstreamDefault
+	}
+	if result.Notes = append(result.Notes, last); in.Baseline == nil {
 		return result, nil
 	}
 	changes, err := specChanges(in.Baseline, in.Profile)
@@ -137,7 +140,6 @@ func (p *plan) result(in *Input, own, other *run) (*Result, error) {
 		return nil, err
 	}
 	result.Baseline = &Baseline{Revision: in.Baseline.Revision, ProfileRevision: in.Profile.Revision, Changes: changes}
-	result.Notes = append(result.Notes, Note{Reason: NoteAssumptions, Message: assumptions})
 	return result, nil
 }
 

@@ -31,16 +31,22 @@ func (r *report) occupancies() [][]simulate.NodeOccupancy {
 // savings leads the report of a repack.
 func (r *report) savings() {
 	now, after := r.result.Repack, &r.result.Profile
-	r.Printf("%s\n", printer.Bold.Of(fmt.Sprintf("Nodes in use: %d now, %d with %s.", now.NodesInUse, after.NodesInUse, after.Scheduler)))
-	var freed, taken []simulate.NodeOccupancy
+	var freed, taken, lost []simulate.NodeOccupancy
 	for i, node := range now.Nodes {
 		switch pods := after.Occupancy[i].Pods; {
 		case slices.ContainsFunc(after.FreedNodes, func(f simulate.FreedNode) bool { return f.Name == node.Name }):
 			freed = append(freed, node)
 		case node.Pods == 0 && pods > 0:
 			taken = append(taken, node)
+		case node.Pods > 0 && pods == 0:
+			lost = append(lost, node)
 		}
 	}
+	headline := fmt.Sprintf("Nodes in use: %d now, %d with %s", now.NodesInUse, after.NodesInUse, after.Scheduler)
+	if len(lost) > 0 {
+		headline += fmt.Sprintf(" after losing %d of them", len(lost))
+	}
+	r.Printf("%s\n", printer.Bold.Of(headline+"."))
 	if len(freed) > 0 {
 		r.Printf("%s would be freed, with %s.\n", printer.Count(len(freed), "node"), allocatable(freed))
 	} else {
@@ -49,26 +55,35 @@ func (r *report) savings() {
 	if len(taken) > 0 {
 		r.Printf("%s would be used instead, with %s.\n", printer.Count(len(taken), "empty node"), allocatable(taken))
 	}
+	for _, note := range r.result.Notes {
+		if note.QualifiesSaving() {
+			r.wrapped("", note.Message)
+		}
+	}
 	if now.Evictions > 0 {
 		r.Printf("Rebalancing would take %s.\n", printer.Count(now.Evictions, "eviction"))
 	}
 	r.keep(after.Risk)
+	r.caveats()
+	r.Printf("\n")
+	r.repackSummary()
+	r.limits()
+	r.overRequested()
+	r.freedNodes()
+}
+
+func (r *report) caveats() {
 	hasNote := func(reason simulate.NoteReason) bool {
 		return slices.ContainsFunc(r.result.Notes, func(n simulate.Note) bool { return n.Reason == reason })
 	}
-	if after.Pending > 0 {
-		r.Printf("%s\n", printer.Red.Of(printer.Count(after.Pending, "pod")+" would find no node."))
+	if pending := r.result.Profile.Pending; pending > 0 {
+		r.Printf("%s\n", printer.Red.Of(printer.Count(pending, "pod")+" would find no node."))
 	}
 	if !r.hasLoad() && hasNote(simulate.NoteLoad) {
 		r.Printf("%s\n", printer.Red.Of("There are no node metrics, and a load-aware profile moves no pod without them. See the notes."))
 	} else if hasNote(simulate.NoteShortHistory) {
 		r.Printf("%s\n", printer.Red.Of("Some workloads have no usable metrics yet, so the saving may be larger. See the notes."))
 	}
-	r.Printf("\n")
-	r.repackSummary()
-	r.limits()
-	r.overRequested()
-	r.freedNodes()
 }
 
 func allocatable(nodes []simulate.NodeOccupancy) string {
@@ -85,11 +100,15 @@ func (r *report) hasLoad() bool {
 
 func (r *report) repackSummary() {
 	header, inUse := []string{"", "now"}, []string{"Nodes in use", strconv.Itoa(r.result.Repack.NodesInUse)}
-	risks := []*simulate.Risk{r.result.Repack.Risk}
+	pending, risks := []string{"Pending", ""}, []*simulate.Risk{r.result.Repack.Risk}
 	for _, side := range r.columns() {
 		header, inUse, risks = append(header, r.name(side)), append(inUse, strconv.Itoa(side.NodesInUse)), append(risks, side.Risk)
+		pending = append(pending, strconv.Itoa(side.Pending))
 	}
 	rows := [][]printer.Text{printer.Bold.Row(header...), printer.Plain.Row(inUse...)}
+	if res := r.result; res.Profile.Pending+res.Default.Pending > 0 {
+		rows = append(rows, printer.Plain.Row(pending...))
+	}
 	for _, measure := range []struct {
 		title string
 		of    nodeMeasure
@@ -105,7 +124,10 @@ func (r *report) repackSummary() {
 			rows = append(rows, printer.Plain.Row(cells...))
 		}
 	}
-	r.Table(append(rows, riskRows(risks)...))
+	if r.result.Profile.Risk != nil {
+		rows = append(rows, riskRows(risks)...)
+	}
+	r.Table(rows)
 }
 
 // nodeMeasure returns a percentage, or false if the node has none.
@@ -188,7 +210,7 @@ func (r *report) occupancy() {
 			used = append(used, i)
 		}
 	}
-	if len(used) == 0 {
+	if len(used) == 0 || r.result.Profile.Placed+r.result.Default.Placed == 0 && r.result.Profile.Loss == nil {
 		return
 	}
 	if r.rows > 0 && len(used) > r.rows {

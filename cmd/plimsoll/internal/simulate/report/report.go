@@ -70,6 +70,9 @@ func (r *report) print() {
 	}
 	r.Printf("\n%s\n", printer.Bold.Of("Notes"))
 	for _, note := range r.result.Notes {
+		if note.QualifiesSaving() {
+			continue // It is under the headline.
+		}
 		if len(note.Workloads) > 0 {
 			note.Message = someOf(note.Workloads) + ": " + note.Message
 		}

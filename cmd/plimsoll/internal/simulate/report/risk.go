@@ -15,7 +15,7 @@ func riskRows(risks []*simulate.Risk) (rows [][]printer.Text) {
 	add := func(title string, cell func(*simulate.Risk) string) {
 		cells := []string{title}
 		for _, risk := range risks {
-			if cells = append(cells, "-"); risk != nil {
+			if cells = append(cells, ""); risk != nil {
 				cells[len(cells)-1] = cell(risk)
 			}
 		}
@@ -27,9 +27,7 @@ func riskRows(risks []*simulate.Risk) (rows [][]printer.Text) {
 		add("  Budgets broken", func(risk *simulate.Risk) string { return formatWorst(of(risk).BudgetsBroken) })
 		add("  Pods left Pending", func(risk *simulate.Risk) string { return formatWorst(of(risk).PodsPending) })
 	}
-	add("Workloads on one node", func(risk *simulate.Risk) string {
-		return fmt.Sprint(len(risk.WorkloadsOnOneNode), " of ", risk.Workloads)
-	})
+	add("Replicated workloads on one node", func(risk *simulate.Risk) string { return strconv.Itoa(len(risk.WorkloadsOnOneNode)) })
 	addLoss("Losing the worst node", func(risk *simulate.Risk) *simulate.WorstLoss { return &risk.Node })
 	if risks[0].Zone != nil {
 		addLoss("Losing the worst zone", func(risk *simulate.Risk) *simulate.WorstLoss { return risk.Zone })
@@ -38,7 +36,10 @@ func riskRows(risks []*simulate.Risk) (rows [][]printer.Text) {
 }
 
 func formatWorst(w simulate.Worst) string {
-	return strings.TrimSpace(fmt.Sprint(w.Count, " ", w.Lost))
+	if w.Lost == "" {
+		return strconv.Itoa(w.Count)
+	}
+	return fmt.Sprintf("%d (%s)", w.Count, w.Lost)
 }
 
 func (r *report) keep(risk *simulate.Risk) {
@@ -47,24 +48,35 @@ func (r *report) keep(risk *simulate.Risk) {
 	}
 	total, zones := 0, []string{}
 	for _, kept := range risk.Keep {
-		total, zones = total+kept.Nodes, append(zones, fmt.Sprint(kept.Nodes, " in ", cmp.Or(kept.Zone, "no zone")))
+		total, zones = total+kept.Nodes, append(zones, strings.Join(kept.Names, ", ")+" in "+cmp.Or(kept.Zone, "no zone"))
+	}
+	aim := "survive the loss of"
+	if risk.PendingWithAllNodes > 0 {
+		aim = "limit the effect of losing"
 	}
 	if total > 0 {
-		r.wrapped("", fmt.Sprintf("To survive the loss of a node or a zone without an autoscaler, keep %s: %s.", printer.Count(total, "empty node"), strings.Join(zones, ", ")))
+		r.wrapped("", fmt.Sprintf("To %s a node or a zone without an autoscaler, keep %s: %s.", aim, printer.Count(total, "empty node"), strings.Join(zones, "; ")))
 	}
-	if risk.PendingAnyway > 0 {
-		r.Printf("Even if no node is removed, such a loss can leave %s Pending.\n", printer.Count(risk.PendingAnyway, "pod"))
+	if risk.PendingWithAllNodes > 0 {
+		r.Printf("Even with every node kept, losing a node or a zone can leave %s Pending.\n", printer.Count(risk.PendingWithAllNodes, "pod"))
 	}
 }
 
 func (r *report) limits() {
-	rows := [][]printer.Text{printer.Bold.Row("LIMIT", "NODES IT COSTS", "WORKLOADS")}
+	rows := [][]printer.Text{printer.Bold.Row("LIMIT", "NODES BLOCKED", "MORE NODES FREED WITHOUT IT", "WORKLOADS")}
 	for _, limit := range r.result.Repack.Limits {
-		rows = append(rows, printer.Plain.Row(string(limit.Reason), strconv.Itoa(limit.Nodes), someOf(limit.Workloads)))
+		freed := strconv.Itoa(limit.Nodes)
+		if limit.Unmeasured {
+			freed = "unknown: no pod metrics"
+		}
+		rows = append(rows, printer.Plain.Row(string(limit.Reason), strconv.Itoa(limit.BlockedNodes), freed, someOf(limit.Workloads)))
 	}
 	if len(rows) > 1 {
 		r.Printf("\n")
 		r.Table(rows)
+	}
+	if n := r.result.Repack.BlockedByLoad; n > 0 {
+		r.Printf("\nThe load target keeps %s in use: moving the pods would take other nodes above it.\n", printer.Count(n, "node"))
 	}
 }
 
@@ -85,11 +97,16 @@ func (r *report) overRequested() {
 
 // loss leads the report if nodes were lost.
 func (r *report) loss() {
-	own := &r.result.Profile
-	r.Printf("%s\n", printer.Bold.Of(fmt.Sprintf("Losing %s with %s leaves %d Pending with %s.",
-		printer.Count(len(own.Loss.Nodes), "node"), printer.Count(own.Loss.Pods, "pod"), own.Pending, own.Scheduler)))
-	r.wrapped("Workloads wholly down meanwhile: ", cmp.Or(someOf(own.Loss.WorkloadsDown), "none")+".")
-	r.wrapped("Budgets broken meanwhile: ", cmp.Or(someOf(own.Loss.BudgetsBroken), "none")+".")
+	own, pending := &r.result.Profile, 0
+	for _, pod := range own.Pods {
+		if pod.CurrentNode != "" && pod.Pending != nil {
+			pending++
+		}
+	}
+	r.Printf("%s\n", printer.Bold.Of(fmt.Sprintf("Losing %s with %s leaves %s Pending with %s.",
+		printer.Count(len(own.Loss.Nodes), "node"), printer.Count(own.Loss.Pods, "pod"), printer.Count(pending, "pod"), own.Scheduler)))
+	r.wrapped("Workloads down until their pods are replaced: ", cmp.Or(someOf(own.Loss.WorkloadsDown), "none")+".")
+	r.wrapped("Budgets broken by the loss: ", cmp.Or(someOf(own.Loss.BudgetsBroken), "none")+".")
 	if own.Loss.NotReplaced > 0 {
 		r.Printf("Nothing would replace %s without a controller.\n", printer.Count(own.Loss.NotReplaced, "pod"))
 	}
