@@ -72,8 +72,8 @@ var _ = It("The operator reports profiles' activity, and what names a scheduler 
 		HaveField("PendingPods", int32(1)), HaveField("UnschedulablePods", int32(1)), HaveField("LastBindTime", Not(BeNil()))))
 	Expect(activityOf(working).LastBindTime.Time).To(And(BeTemporally(">=", beforeBinding), BeTemporally("<=", afterBinding)))
 	Expect(kubectl("get", "sprof", working, leaderless)).To(And(
-		MatchRegexp(`WARNINGS +PENDING +STATUS`),
-		MatchRegexp(working+` +\w+ +\S+ +\S+ +\d+ +1 `),
+		MatchRegexp(`IN USE +WARNINGS +PENDING +STATUS`),
+		MatchRegexp(working+` +\w+ +\S+ +\S+ +\d+ +\d+ +1 `),
 		MatchRegexp(leaderless+` +False +0/2 +\S+ +\d+ +1 `)))
 
 	By("giving one event to each pod and namespace that names a missing scheduler")
