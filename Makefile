@@ -52,9 +52,12 @@ PROMETHEUS := $(foreach program,prometheus promtool,$(if $(shell command -v $(pr
 
 UNIT_TESTS := -vet off ./api/... ./cmd/... ./config/... ./controllers/... ./guard/... ./internal/... ./scheduler/...
 
+# These tests run promtool or an API server, which only make test builds.
+SKIP_PROGRAMS := -skip 'CAdvisor|OnACluster'
+
 .PHONY: test-unit
 test-unit: ## Run the tests that need no cluster, in parallel. Unchanged packages are skipped.
-	go test -skip 'CAdvisor|OnACluster' $(UNIT_TESTS) ./test/cluster/kubelet ./test/docs
+	go test $(SKIP_PROGRAMS) $(UNIT_TESTS) ./test/cluster/kubelet ./test/docs
 	go -C hack test -vet off ./...
 
 # test/e2e is the longest suite, and it mostly waits. The unit tests run beside it, at a priority that leaves the CPU to
@@ -74,7 +77,7 @@ RACE_TESTS := ./controllers/... ./guard/... ./internal/nomination ./scheduler/in
 # The race detector needs cgo, and so a second build of Kubernetes.
 .PHONY: test-race
 test-race: ## Run the tests of the concurrent parts under the race detector.
-	CGO_ENABLED=1 go test -race -count 1 -vet off -timeout 30m $(RACE_TESTS)
+	CGO_ENABLED=1 go test -race -count 1 -vet off -timeout 30m $(SKIP_PROGRAMS) $(RACE_TESTS)
 
 BENCH ?= .
 
