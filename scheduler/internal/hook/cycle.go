@@ -2,6 +2,7 @@ package hook
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -71,6 +72,12 @@ type Result struct {
 
 // ChooseFunc runs a search. Its error is a *framework.FitError if no node fits.
 type ChooseFunc = func(context.Context, Cycle) (Result, error)
+
+// IsUnfit reports whether a search's error means that no node fits.
+func IsUnfit(err error) bool {
+	_, unfit := errors.AsType[*framework.FitError](err)
+	return unfit
+}
 
 // SchedulePodFunc is the type of kube-scheduler's SchedulePod.
 type SchedulePodFunc = func(context.Context, framework.Framework, fwk.CycleState, *framework.QueuedPodInfo) (scheduler.ScheduleResult, error)

@@ -119,7 +119,7 @@ func (r *Rebalancer) due(result *planner.Result, now time.Time) (due []planner.P
 		empties := plan.Goal == v1alpha1.GoalUnderused
 		switch {
 		case now.Sub(r.history.since[plan.Subject]) < r.config.StabilizationWindow, slices.ContainsFunc(plan.Moves, isYoung), empties && freeNodes <= 0:
-		case backedOff.HasAny(keysOf(plan)...), empties && backedOff.Has(emptiedKey(plan.Name)):
+		case backedOff.HasAny(keysOf(plan.Moves...)...), empties && backedOff.Has(emptiedKey(plan.Name)):
 			message = cmp.Or(message, "some moves wait for a back-off to end")
 		case !isOpen && plan.Goal != v1alpha1.GoalOverloaded:
 			message = "moves wait for one of spec.rebalancing.windows"
@@ -169,8 +169,8 @@ func (r *Rebalancer) start(ctx context.Context, plans []planner.Plan) {
 func nodeKey(name string) string    { return "Node " + name }
 func emptiedKey(name string) string { return "Emptied node " + name }
 
-func keysOf(plan planner.Plan) (keys []string) {
-	for _, move := range plan.Moves {
+func keysOf(moves ...planner.Move) (keys []string) {
+	for _, move := range moves {
 		keys = append(keys, nodeKey(move.From()), workload.Of(move.Pod).String())
 	}
 	return keys

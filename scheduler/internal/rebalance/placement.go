@@ -2,7 +2,6 @@ package rebalance
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -87,11 +86,11 @@ func (r *Rebalancer) choose(ctx context.Context, c hook.Cycle, next hook.ChooseF
 	first.Candidates = func(node fwk.NodeInfo) bool { return !avoided.Has(node.Node().Name) }
 	result, err = next(ctx, first)
 	// 2. Any node. To put a pod on an empty node, so that another node can be emptied, would save nothing.
-	if isUnfit(err) || err == nil && run == nil && r.isEmpty(result.SuggestedHost) {
+	if hook.IsUnfit(err) || err == nil && run == nil && r.isEmpty(result.SuggestedHost) {
 		result, err = next(ctx, c)
 	}
 	// 3. Any node, as if nothing were reserved. Preemption goes on from this state.
-	if isUnfit(err) {
+	if hook.IsUnfit(err) {
 		r.hideReservations()
 		result, err = next(ctx, c)
 	}
@@ -118,11 +117,6 @@ func (r *Rebalancer) hideReservations() {
 			r.view.Hide(move.Replacement)
 		}
 	}
-}
-
-func isUnfit(err error) bool {
-	_, unfit := errors.AsType[*framework.FitError](err)
-	return unfit
 }
 
 // runAwaiting returns the run whose evicted pod this pod replaces, or nil.

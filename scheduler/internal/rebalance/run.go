@@ -120,7 +120,7 @@ func (r *Rebalancer) evict(ctx context.Context, run *run, now time.Time) error {
 		return errors.New("maxEvictionsPerHour is reached")
 	case run.Goal != v1alpha1.GoalOverloaded && !r.config.IsOpen(now):
 		return errors.New("the window has closed")
-	case r.ledger.backedOff(now).HasAny(keysOf(planner.Plan{Moves: run.Moves[:1]})...):
+	case r.ledger.backedOff(now).HasAny(keysOf(planned)...):
 		return errors.New("another move of its workload or node has failed")
 	}
 	selector, err := metav1.LabelSelectorAsSelector(controller.Selector)
@@ -226,7 +226,7 @@ func (r *Rebalancer) nextMove(ctx context.Context, run *run) bool {
 // fail stops a run, and backs off from the workload and both nodes of its first move.
 func (r *Rebalancer) fail(ctx context.Context, run *run, cause error) {
 	move := run.Moves[0]
-	keys := keysOf(planner.Plan{Moves: run.Moves[:1]})
+	keys := keysOf(move)
 	if !run.evictedAt.IsZero() {
 		keys = append(keys, nodeKey(move.To()))
 	}
@@ -286,7 +286,7 @@ func (r *Rebalancer) pendingEvictions() (count int) {
 func (r *Rebalancer) recordUnderWay() {
 	keys := sets.New[string]()
 	for _, run := range r.runs {
-		keys.Insert(keysOf(run.Plan)...)
+		keys.Insert(keysOf(run.Moves...)...)
 	}
 	r.ledger.setUnderWay(r.Clock.Now(), r.pendingEvictions(), keys)
 }

@@ -2,10 +2,8 @@ package planner
 
 import (
 	"context"
-	"errors"
 
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 	"plimsoll.dev/plimsoll/scheduler/internal/spread"
@@ -37,7 +35,7 @@ func (v *View) Prefer(wanted func(node string) bool, next hook.ChooseFunc) hook.
 			if lost, err := v.lostPreference(ctx, c, from, v.node(result.SuggestedHost)); lost == "" && err == nil {
 				return result, nil
 			}
-		} else if _, unfit := errors.AsType[*framework.FitError](err); !unfit {
+		} else if !hook.IsUnfit(err) {
 			return result, err
 		}
 		// The plugins' state must be that of the search which chose the node.
