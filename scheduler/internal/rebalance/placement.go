@@ -148,7 +148,12 @@ func (r *Rebalancer) isEmpty(name string) bool {
 }
 
 func (r *Rebalancer) isImmovable(pod *corev1.Pod) bool {
-	return len(planner.Immovable(pod, r.listers.controllerOf(pod), r.config.Spec.EvictLastReplica)) > 0
+	controller := r.listers.controllerOf(pod)
+	// A pod can arrive before the informer has its controller, or the controller's new replicas.
+	if kind := planner.ControllerNameOf(pod).Kind; controller == nil && (kind == "ReplicaSet" || kind == "StatefulSet" || kind == "ReplicationController") {
+		controller = &planner.Controller{Template: &corev1.PodTemplateSpec{}}
+	}
+	return len(planner.Immovable(pod, controller, r.config.Spec.EvictLastReplica)) > 0
 }
 
 // reserve has the scheduler's cache count a move's replacement on its destination. The caller holds the lock.

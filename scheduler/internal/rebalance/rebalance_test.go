@@ -10,6 +10,7 @@ import (
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/test/fakeapi"
@@ -188,5 +189,9 @@ func TestPodsThatNeverMoveGoTogether(t *testing.T) {
 		w.scale("small", 2)
 		w.wait(time.Minute)
 		g.Expect(w.nodesOf("small")).To(HaveEach(HavePrefix("node-")), "other pods go to the fullest nodes")
+		early := func(pod *corev1.Pod) {
+			pod.OwnerReferences = []metav1.OwnerReference{{APIVersion: "apps/v1", Kind: "ReplicaSet", Name: "not-seen-yet", Controller: new(true)}}
+		}
+		g.Expect(w.place("early", fixture.Request(corev1.ResourceCPU, "100m"), early)).To(HavePrefix("node-"), "so does a pod that arrives before its ReplicaSet")
 	})
 }
