@@ -88,11 +88,11 @@ bench: first-build-notice cluster-programs build ## Run the benchmarks, or those
 COST := go test ./scheduler/internal/bench/cost -vet off -timeout 2h -run '^$$' -benchtime 1x
 
 .PHONY: performance
-performance: first-build-notice cluster-programs build bin/benchstat ## Measure Plimsoll beside kube-scheduler, and rewrite the figures in docs/performance.md.
+performance: first-build-notice cluster-programs build bin/benchstat ## Measure Plimsoll beside kube-scheduler, and rewrite the figures in docs/reference/performance.md.
 	$(COST) -bench Choose -count 3 | tee bin/cost.txt
 	$(COST) -bench 'Process|Scale' | tee -a bin/cost.txt
 	bin/benchstat -col '/scheduler@(upstream plimsoll)' bin/cost.txt
-	go run ./scheduler/internal/bench/cost/report bin/cost.txt docs/performance.md
+	go run ./scheduler/internal/bench/cost/report bin/cost.txt docs/reference/performance.md
 
 .PHONY: cluster-up
 cluster-up: first-build-notice cluster-programs bin/metrics-server build bin/local-cluster ## Start a local cluster with Plimsoll installed.

@@ -30,7 +30,7 @@ find_installation() {
 	case $bindings in
 	# The labels of OLM v0 and of v1, which may use Helm underneath.
 	*olm.owner:* | *olm.operatorframework.io/owner-name:*)
-		fail "the Plimsoll in namespace $installed belongs to OLM; upgrade or uninstall it there, see docs/olm.md" ;;
+		fail "the Plimsoll in namespace $installed belongs to OLM; upgrade or uninstall it there, see docs/start/install.md" ;;
 	*app.kubernetes.io/managed-by:Helm*)
 		fail "the Plimsoll in namespace $installed is a Helm release; upgrade or uninstall it with helm" ;;
 	esac
@@ -66,7 +66,7 @@ apply() {
 	# Managed clusters may reserve their priority levels, and Plimsoll works without.
 	for file in "$dir"/*_FlowSchema_*; do
 		result=$(apply_files "$file" 2>&1) ||
-			result="Warning: leaving out FlowSchema $(basename "${file##*_}" .yaml), so a busy API server may delay schedulers; see docs/install.md: $result"
+			result="Warning: leaving out FlowSchema $(basename "${file##*_}" .yaml), so a busy API server may delay schedulers; see docs/start/install.md: $result"
 		echo "$result"
 		rm "$file"
 	done

@@ -1,4 +1,4 @@
-# Building images and releases, and installing. docs/install.md describes the variables.
+# Building images and releases, and installing. docs/start/install.md describes the variables.
 
 ARCHES := amd64 arm64
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 windows-amd64

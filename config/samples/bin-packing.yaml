@@ -1,4 +1,4 @@
-# Fills the nodes in use before it opens an empty one, going by requests. See docs/guides/bin-packing.md.
+# Fills the nodes in use before it opens an empty one, going by requests. See docs/tasks/packing.md.
 apiVersion: plimsoll.dev/v1alpha1
 kind: SchedulerProfile
 metadata:

@@ -1,5 +1,5 @@
 # Packs GPU pods together and keeps other pods off GPU nodes, to keep whole nodes free for large jobs.
-# See docs/guides/gpu-packing.md.
+# See docs/tasks/gpus.md.
 apiVersion: plimsoll.dev/v1alpha1
 kind: SchedulerProfile
 metadata:

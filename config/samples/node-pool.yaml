@@ -1,5 +1,5 @@
 # Gives a scheduler nodes of its own, so that no other scheduler races it for their resources.
-# See docs/guides/node-pool.md. Mark each node of the pool with:
+# See docs/operate/sharing-nodes.md. Mark each node of the pool with:
 #   kubectl label node NODE example.com/pool=batch
 #   kubectl taint node NODE example.com/pool=batch:NoSchedule
 # Pods need schedulerName: node-pool, and a toleration of the taint.

@@ -1,5 +1,5 @@
 # Packs nodes by their measured load, and moves running pods to reach that packing and to keep it.
-# It evicts pods, so try it with "rebalancing: {dryRun: true}" first. Needs metrics-server. See docs/rebalancing.md.
+# It evicts pods, so try it with "rebalancing: {dryRun: true}" first. Needs metrics-server. See docs/tasks/rebalancing.md.
 apiVersion: plimsoll.dev/v1alpha1
 kind: SchedulerProfile
 metadata:

@@ -1,4 +1,4 @@
-# Spreads each workload's pods evenly over zones, Jobs included. See docs/guides/zone-spread.md.
+# Spreads each workload's pods evenly over zones, Jobs included. See docs/tasks/spreading.md.
 apiVersion: plimsoll.dev/v1alpha1
 kind: SchedulerProfile
 metadata:

@@ -31,7 +31,7 @@ func (r release) check() error {
 	}
 	if len(r.Components) > 0 {
 		errs = append(errs, fmt.Errorf("COMPONENTS=%q: a bundle cannot hold components; "+
-			"leave COMPONENTS out, and apply them beside the bundle as docs/olm.md shows", strings.Join(r.Components, " ")))
+			"leave COMPONENTS out, and apply them beside the bundle as docs/start/install.md shows", strings.Join(r.Components, " ")))
 	}
 	return errors.Join(errs...)
 }

@@ -20,7 +20,7 @@ var (
 
 func TestLinksLeadSomewhere(t *testing.T) {
 	t.Chdir("../..")
-	for _, pattern := range []string{"README.md", "docs/*.md", "docs/guides/*.md"} {
+	for _, pattern := range []string{"*.md", "docs/*/*.md"} {
 		pages, err := filepath.Glob(pattern)
 		if err != nil || len(pages) == 0 {
 			t.Fatalf("no page matches %s: %v", pattern, err)

@@ -18,7 +18,7 @@ import (
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
-// This is upstream's doing, and docs/security.md warns of it.
+// This is upstream's doing, and docs/operate/security.md warns of it.
 var _ = Describe("An extender's redirect", func() {
 	It("is followed, with the pod and the client certificate", func(ctx context.Context) {
 		extender := newRecordingExtender()

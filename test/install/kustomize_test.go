@@ -27,7 +27,7 @@ components:
 images: [{name: plimsoll, newName: %[3]s, newTag: v1}]
 `
 
-// leanOverlay has the patches of docs/install.md, and a namespace that YAML would take for a number.
+// leanOverlay has the patches of docs/start/install.md, and a namespace that YAML would take for a number.
 const leanOverlay = `namespace: "1234"
 resources: [%[1]s/default]
 components: [%[1]s/components/routing]

@@ -120,7 +120,7 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 
 		awaitReleasedProfiles(ctx)
 		Expect(inNamespace("auth", "can-i", "create", "schedulercheckpoints.plimsoll.dev", "--as=system:serviceaccount:"+namespace+":plimsoll-scheduler")).To(Equal("yes\n"))
-		Expect(inNamespace("get", "serviceaccount", "plimsoll-operator", "--output=yaml")).NotTo(ContainSubstring("by-hand"), "docs/olm.md warns of this")
+		Expect(inNamespace("get", "serviceaccount", "plimsoll-operator", "--output=yaml")).NotTo(ContainSubstring("by-hand"), "docs/start/install.md warns of this")
 		Eventually(ctx, func() error { return local.Client.Create(ctx, invalidProfile(), client.DryRunAll) }).
 			Should(MatchError(ContainSubstring(`did you mean "ImageLocality"`)))
 	})
@@ -226,17 +226,17 @@ func plimsollPods(ctx context.Context) ([]corev1.Pod, error) {
 	return slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.Status.Phase == corev1.PodSucceeded }), err
 }
 
-// olmManual returns the first code block in a language after a heading of docs/olm.md.
+// olmManual returns the first code block in a language after a heading of docs/start/install.md.
 func olmManual(heading, language string) string {
 	GinkgoHelper()
-	page, err := os.ReadFile(filepath.Join(root, "docs", "olm.md"))
+	page, err := os.ReadFile(filepath.Join(root, "docs", "start", "install.md"))
 	Expect(err).NotTo(HaveOccurred())
 	match := regexp.MustCompile("(?s)\n" + heading + "\n.*?```" + language + "\n(.*?)```").FindSubmatch(page)
-	Expect(match).NotTo(BeNil(), "docs/olm.md has no %s block under %q", language, heading)
+	Expect(match).NotTo(BeNil(), "docs/start/install.md has no %s block under %q", language, heading)
 	return string(match[1])
 }
 
-// runOLMManual runs the commands under a heading of docs/olm.md. Each must succeed.
+// runOLMManual runs the commands under a heading of docs/start/install.md. Each must succeed.
 func runOLMManual(heading string) {
 	GinkgoHelper()
 	path := filepath.Dir(local.Program("kubectl")) + ":" + os.Getenv("PATH")

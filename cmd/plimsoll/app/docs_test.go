@@ -23,14 +23,11 @@ type codeBlock struct {
 func documented(t *testing.T, language string) []codeBlock {
 	t.Helper()
 	t.Chdir("../../..")
-	pages := []string{"README.md"}
-	for _, pattern := range []string{"docs/*.md", "docs/*/*.md"} {
-		matches, err := filepath.Glob(pattern)
-		if err != nil {
-			t.Fatal(err)
-		}
-		pages = append(pages, matches...)
+	pages, err := filepath.Glob("docs/*/*.md")
+	if err != nil {
+		t.Fatal(err)
 	}
+	pages = append(pages, "README.md")
 	fenced := regexp.MustCompile("(?ms)^( *)```" + language + "\n(.*?)^ *```$")
 	var blocks []codeBlock
 	for _, page := range pages {

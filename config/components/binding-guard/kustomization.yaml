@@ -1,4 +1,4 @@
-# Runs the binding guard even while no profile exists. See docs/sharing-nodes.md.
+# Runs the binding guard even while no profile exists. See docs/operate/sharing-nodes.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

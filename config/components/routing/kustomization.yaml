@@ -1,4 +1,4 @@
-# Sends the new pods of a labelled namespace to a profile. Needs Kubernetes 1.36. See docs/routing.md.
+# Sends the new pods of a labelled namespace to a profile. Needs Kubernetes 1.36. See docs/tasks/routing.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 

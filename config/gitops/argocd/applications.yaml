@@ -1,4 +1,4 @@
-# Replace the repositories and the image with your own. See docs/gitops.md.
+# Replace the repositories and the image with your own. See docs/operate/gitops.md.
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata:

@@ -1,4 +1,4 @@
-# Replace the repository and the image with your own. See docs/gitops.md.
+# Replace the repository and the image with your own. See docs/operate/gitops.md.
 apiVersion: source.toolkit.fluxcd.io/v1
 kind: GitRepository
 metadata:

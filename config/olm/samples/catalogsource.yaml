@@ -1,4 +1,4 @@
-# Replace the image with the one that you built from catalog/. See docs/olm.md.
+# Replace the image with the one that you built from catalog/. See docs/start/install.md.
 apiVersion: v1
 kind: Namespace
 metadata:

@@ -1,5 +1,5 @@
 # A training job of four workers that start together or not at all. It uses the profile in ../gpu-packing.yaml.
-# See docs/guides/gangs.md.
+# See docs/tasks/gpus.md.
 apiVersion: scheduling.k8s.io/v1beta1
 kind: PodGroup
 metadata:

@@ -1,4 +1,4 @@
-// Package plugins lists Plimsoll's built-in scheduler plugins. docs/adding-a-plugin.md says how to add one.
+// Package plugins lists Plimsoll's built-in scheduler plugins. docs/contributing/README.md says how to add one.
 package plugins
 
 import (

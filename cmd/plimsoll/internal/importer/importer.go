@@ -68,7 +68,7 @@ func Import(ctx context.Context, objects iter.Seq2[*manifest.Object, error], opt
 	}
 	if len(result.Profiles) > 1 {
 		result.note(&manifest.Problem{Message: "each profile becomes a scheduler of its own; " +
-			"the binding guard keeps them from overcommitting a node, but not from breaking each other's spreading (see docs/sharing-nodes.md)"})
+			"the binding guard keeps them from overcommitting a node, but not from breaking each other's spreading (see docs/operate/sharing-nodes.md)"})
 	}
 	result.Notes = sortAndDeduplicate(result.Notes)
 	return result

@@ -269,7 +269,7 @@ func FuzzImport(f *testing.F) {
 func TestSeveralProfilesGetANoteOnSharingNodes(t *testing.T) {
 	expectation{
 		specs: map[string]string{"a": "{}", "b": "{}"},
-		notes: []string{"each profile becomes a scheduler of its own", "docs/sharing-nodes.md"},
+		notes: []string{"each profile becomes a scheduler of its own", "docs/operate/sharing-nodes.md"},
 	}.check(t, importText(t, header("v1")+"profiles: [{schedulerName: a}, {schedulerName: b}]", ""))
 }
 

@@ -30,7 +30,7 @@ const (
 	hardZone  = "defaultConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}]"
 )
 
-// work is a row of the table in docs/performance.md.
+// work is a row of the table in docs/reference/performance.md.
 type work struct {
 	name string
 	// plimsoll is a SchedulerProfile's spec, and upstream a KubeSchedulerConfiguration's profile.

@@ -1,6 +1,6 @@
-// Report rewrites the tables of docs/performance.md from the output of the cost benchmarks.
+// Report rewrites the tables of docs/reference/performance.md from the output of the cost benchmarks.
 //
-//	go run ./scheduler/internal/bench/cost/report RESULTS docs/performance.md
+//	go run ./scheduler/internal/bench/cost/report RESULTS docs/reference/performance.md
 package main
 
 import (
