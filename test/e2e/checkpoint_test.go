@@ -8,26 +8,11 @@ import (
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/test/fixture"
 )
-
-// backdate has a namespace's pods say that they have run for an hour, which spares a spec the wait for a usage history.
-func backdate(ctx context.Context, namespace string, count int) {
-	GinkgoHelper()
-	started := metav1.NewTime(time.Now().Add(-time.Hour))
-	Eventually(ctx, func(g Gomega) {
-		pods, err := listPods(ctx, namespace)
-		g.Expect(pods, err).To(And(HaveLen(count), HaveEach(HaveField("Status.Phase", corev1.PodRunning))))
-		for _, pod := range pods {
-			pod.Status.StartTime, pod.Status.ContainerStatuses[0].State.Running.StartedAt = &started, started
-			g.Expect(local.Client.Status().Update(ctx, &pod)).To(Succeed())
-		}
-	}).Should(Succeed())
-}
 
 var _ = Describe("The usage history", Ordered, func() {
 	const name = "remembering"
