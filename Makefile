@@ -21,7 +21,7 @@ KUBE_PROGRAMS := bin/kube-apiserver bin/kube-controller-manager bin/kube-schedul
 
 .PHONY: help
 help: ## List the targets.
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "  %-16s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 .PHONY: build
 build: ## Build bin/plimsoll.
@@ -68,7 +68,7 @@ TEST := test -p 1 -count 1 -vet off -timeout 40m
 test: first-build-notice cluster-programs bin/metrics-server bin/helm olm-programs $(PROMETHEUS) build ## Run every test, the end-to-end ones included.
 	go $(TEST) ./test/e2e & e2e=$$!; status=0; \
 	nice go test -count 1 -timeout 40m $(UNIT_TESTS) || status=1; \
-	go $(TEST) $$(go list ./test/... | grep -v /test/e2e) || status=1; \
+	go $(TEST) $$(go list ./test/... | grep -v -e /test/e2e -e /test/neighbours) || status=1; \
 	for module in $(TOOL_MODULES); do go -C $$module $(TEST) ./... || status=1; done; \
 	wait $$e2e && exit $$status
 
@@ -163,4 +163,4 @@ bin/metrics-server: hack/metrics-server/go.mod
 bin/prometheus: hack/prometheus/go.mod
 	$(call build-program,prometheus,github.com/prometheus/prometheus/cmd/prometheus)
 
-include hack/install.mk
+include hack/install.mk hack/neighbours.mk

@@ -1,0 +1,15 @@
+# The suites that run Plimsoll beside other people's programs. A module under hack/neighbours/ pins each program.
+# `make tidy` leaves those modules alone, so that CI does not download them.
+
+# A Ginkgo label filter, such as karpenter. A suite builds its program when it starts.
+NEIGHBOURS ?=
+
+.PHONY: test-neighbours
+test-neighbours: first-build-notice cluster-programs build ## Test beside Karpenter and other real programs, or those that NEIGHBOURS names.
+	go test -count 1 -vet off -timeout 2h ./test/neighbours -v -ginkgo.v -ginkgo.timeout 2h -ginkgo.label-filter '$(NEIGHBOURS)'
+
+bin/karpenter: $(wildcard hack/neighbours/karpenter/*)
+	$(call build-program,neighbours/karpenter,.)
+
+bin/cluster-autoscaler: hack/neighbours/cluster-autoscaler/go.mod
+	$(call build-program,neighbours/cluster-autoscaler,sigs.k8s.io/cluster-autoscaler/kwok)
