@@ -59,7 +59,7 @@ apply() {
 	find_installation
 	render
 	kind=$(unserved | sed -n '1s/.*[0-9]_\([A-Za-z]*\)_.*/\1/p')
-	[ -z "$kind" ] || fail "the cluster has no $kind; monitoring needs the Prometheus Operator, and routing Kubernetes 1.36; nothing was changed"
+	[ -z "$kind" ] || fail "the cluster has no $kind; monitoring needs the Prometheus Operator, and routing and spread-admission Kubernetes 1.36; nothing was changed"
 	# Labelling someone else's namespace would restrict their pods.
 	existing=$(kubectl get namespace "$NAMESPACE" --ignore-not-found --output 'jsonpath={.kind}/{.metadata.labels.app\.kubernetes\.io/name}')
 	case $existing in '' | Namespace/plimsoll) ;; *) rm -f "$dir"/*_Namespace_* ;; esac

@@ -131,6 +131,8 @@ const (
 	WarningPercentageHasNoEffect WarningReason = "PercentageHasNoEffect"
 	// WarningHiddenFromAutoscaler is for a setting that can leave pods Pending, on nodes that an autoscaler manages without knowing of it.
 	WarningHiddenFromAutoscaler WarningReason = "HiddenFromAutoscaler"
+	// WarningSpreadAdmissionMissing is for topologySpread.applyAt: Admission in a cluster without the component spread-admission.
+	WarningSpreadAdmissionMissing WarningReason = "SpreadAdmissionMissing"
 	// WarningStatusTooLarge is for a profile that the cluster can store only without status.lastValidSpec.
 	WarningStatusTooLarge WarningReason = "StatusTooLarge"
 	// WarningNewerKubeVersion is for a cluster that is newer than the embedded scheduler.

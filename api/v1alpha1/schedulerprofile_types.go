@@ -106,7 +106,7 @@ type TopologySpread struct {
 	// with only matchLabelKeys applies to pods that have one of the keys. A constraint with neither
 	// applies to pods that a Service selects or that have a controller other than a DaemonSet.
 	// If several constraints with the same topologyKey and whenUnsatisfiable apply to a pod,
-	// the first one is used. The stored pod is never changed.
+	// the first one is used.
 	// A ScheduleAnyway constraint holds its maxSkew against the resource and load scorers. It gives way
 	// rather than leave a pod Pending or take a node past a load target. Its nodeTaintsPolicy defaults to Honor.
 	// +required
@@ -114,7 +114,30 @@ type TopologySpread struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:XValidation:rule="!has(self.minDomains) || self.whenUnsatisfiable == 'DoNotSchedule'",message="minDomains works only with whenUnsatisfiable: DoNotSchedule; set that, or remove minDomains"
 	DefaultConstraints []corev1.TopologySpreadConstraint `json:"defaultConstraints"`
+
+	// applyAt says when a pod gets its defaults. With Scheduling, only the scheduler's copy of the pod has them.
+	// With Admission, they are also written on each new pod, where node autoscalers see them. Admission needs
+	// the component spread-admission. Defaults to Scheduling.
+	// +optional
+	ApplyAt ApplyAt `json:"applyAt,omitempty"`
 }
+
+// AppliesAtAdmission reports whether the defaults are to be written on new pods. The receiver may be nil.
+func (t *TopologySpread) AppliesAtAdmission() bool {
+	return t != nil && t.ApplyAt == ApplyAtAdmission
+}
+
+// ApplyAt is when a pod gets its default spread constraints.
+//
+// +kubebuilder:validation:Enum=Scheduling;Admission
+type ApplyAt string
+
+const (
+	// ApplyAtScheduling leaves the stored pod unchanged.
+	ApplyAtScheduling ApplyAt = "Scheduling"
+	// ApplyAtAdmission writes the constraints on a pod as it is created.
+	ApplyAtAdmission ApplyAt = "Admission"
+)
 
 // Tuning sets a scheduler's throughput.
 //

@@ -204,6 +204,15 @@ spec:
         - apiGroups:
           - admissionregistration.k8s.io
           resourceNames:
+          - plimsoll-spread-admission
+          resources:
+          - mutatingadmissionpolicies
+          - mutatingadmissionpolicybindings
+          verbs:
+          - get
+        - apiGroups:
+          - admissionregistration.k8s.io
+          resourceNames:
           - plimsoll-guard
           resources:
           - validatingwebhookconfigurations

@@ -2637,6 +2637,15 @@ spec:
                   of them, rounded up, on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
                   of 3 by hostname and 5 by zone.
                 properties:
+                  applyAt:
+                    description: |-
+                      applyAt says when a pod gets its defaults. With Scheduling, only the scheduler's copy of the pod has them.
+                      With Admission, they are also written on each new pod, where node autoscalers see them. Admission needs
+                      the component spread-admission. Defaults to Scheduling.
+                    enum:
+                    - Scheduling
+                    - Admission
+                    type: string
                   defaultConstraints:
                     description: |-
                       defaultConstraints is the whole list of defaults; [] means no spreading.
@@ -2644,7 +2653,7 @@ spec:
                       with only matchLabelKeys applies to pods that have one of the keys. A constraint with neither
                       applies to pods that a Service selects or that have a controller other than a DaemonSet.
                       If several constraints with the same topologyKey and whenUnsatisfiable apply to a pod,
-                      the first one is used. The stored pod is never changed.
+                      the first one is used.
                       A ScheduleAnyway constraint holds its maxSkew against the resource and load scorers. It gives way
                       rather than leave a pod Pending or take a node past a load target. Its nodeTaintsPolicy defaults to Honor.
                     items:

@@ -16,6 +16,15 @@ rules:
 - apiGroups:
   - admissionregistration.k8s.io
   resourceNames:
+  - plimsoll-spread-admission
+  resources:
+  - mutatingadmissionpolicies
+  - mutatingadmissionpolicybindings
+  verbs:
+  - get
+- apiGroups:
+  - admissionregistration.k8s.io
+  resourceNames:
   - plimsoll-guard
   resources:
   - validatingwebhookconfigurations

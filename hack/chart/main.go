@@ -24,6 +24,7 @@ func main() {
 		writeTemplate("components/monitoring", "monitoring"),
 		writeTemplate("components/network-policy", "networkPolicy"),
 		writeTemplate("components/routing", "routing"),
+		writeTemplate("components/spread-admission", "spreadAdmission"),
 	)
 	if err != nil {
 		log.Fatal(err)

@@ -12,17 +12,19 @@ import (
 
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
 )
 
 // Trimmer drops the fields of pods and nodes that a scheduler does not read.
 type Trimmer = trim.Trimmer
 
-// NewTrimmer keeps what the registry's plugins and rebalancing read. It returns nil if objects must stay whole.
+// NewTrimmer keeps what the registry's plugins, rebalancing and the spread defaults read. It returns nil if objects must stay whole.
 func NewTrimmer(registry *plugin.Registry) *Trimmer {
 	trimmer := registry.Trimmer()
 	if trimmer != nil {
 		planner.KeepInputs(trimmer)
+		trimmer.PodAnnotations = append(trimmer.PodAnnotations, spread.AdmittedAnnotation)
 	}
 	return trimmer
 }

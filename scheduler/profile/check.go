@@ -164,12 +164,13 @@ func (r *resolver) warnOfLostWeights() {
 }
 
 func (r *resolver) warnOfHardSpread() {
-	for i, constraint := range r.spread.constraints {
-		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
-			r.warn(v1alpha1.WarningHardSpreadDefault, r.spread.path.Index(i).Child("whenUnsatisfiable"),
-				"node autoscalers ignore default constraints, so they add no node for a pod that this constraint leaves Pending; "+
-					"use ScheduleAnyway, or put the constraint on the pods")
-		}
+	places, fix := r.hiddenHardConstraints()
+	for _, at := range places {
+		r.warn(v1alpha1.WarningHardSpreadDefault, at,
+			"node autoscalers do not see this constraint, so they add no node for a pod that it leaves Pending; %s", fix)
+	}
+	if r.spec.TopologySpread.AppliesAtAdmission() && len(r.spread.constraints) == 0 {
+		r.warn(v1alpha1.WarningNoEffect, spreadPath.Child("applyAt"), "there are no constraints to write on pods; list some in defaultConstraints, or remove applyAt")
 	}
 }
 

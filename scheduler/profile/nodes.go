@@ -34,10 +34,9 @@ func (r *Resolved) NodeWarnings(nodes []*corev1.Node) []v1alpha1.Warning {
 			pool.CheckAutoscaler(at, "remove the setting and rely on the plugin's score")
 		}
 	}
-	for i, constraint := range r.spread.constraints {
-		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule {
-			pool.CheckAutoscaler(r.spread.path.Index(i).Child("whenUnsatisfiable"), "use ScheduleAnyway, or put the constraint on the pods")
-		}
+	hidden, fix := r.hiddenHardConstraints()
+	for _, at := range hidden {
+		pool.CheckAutoscaler(at, fix)
 	}
 	found := findings{warnings: pool.Warnings}
 	r.warnOfUnusedPercentage(len(nodes), pool.Len(), &found)

@@ -143,8 +143,9 @@ func TestNodeWarnings(t *testing.T) {
 		"a maximum while Cluster Autoscaler scales down": {loadArgs("maxMemoryUtilization: 80"), []string{"", "?DeletionCandidateOfClusterAutoscaler"},
 			"HiddenFromAutoscaler at spec.pluginConfig[0].args.maxMemoryUtilization: Cluster Autoscaler manages"},
 		"a hard default under an autoscaler": {hard, []string{"zone=a", "zone=a !ToBeDeletedByClusterAutoscaler"},
-			"HiddenFromAutoscaler at " + first + ".whenUnsatisfiable: Cluster Autoscaler…use ScheduleAnyway"},
-		"an autoscaler outside the pool": {inPool + hard, []string{"pool=x zone=a", "zone=a karpenter.sh/nodepool=a"}, ""},
+			"HiddenFromAutoscaler at " + first + ".whenUnsatisfiable: Cluster Autoscaler…applyAt: Admission"},
+		"a hard default that autoscalers see": {strings.Replace(hard, "{", "{applyAt: Admission, ", 1), []string{"zone=a karpenter.sh/nodepool=a"}, ""},
+		"an autoscaler outside the pool":      {inPool + hard, []string{"pool=x zone=a", "zone=a karpenter.sh/nodepool=a"}, ""},
 
 		"a percentage of a small cluster": {"percentageOfNodesToScore: 50", many(100), "PercentageHasNoEffect at spec.percentageOfNodesToScore: …checks every node…and this cluster has 100"},
 		"a percentage under the minimum":  {"percentageOfNodesToScore: 33", many(300), "PercentageHasNoEffect…33% of 300 nodes…set this field to 34"},

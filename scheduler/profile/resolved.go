@@ -131,6 +131,19 @@ func (r *Resolved) disabledBy(point, plugin string) *field.Path {
 	return pluginsPath.Child(point, "enabled")
 }
 
+// hiddenHardConstraints returns the places of the defaults that can leave a pod Pending without being stored on it, and the fix.
+func (r *Resolved) hiddenHardConstraints() (places []*field.Path, fix string) {
+	for i, constraint := range r.spread.constraints {
+		if constraint.WhenUnsatisfiable == corev1.DoNotSchedule && !r.spec.TopologySpread.AppliesAtAdmission() {
+			places = append(places, r.spread.path.Index(i).Child("whenUnsatisfiable"))
+		}
+	}
+	if r.spec.TopologySpread == nil {
+		return places, "move the constraints to spec.topologySpread and set applyAt: Admission there, or use ScheduleAnyway"
+	}
+	return places, "set spec.topologySpread.applyAt: Admission, or use ScheduleAnyway"
+}
+
 // runningBuiltIn yields the name and configuration of each built-in plugin that runs at some extension point.
 func (r *Resolved) runningBuiltIn() iter.Seq2[string, *plugin.Config] {
 	return func(yield func(string, *plugin.Config) bool) {

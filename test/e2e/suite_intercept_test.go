@@ -27,14 +27,24 @@ const (
 func intercept(ctx context.Context, subresource string, namespaces []string, see func(context.Context, admission.Request)) {
 	GinkgoHelper()
 	var reached atomic.Bool
-	server := httptest.NewTLSServer(&admission.Webhook{Handler: admission.HandlerFunc(func(ctx context.Context, request admission.Request) admission.Response {
+	serveWebhook(ctx, []string{bindings, allocations}, namespaces, func(ctx context.Context, request admission.Request) admission.Response {
 		if *request.DryRun {
 			reached.Store(true)
 		} else if request.Resource.Resource+"/"+request.SubResource == subresource {
 			see(ctx, request)
 		}
 		return admission.Allowed("")
-	})})
+	})
+	Eventually(ctx, func() bool {
+		_ = bind(ctx, namespaces[0], "missing", "missing", metav1.DryRunAll) // It fails, but only after admission.
+		return reached.Load()
+	}).Should(BeTrue(), "the API server calls the webhook")
+}
+
+// serveWebhook registers a mutating webhook for the rest of the spec. The API server takes a moment to start calling it.
+func serveWebhook(ctx context.Context, resources, namespaces []string, handler admission.HandlerFunc) {
+	GinkgoHelper()
+	server := httptest.NewTLSServer(&admission.Webhook{Handler: handler})
 	DeferCleanup(server.Close)
 	create(ctx, &admissionv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{GenerateName: "intercept-"},
@@ -46,7 +56,7 @@ func intercept(ctx context.Context, subresource string, namespaces []string, see
 			},
 			Rules: []admissionv1.RuleWithOperations{{
 				Operations: []admissionv1.OperationType{admissionv1.OperationAll},
-				Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"v1"}, Resources: []string{bindings, allocations}},
+				Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"v1"}, Resources: resources},
 			}},
 			NamespaceSelector: &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{
 				{Key: corev1.LabelMetadataName, Operator: metav1.LabelSelectorOpIn, Values: namespaces},
@@ -56,10 +66,6 @@ func intercept(ctx context.Context, subresource string, namespaces []string, see
 			AdmissionReviewVersions: []string{"v1"},
 		}},
 	})
-	Eventually(ctx, func() bool {
-		_ = bind(ctx, namespaces[0], "missing", "missing", metav1.DryRunAll) // It fails, but only after admission.
-		return reached.Load()
-	}).Should(BeTrue(), "the API server calls the webhook")
 }
 
 // forceRace holds each namespace's first writes to a subresource until there are count of them.

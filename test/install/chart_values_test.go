@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 )
 
-const everyComponent = "bindingGuard.enabled=true,monitoring.enabled=true,networkPolicy.enabled=true,routing.enabled=true"
+const everyComponent = "bindingGuard.enabled=true,monitoring.enabled=true,networkPolicy.enabled=true,routing.enabled=true,spreadAdmission.enabled=true"
 
 // renderChart renders a chart in namespace ns.
 func renderChart(g Gomega, chart, values string) map[string]*unstructured.Unstructured {

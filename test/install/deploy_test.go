@@ -29,7 +29,7 @@ func deploySpecs() {
 		Entry("no image", "push one with make image"),
 		Entry("an image that is not one", `IMG="a; b": invalid reference format`, "IMG=a; b"),
 		Entry("a namespace that is not one", `NAMESPACE="Big"`, "IMG="+image, "NAMESPACE=Big"),
-		Entry("an unknown component", `no "routes"; choose from binding-guard, monitoring, network-policy, routing`, "IMG="+image, "COMPONENTS=routes"),
+		Entry("an unknown component", `no "routes"; choose from binding-guard, monitoring, network-policy, routing, spread-admission`, "IMG="+image, "COMPONENTS=routes"),
 		Entry("a component that the cluster cannot take", "monitoring needs the Prometheus Operator", "IMG="+image, "COMPONENTS=monitoring"),
 	)
 

@@ -107,3 +107,7 @@ routing:
   replacedSchedulerNames: [default-scheduler]
   # The profile for all namespaces without the label. It applies only while that profile is Ready.
   defaultProfile: ""
+
+# Profiles with topologySpread.applyAt: Admission write their default constraints on new pods. Needs Kubernetes 1.36.
+spreadAdmission:
+  enabled: false

@@ -13,6 +13,7 @@ import (
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 	"k8s.io/utils/ptr"
 
+	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )
@@ -48,6 +49,8 @@ type Observation struct {
 	podEvents map[types.UID][]corev1.Event
 	// electionFailure says why no replica leads, once that has outlasted a failover.
 	electionFailure string
+	// admissionWarnings are about the policy that writes spread defaults.
+	admissionWarnings []v1alpha1.Warning
 }
 
 // isCurrent is true of a pod that runs the Deployment's present template and is not on its way out.

@@ -56,6 +56,9 @@ func (r *Reporter) Observe(ctx context.Context, sp *v1alpha1.SchedulerProfile, p
 	if err != nil {
 		return nil, err
 	}
+	if seen.admissionWarnings, err = admissionWarnings(ctx, r.Live, p.Spec); err != nil {
+		return nil, err
+	}
 	seen.configMaps = slices.DeleteFunc(configMaps.Items, func(c corev1.ConfigMap) bool { return !metav1.IsControlledBy(&c, sp) })
 	seen.pods = slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return podutil.IsPodTerminal(&pod) })
 	slices.SortFunc(seen.pods, func(a, b corev1.Pod) int { return strings.Compare(a.Name, b.Name) })

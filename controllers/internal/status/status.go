@@ -42,7 +42,7 @@ func New(sp *v1alpha1.SchedulerProfile, p *plan.Plan, seen *Observation, nodes N
 	if p.Resolved != nil {
 		specWarnings = p.Resolved.Warnings
 	}
-	status.Warnings = BoundWarnings(slices.Concat(p.Cluster.Warnings(), nodes.Warnings, specWarnings))
+	status.Warnings = BoundWarnings(slices.Concat(p.Cluster.Warnings(), seen.admissionWarnings, nodes.Warnings, specWarnings))
 
 	set := func(condition metav1.Condition) {
 		condition.Message = shorten(condition.Message, maxConditionMessage)

@@ -23,6 +23,7 @@ func (s *Scheduler) prepareInformers() error {
 	trimmer, label := s.trimmer(), spread.PodTransform(s.Config.Profiles)
 	err := core.Pods().Informer().SetTransform(transform(func(pod *corev1.Pod) {
 		pod.ManagedFields = nil // As upstream's own transform does.
+		spread.DropAdmitted(pod)
 		if trimmer != nil && pod.Spec.NodeName != "" {
 			trimmer.Pod(pod)
 		}

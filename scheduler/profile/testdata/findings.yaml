@@ -206,7 +206,15 @@
   errors: [{at: "spec.topologySpread.defaultConstraints[0]", says: "spec.plugins.score.disabled[0]"}]
 - name: defaults-as-plugin-arguments
   spec: {pluginConfig: [{name: PodTopologySpread, args: {defaultingType: List, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]}}]}
-  warnings: [{at: "HardSpreadDefault spec.pluginConfig[0].args.defaultConstraints[0].whenUnsatisfiable", says: autoscalers}]
+  warnings: [{at: "HardSpreadDefault spec.pluginConfig[0].args.defaultConstraints[0].whenUnsatisfiable", says: "move the constraints to spec.topologySpread and set applyAt: Admission"}]
+- name: hard-default-at-scheduling
+  spec: {topologySpread: {applyAt: Scheduling, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}}
+  warnings: [{at: "HardSpreadDefault spec.topologySpread.defaultConstraints[0].whenUnsatisfiable", says: "set spec.topologySpread.applyAt: Admission"}]
+- name: hard-default-at-admission
+  spec: {topologySpread: {applyAt: Admission, defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule}]}}
+- name: no-defaults-at-admission
+  spec: {topologySpread: {applyAt: Admission, defaultConstraints: []}}
+  warnings: [{at: "NoEffect spec.topologySpread.applyAt", says: "no constraints to write"}]
 - name: defaults-that-system-would-override
   spec: {pluginConfig: [{name: PodTopologySpread, args: {defaultConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: ScheduleAnyway}]}}]}
   errors: [{at: "spec.pluginConfig[0].args.defaultingType", says: "Required value: required with defaultConstraints; add defaultingType: List"}]

@@ -37,6 +37,9 @@ func settingRows(spec *v1alpha1.SchedulerProfileSpec) [][]printer.Text {
 		for _, c := range spread.DefaultConstraints {
 			add("Spread default", "%s, maxSkew %d, %s", c.TopologyKey, c.MaxSkew, c.WhenUnsatisfiable)
 		}
+		if spread.AppliesAtAdmission() {
+			add("Spread defaults", "written on pods at admission")
+		}
 	}
 	if percentage := spec.PercentageOfNodesToScore; ptr.Deref(percentage, 0) > 0 {
 		add("Nodes to score", "%d%%", min(*percentage, 100))

@@ -26,6 +26,7 @@ var warningReasons = []v1alpha1.WarningReason{
 	v1alpha1.WarningQueryNotInPercent,
 	v1alpha1.WarningRemovedPlugin,
 	v1alpha1.WarningSamplingDefeatsPacking,
+	v1alpha1.WarningSpreadAdmissionMissing,
 	v1alpha1.WarningStatusTooLarge,
 	v1alpha1.WarningTooFewDomains,
 	v1alpha1.WarningTopologyKeyMissing,

@@ -28,8 +28,8 @@ import (
 	"plimsoll.dev/plimsoll/internal/kubeversion"
 )
 
-// ownPolicies selects Plimsoll's policies and their bindings.
-const ownPolicies = "app.kubernetes.io/name=plimsoll"
+// ownPolicies selects Plimsoll's routing policies and their bindings.
+const ownPolicies = "app.kubernetes.io/name=plimsoll,app.kubernetes.io/component!=spread-admission"
 
 // Router evaluates the routing policies. It is safe for concurrent use.
 type Router struct {
