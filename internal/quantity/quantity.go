@@ -39,5 +39,5 @@ func UsableExpression(expression string) bool {
 }
 
 func isCostly(text string) bool {
-	return len(text) > maxLength || hugeExponent.MatchString(text)
+	return len(text) > maxLength || strings.ContainsAny(text, "eE") && hugeExponent.MatchString(text)
 }

@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
@@ -29,21 +28,21 @@ const metricsServerHint = "see metrics-server's log for why it cannot scrape the
 
 // Fetch implements Source.
 func (m MetricsAPI) Fetch(ctx context.Context, nodes []*corev1.Node) (map[string]Sample, error) {
-	var list metricsv1beta1.NodeMetricsList
-	if err := m.list(ctx, "nodes", maxReplyBytes, &list); err != nil {
+	found := newCollector(nodes)
+	if err := listMetrics(ctx, m.Config, "nodes", maxReplyBytes, found.addMetrics); err != nil {
 		return nil, m.describe(err)
 	}
-	samples, err := collectNodeMetrics(list.Items, nodes).result(metricsServerHint, metricsServerHint)
+	samples, err := found.result(metricsServerHint, metricsServerHint)
 	return samples, m.describe(err)
 }
 
 // FetchPods implements PodSource.
 func (m MetricsAPI) FetchPods(ctx context.Context) (*PodSamples, error) {
-	var list metricsv1beta1.PodMetricsList
-	if err := m.list(ctx, "pods", maxPodReplyBytes, &list); err != nil {
+	found := &podCollector{samples: map[types.NamespacedName]PodSample{}}
+	if err := listMetrics(ctx, m.Config, "pods", maxPodReplyBytes, found.add); err != nil {
 		return nil, m.describe(err)
 	}
-	samples, err := FromPodMetrics(list.Items)
+	samples, err := found.result()
 	return samples, m.describe(err)
 }
 
@@ -56,85 +55,92 @@ func (m MetricsAPI) describe(err error) error {
 	return describe("metrics.k8s.io", err, cmp.Or(fromFile, config.BearerToken))
 }
 
-func (m MetricsAPI) list(ctx context.Context, resource string, maxBytes int64, into runtime.Object) error {
-	if m.Config == nil {
+func listMetrics[T any, P message[T]](ctx context.Context, config *rest.Config, resource string, maxBytes int64, use func(P)) error {
+	if config == nil {
 		return errors.New("there is no connection to an API server")
 	}
 	// This is cheap: client-go shares connections between equal configurations.
-	next, err := rest.TransportFor(m.Config)
+	next, err := rest.TransportFor(config)
 	if err != nil {
 		return err
 	}
-	client, err := metricsclient.NewForConfigAndClient(m.Config, &http.Client{Transport: limitedTransport{next: next, maxBytes: maxBytes}, Timeout: requestTimeout})
+	client, err := metricsclient.NewForConfigAndClient(config, &http.Client{Transport: limitedTransport{next: next, maxBytes: maxBytes}, Timeout: requestTimeout})
 	if err != nil {
 		return err
 	}
 	// The client retries when it is told to; the time-out is for all attempts together.
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	result := client.RESTClient().Get().UseProtobufAsDefault().Resource(resource).Do(ctx)
-	if reply, err := result.Raw(); err == nil {
-		if err := checkQuantities(reply, resource); err != nil {
-			return err
-		}
-	}
-	err = result.Into(into)
+	reply, err := client.RESTClient().Get().UseProtobufAsDefault().Resource(resource).Do(ctx).Raw()
 	if refusal, ok := errors.AsType[*apierrors.StatusError](err); ok {
 		return apiStatusError(int(refusal.Status().Code), resource)
+	} else if err != nil {
+		return err
 	}
-	return err
+	return decodeItems(reply, resource, use)
 }
 
 // FromNodeMetrics returns the samples that the API's items have for the nodes, by node name.
 func FromNodeMetrics(items []metricsv1beta1.NodeMetrics, nodes []*corev1.Node) map[string]Sample {
-	return collectNodeMetrics(items, nodes).samples
-}
-
-func collectNodeMetrics(items []metricsv1beta1.NodeMetrics, nodes []*corev1.Node) *collector {
 	found := newCollector(nodes)
 	for i := range items {
-		item := &items[i]
-		used, ok := item.Usage[corev1.ResourceCPU]
-		if !ok {
-			continue
-		}
-		lookback, _ := reportedWindow(item.Window.Duration)
-		sample := Sample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
-		if node := found.node(item.Name); node != nil {
-			sample.Percent = 100 * CPU.Amount(used) / CPU.capacity(node)
-			if memory, ok := item.Usage[corev1.ResourceMemory]; ok {
-				sample.MemoryPercent = validPercent(100 * Memory.Amount(memory) / Memory.capacity(node))
-			}
-		}
-		found.add(item.Name, sample)
+		found.addMetrics(&items[i])
 	}
-	return found
+	return found.samples
+}
+
+func (c *collector) addMetrics(item *metricsv1beta1.NodeMetrics) {
+	used, ok := item.Usage[corev1.ResourceCPU]
+	if !ok {
+		return
+	}
+	lookback, _ := reportedWindow(item.Window.Duration)
+	sample := Sample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
+	if node := c.node(item.Name); node != nil {
+		sample.Percent = 100 * CPU.Amount(used) / CPU.capacity(node)
+		if memory, ok := item.Usage[corev1.ResourceMemory]; ok {
+			sample.MemoryPercent = validPercent(100 * Memory.Amount(memory) / Memory.capacity(node))
+		}
+	}
+	c.add(item.Name, sample)
 }
 
 // FromPodMetrics returns the samples that the API's items have, or an error if they have none.
 func FromPodMetrics(items []metricsv1beta1.PodMetrics) (*PodSamples, error) {
-	samples, interval := make(map[types.NamespacedName]PodSample, len(items)), time.Duration(0)
-	windows := make([]time.Duration, 0, len(items))
+	found := &podCollector{samples: map[types.NamespacedName]PodSample{}}
 	for i := range items {
-		item := &items[i]
-		if len(item.Containers) == 0 {
-			continue
-		}
-		lookback, renewal := reportedWindow(item.Window.Duration)
-		sample := PodSample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
-		for _, container := range item.Containers {
-			used := AmountsOf(container.Usage)
-			sample.CPUMillis, sample.MemoryBytes = sample.CPUMillis+used[CPU], sample.MemoryBytes+used[Memory]
-		}
-		samples[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}] = sample
-		windows = append(windows, renewal)
+		found.add(&items[i])
 	}
+	return found.result()
+}
+
+// podCollector turns the API's items into samples.
+type podCollector struct {
+	samples map[types.NamespacedName]PodSample
 	// A window is the time between two scrapes, give or take the kubelet's own interval.
-	if len(windows) > 0 {
-		slices.Sort(windows)
-		interval = windows[len(windows)/2]
+	windows []time.Duration
+}
+
+func (c *podCollector) add(item *metricsv1beta1.PodMetrics) {
+	if len(item.Containers) == 0 {
+		return
 	}
-	return validPodSamples(samples, interval, metricsServerHint)
+	lookback, renewal := reportedWindow(item.Window.Duration)
+	sample := PodSample{Time: item.Timestamp.Time, Since: item.Timestamp.Add(-lookback)}
+	for _, container := range item.Containers {
+		used := AmountsOf(container.Usage)
+		sample.CPUMillis, sample.MemoryBytes = sample.CPUMillis+used[CPU], sample.MemoryBytes+used[Memory]
+	}
+	c.samples[types.NamespacedName{Namespace: item.Namespace, Name: item.Name}] = sample
+	c.windows = append(c.windows, renewal)
+}
+
+func (c *podCollector) result() (*PodSamples, error) {
+	var interval time.Duration
+	if slices.Sort(c.windows); len(c.windows) > 0 {
+		interval = c.windows[len(c.windows)/2]
+	}
+	return validPodSamples(c.samples, interval, metricsServerHint)
 }
 
 func apiStatusError(code int, resource string) error {

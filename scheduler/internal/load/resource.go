@@ -67,7 +67,7 @@ func (r Resource) capacity(node *corev1.Node) float64 {
 
 // AmountsOf converts the CPU and memory of a list.
 func AmountsOf(list corev1.ResourceList) Amounts {
-	return Amounts{CPU: CPU.Amount(*list.Cpu()), Memory: Memory.Amount(*list.Memory())}
+	return Amounts{CPU: CPU.Amount(list[corev1.ResourceCPU]), Memory: Memory.Amount(list[corev1.ResourceMemory])}
 }
 
 // Plus returns the sums.

@@ -26,9 +26,9 @@ func TestRestoredHistoryAgesLikeTheSavedOne(t *testing.T) {
 		pod := using("service", float64(5000-minute)*mebibyte/1024)
 		pod.used[load.Memory] *= 1024
 		now := start.Add(time.Duration(minute) * time.Minute)
-		busier, starting := pod, pod
+		busier, starting := new(*pod), new(*pod)
 		busier.used, starting.starting = pod.used.Plus(load.Amounts{200, 200 * mebibyte}), true
-		pods := []observedPod{pod, busier, starting}
+		pods := []*observedPod{pod, busier, starting}
 		running.history.record(pods, now)
 		restarted.history.record(pods, now)
 		if minute%97 == 0 {
@@ -43,9 +43,9 @@ func TestRestoredHistoryAgesLikeTheSavedOne(t *testing.T) {
 func TestRestoreKeepsTheHistoryThatBeganFirst(t *testing.T) {
 	g, start := NewWithT(t), time.Unix(1e9, 0)
 	saved, own := &observer{history: history{}}, &observer{history: history{}}
-	saved.history.record([]observedPod{using("longer in the checkpoint", 900), using("only in the checkpoint", 800), using("as long", 100)}, start)
-	own.history.record([]observedPod{using("as long", 700)}, start)
-	own.history.record([]observedPod{using("longer in the checkpoint", 100), using("new", 600)}, start.Add(time.Minute))
+	saved.history.record([]*observedPod{using("longer in the checkpoint", 900), using("only in the checkpoint", 800), using("as long", 100)}, start)
+	own.history.record([]*observedPod{using("as long", 700)}, start)
+	own.history.record([]*observedPod{using("longer in the checkpoint", 100), using("new", 600)}, start.Add(time.Minute))
 	restoreFrom(g, own, saved)
 	for name, want := range map[string]float64{"longer in the checkpoint": 900, "only in the checkpoint": 800, "as long": 700, "new": 600} {
 		g.Expect(own.history.peaks()[job(name)].average[load.CPU]).To(Equal(want), name)

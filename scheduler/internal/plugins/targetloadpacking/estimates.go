@@ -25,6 +25,7 @@ type model interface {
 
 // estimates caches a model's results until the next refresh.
 type estimates struct {
+	args     *Args
 	snapshot *load.Snapshot
 	model    model
 
@@ -34,7 +35,9 @@ type estimates struct {
 
 type nodeLoad struct {
 	used, sampled, capacity, allocatable load.Amounts
-	inUse                                bool
+	// target has the ceilings of the targets.
+	target load.Amounts
+	inUse  bool
 	// measured is false for a resource of which the node has no fresh sample.
 	measured [len(load.Resources)]bool
 }
@@ -55,6 +58,7 @@ func (e *estimates) computeLoad(node fwk.NodeInfo) nodeLoad {
 		allocatable: load.AmountsOf(node.Node().Status.Allocatable).Max(load.Amounts{1, 1}),
 		inUse:       slices.ContainsFunc(node.GetPods(), keepsNodeInUse),
 	}
+	estimate.target = estimate.ceilings(e.args.target)
 	if sample, ok := e.snapshot.Samples[node.Node().Name]; ok {
 		for _, r := range load.Resources {
 			percent, measured := r.Percent(sample)

@@ -65,35 +65,39 @@ type peak struct {
 }
 
 // record adds the pods' samples, and drops what is too old.
-func (h history) record(pods []observedPod, now time.Time) {
+func (h history) record(pods []*observedPod, now time.Time) {
 	type samples struct{ started, starting []*observedPod }
-	byWorkload := make(map[historyKey]samples, len(h))
-	for i := range pods {
-		pod := &pods[i]
+	byWorkload := make(map[historyKey]*samples, len(h))
+	for _, pod := range pods {
 		if !pod.sampled || pod.DeletionTimestamp != nil {
 			continue
 		}
 		for w := range pod.keys.all {
 			s := byWorkload[w]
+			if s == nil {
+				s = &samples{}
+				byWorkload[w] = s
+			}
 			if pod.starting {
 				s.starting = append(s.starting, pod)
 			} else {
 				s.started = append(s.started, pod)
 			}
-			byWorkload[w] = s
 		}
 	}
-	for w, s := range byWorkload {
-		if h[w] == nil {
-			h[w] = &workloadHistory{firstSeen: now}
+	for key, s := range byWorkload {
+		w := h[key]
+		if w == nil {
+			w = &workloadHistory{firstSeen: now}
+			h[key] = w
 		}
-		h[w].lastSeen = now
+		w.lastSeen = now
 		if len(s.started) > 0 {
-			h[w].recordStarted(s.started, now)
+			w.recordStarted(s.started, now)
 		}
 		if len(s.starting) > 0 {
 			for r, used := range busyPod(s.starting) {
-				h[w].startup[r].record(used, now, startupPeriodLength)
+				w.startup[r].record(used, now, startupPeriodLength)
 			}
 		}
 	}
@@ -104,9 +108,9 @@ func (w *workloadHistory) recordStarted(pods []*observedPod, now time.Time) {
 	var used, requests load.Amounts
 	since := w.firstSeen
 	for _, pod := range pods {
-		used, requests = used.Plus(pod.used), requests.Plus(podRequests(pod.Pod))
-		if started, _ := load.RunningSince(pod.Pod); started.Before(since) {
-			since = started
+		used, requests = used.Plus(pod.used), requests.Plus(pod.demands.requests)
+		if pod.started.Before(since) {
+			since = pod.started
 		}
 	}
 	weight := skewWeight

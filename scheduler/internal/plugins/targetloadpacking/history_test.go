@@ -18,8 +18,8 @@ func job(name string) historyKey {
 	return historyKey{Kind: "CronJob", Name: name}
 }
 
-func using(name string, amount float64) observedPod {
-	return observedPod{Pod: &corev1.Pod{}, keys: historyKeys{narrow: job(name)}, used: load.Amounts{amount, amount}, sampled: true}
+func using(name string, amount float64) *observedPod {
+	return &observedPod{Pod: &corev1.Pod{}, keys: historyKeys{narrow: job(name)}, used: load.Amounts{amount, amount}, sampled: true}
 }
 
 func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
@@ -30,9 +30,9 @@ func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
 			t.Fatalf("after %v, the peak of %s is %v, want %v", elapsed, name, got, want)
 		}
 	}
-	h.record([]observedPod{using("service", 900), using("nightly", 900)}, start)
+	h.record([]*observedPod{using("service", 900), using("nightly", 900)}, start)
 	for elapsed := time.Minute; elapsed <= historyTTL; elapsed += time.Minute {
-		h.record([]observedPod{using("service", 100)}, start.Add(elapsed))
+		h.record([]*observedPod{using("service", 100)}, start.Add(elapsed))
 		expectAt(elapsed, "nightly", load.Amounts{900, 900})
 		switch {
 		case elapsed < 70*time.Minute:
@@ -51,8 +51,8 @@ func TestPeakAgesOnlyWhileTheWorkloadRuns(t *testing.T) {
 
 func TestHistoryDropsTheWorkloadsThatRanLeastRecently(t *testing.T) {
 	h, start := history{}, time.Unix(0, 0)
-	h.record([]observedPod{using("old", 1)}, start)
-	var pods []observedPod
+	h.record([]*observedPod{using("old", 1)}, start)
+	var pods []*observedPod
 	for i := range maxWorkloads {
 		pods = append(pods, using(fmt.Sprint(i), 1))
 	}
@@ -68,7 +68,7 @@ func TestHistoryOfAOneOffIsDroppedSoon(t *testing.T) {
 	bare.keys.narrow = historyKey{Name: "uid"}
 	build := using("", 1)
 	build.keys.narrow = historyKey{Kind: "Job", Name: "build-x7k2p"}
-	h.record([]observedPod{bare, build, using("nightly", 1)}, start)
+	h.record([]*observedPod{bare, build, using("nightly", 1)}, start)
 	h.record(nil, start.Add(time.Hour))
 	if len(h) != 1 || h[job("nightly")] == nil {
 		t.Errorf("the history is %v, want only nightly", h)
@@ -100,7 +100,7 @@ func TestKeyOf(t *testing.T) {
 func TestTerminatingPodIsNoPeak(t *testing.T) {
 	h, pod := history{}, using("service", 900)
 	pod.DeletionTimestamp = &metav1.Time{}
-	if h.record([]observedPod{pod}, time.Unix(0, 0)); len(h) > 0 {
+	if h.record([]*observedPod{pod}, time.Unix(0, 0)); len(h) > 0 {
 		t.Errorf("the history is %v", h)
 	}
 }

@@ -14,23 +14,20 @@ import (
 type observedModel struct {
 	spec  specPredictor
 	peaks map[historyKey]peak
-	// placed has the pods that were on a node at the refresh.
-	placed map[types.UID]placedPod
+	// placed has, for each pod that was on a node at the refresh, what it adds to its node's load.
+	placed map[types.UID]load.Amounts
 	// unexplained has, by node name, the measured usage that is no pod's: the system's daemons, for example.
 	unexplained map[string]load.Amounts
-}
-
-type placedPod struct {
-	node string
-	// expected is what the pod adds to its node's load.
-	expected load.Amounts
 }
 
 // peakOf returns the narrow workload's peak if it is established. Until then, that peak can only raise the wide workload's.
 func (m *observedModel) peakOf(of historyKeys) (_ historyKey, _ peak, known bool) {
 	narrow, known := m.peaks[of.narrow]
+	if narrow.established {
+		return of.narrow, narrow, true
+	}
 	wide, hasWide := m.peaks[of.wide]
-	if narrow.established || !hasWide {
+	if !hasWide {
 		return of.narrow, narrow, known
 	}
 	wide.average, wide.startup = wide.average.Max(narrow.average), wide.startup.Max(narrow.startup)
@@ -39,7 +36,7 @@ func (m *observedModel) peakOf(of historyKeys) (_ historyKey, _ peak, known bool
 
 func (m *observedModel) predict(pod *corev1.Pod) prediction {
 	w, peak, known := m.peakOf(keysOf(pod))
-	predicted := m.starting(pod, peak)
+	predicted := peak.starting(m.spec.demandsOf(pod))
 	const fromSpec = "its requests and defaultRequestsMultiplier, or defaultRequests, "
 	switch {
 	case peak.established:
@@ -53,31 +50,42 @@ func (m *observedModel) predict(pod *corev1.Pod) prediction {
 	return predicted
 }
 
+// demands are what a pod's spec says about its usage.
+type demands struct {
+	requests, limits, initRequests load.Amounts
+	// withoutHistory is the prediction for a workload that has no established history.
+	withoutHistory load.Amounts
+}
+
+func (p specPredictor) demandsOf(pod *corev1.Pod) demands {
+	return demands{podRequests(pod), podLimits(pod), initRequests(pod), p.requestsFirst(pod)}
+}
+
 // starting predicts a pod whose own usage is not known yet. It may become one of its workload's busy pods, and it has yet to start.
-func (m *observedModel) starting(pod *corev1.Pod, peak peak) prediction {
-	peak.average = peak.average.Plus(peak.skew)
-	startup := peak.startup.Min(podLimits(pod))
-	typical := m.typical(pod, peak)
-	amounts := typical.Max(initRequests(pod))
+func (p peak) starting(pod demands) prediction {
+	p.average = p.average.Plus(p.skew)
+	startup := p.startup.Min(pod.limits)
+	typical := p.typical(pod)
+	amounts := typical.Max(pod.initRequests)
 	amounts[load.Memory] = max(amounts[load.Memory], startup[load.Memory])
 	return prediction{Amounts: amounts, startupCPU: startup[load.CPU], raisedForStartup: amounts != typical}
 }
 
 // typical predicts a pod at its workload's peak average.
-func (m *observedModel) typical(pod *corev1.Pod, peak peak) load.Amounts {
-	if !peak.established {
-		return m.spec.requestsFirst(pod).Max(peak.average.Min(podLimits(pod)))
+func (p peak) typical(pod demands) load.Amounts {
+	if !p.established {
+		return pod.withoutHistory.Max(p.average.Min(pod.limits))
 	}
-	amounts, requests := peak.average, podRequests(pod)
+	amounts, requests := p.average, pod.requests
 	for _, r := range load.Resources {
 		// A pod that requests more than those that were measured may use more, in proportion.
 		// Users also raise a request to match existing usage, so the scaled value is capped at the request.
-		if requests[r] > peak.requests[r] {
-			inProportion := peak.average[r] * requests[r] / max(peak.requests[r], 1)
+		if requests[r] > p.requests[r] {
+			inProportion := p.average[r] * requests[r] / max(p.requests[r], 1)
 			amounts[r] = max(amounts[r], min(inProportion, requests[r]))
 		}
 	}
-	return amounts.Min(podLimits(pod))
+	return amounts.Min(pod.limits)
 }
 
 // usageOf adds up the node's present pods, so a pod that has left stops counting at once.
@@ -88,8 +96,8 @@ func (m *observedModel) usageOf(node fwk.NodeInfo) load.Amounts {
 		if podutil.IsPodTerminal(pod) {
 			continue
 		}
-		if placed, ok := m.placed[pod.UID]; ok {
-			used = used.Plus(placed.expected)
+		if expected, ok := m.placed[pod.UID]; ok {
+			used = used.Plus(expected)
 		} else {
 			used = used.Plus(m.predict(pod).whileStarting())
 		}

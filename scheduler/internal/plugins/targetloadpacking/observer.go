@@ -1,7 +1,6 @@
 package targetloadpacking
 
 import (
-	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	corelisters "k8s.io/client-go/listers/core/v1"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
+	"k8s.io/utils/ptr"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/load"
 )
@@ -21,73 +21,90 @@ const warmUpTime = 30 * time.Second
 
 // observer makes an observedModel from each refresh.
 type observer struct {
-	pods  corelisters.PodLister
-	nodes corelisters.NodeLister
+	spec       specPredictor
+	podLister  corelisters.PodLister
+	nodeLister corelisters.NodeLister
 
 	// mu guards the fields below. Checkpoints are saved and restored between refreshes.
 	mu      sync.Mutex
 	history history
-	last    *observedModel
-	// measured has each node's last sample, however old.
-	measured map[string]measuredNode
+	nodes   map[string]*observedNode
+	pods    map[types.UID]*observedPod
 	// removed are the pods that have left a node, for as long as its sample may include them.
 	removed []removedPod
 }
 
-type measuredNode struct {
-	load.Sample
-	uid types.UID
+// observedNode is a node at the last refresh.
+type observedNode struct {
+	uid      types.UID
+	capacity load.Amounts
+	// sample is the last one, however old. It is nil if there has been none.
+	sample *load.Sample
+	// explained is what the pods used during a fresh sample. Those that started or left meanwhile used at most uncertain.
+	explained, uncertain load.Amounts
+	// unexplained is the measured usage that is no pod's. It is nil if there has been no sample.
+	unexplained *load.Amounts
 }
 
-type removedPod struct {
-	placedPod
-	noticed time.Time
-}
-
-// observedPod is a pod on a node, at one refresh.
+// observedPod is a pod on a node, at the last refresh.
 type observedPod struct {
 	*corev1.Pod
-	keys historyKeys
-	// used is zero unless the pod is sampled.
-	used    load.Amounts
-	sampled bool
+	// These follow from the pod alone, so they are worked out only when it changes.
+	keys    historyKeys
+	demands demands
+	// started is when the pod began to run, and warm is when its samples begin to show its usual usage.
+	started, warm  time.Time
+	running, ready bool
+
+	generation int64
+	node       *observedNode
+	// used is zero unless the pod is sampled. expected is what the pod adds to its node's load.
+	used, expected load.Amounts
+	sampled        bool
 	// starting is true until a sample shows what the pod uses once it has started, or until such a sample is overdue.
 	starting bool
 }
 
+type removedPod struct {
+	node     string
+	expected load.Amounts
+	noticed  time.Time
+}
+
 func newObserver(spec specPredictor, pods corelisters.PodLister, nodes corelisters.NodeLister) *observer {
-	return &observer{pods: pods, nodes: nodes, history: history{}, measured: map[string]measuredNode{}, last: &observedModel{spec: spec}}
+	return &observer{spec: spec, podLister: pods, nodeLister: nodes, history: history{}, pods: map[types.UID]*observedPod{}}
 }
 
 func (o *observer) refresh(snapshot *load.Snapshot) model {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.recordNodes(snapshot)
+	o.observeNodes(snapshot)
 	pods := o.observePods(snapshot)
+	o.recordRemovedPods(snapshot)
 	o.history.record(pods, snapshot.Time)
-	m := &observedModel{spec: o.last.spec, peaks: o.history.peaks(), placed: make(map[types.UID]placedPod, len(pods))}
+	m := &observedModel{spec: o.spec, peaks: o.history.peaks(), placed: make(map[types.UID]load.Amounts, len(pods))}
 	for _, pod := range pods {
-		m.placed[pod.UID] = placedPod{pod.Spec.NodeName, m.expectedUsage(pod, o.measured)}
+		pod.expected = m.expectedUsage(pod)
+		m.placed[pod.UID] = pod.expected
+		pod.node.account(pod)
 	}
-	o.recordRemovedPods(m, snapshot)
-	m.unexplained = o.unexplainedUsage(m, pods, snapshot)
-	o.last = m
+	m.unexplained = o.unexplainedUsage(snapshot)
 	return m
 }
 
 // expectedUsage is the pod's prediction, or its measured usage if that is higher.
 // A pod that has long run without pod metrics, and has no history, is counted as with prediction: Declared.
-func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measuredNode) load.Amounts {
+func (m *observedModel) expectedUsage(pod *observedPod) load.Amounts {
 	switch _, peak, known := m.peakOf(pod.keys); {
 	case pod.starting:
-		return m.starting(pod.Pod, peak).whileStarting().Max(pod.used)
+		return peak.starting(pod.demands).whileStarting().Max(pod.used)
 	case known || pod.sampled:
-		return m.typical(pod.Pod, peak).Max(pod.used)
+		return peak.typical(pod.demands).Max(pod.used)
 	}
-	expected := podRequests(pod.Pod)
-	if node, ok := measured[pod.Spec.NodeName]; ok && !load.IsUnmeasured(pod.Pod, node.Sample) {
+	expected := pod.demands.requests
+	if sample := pod.node.sample; sample != nil && !load.IsUnmeasured(pod.Pod, *sample) {
 		for _, r := range load.Resources {
-			if _, ok := r.Percent(node.Sample); ok {
+			if _, ok := r.Percent(*sample); ok {
 				expected[r] = 0 // It is part of the node's unexplained usage.
 			}
 		}
@@ -95,112 +112,127 @@ func (m *observedModel) expectedUsage(pod observedPod, measured map[string]measu
 	return expected
 }
 
-func (o *observer) recordNodes(snapshot *load.Snapshot) {
-	maps.DeleteFunc(o.measured, func(name string, last measuredNode) bool {
-		node, err := o.nodes.Get(name)
-		return err != nil || node.UID != last.uid
-	})
-	for name, sample := range snapshot.Samples {
-		if node, err := o.nodes.Get(name); err == nil {
-			o.measured[name] = measuredNode{sample, node.UID}
+func (o *observer) observeNodes(snapshot *load.Snapshot) {
+	all, _ := o.nodeLister.List(labels.Everything()) // Listing a cache cannot fail.
+	nodes := make(map[string]*observedNode, len(all))
+	for _, node := range all {
+		observed := &observedNode{uid: node.UID, capacity: load.Capacity(node)}
+		if last := o.nodes[node.Name]; last != nil && last.uid == node.UID {
+			// A node's load does not go away with its metrics. An overloaded kubelet may be why they stopped.
+			observed.sample, observed.unexplained = last.sample, last.unexplained
 		}
+		if sample, fresh := snapshot.Samples[node.Name]; fresh {
+			observed.sample = &sample
+		}
+		nodes[node.Name] = observed
 	}
+	o.nodes = nodes
 }
 
-func (o *observer) observePods(snapshot *load.Snapshot) []observedPod {
-	all, _ := o.pods.List(labels.Everything()) // Listing a cache cannot fail.
-	pods := make([]observedPod, 0, len(all))
+func (o *observer) observePods(snapshot *load.Snapshot) []*observedPod {
+	all, _ := o.podLister.List(labels.Everything())
+	pods := make([]*observedPod, 0, len(all))
 	for _, pod := range all {
-		node, err := o.nodes.Get(pod.Spec.NodeName)
-		if err != nil || podutil.IsPodTerminal(pod) {
+		node := o.nodes[pod.Spec.NodeName]
+		if node == nil || podutil.IsPodTerminal(pod) {
 			continue
 		}
-		observed := observedPod{Pod: pod, keys: keysOf(pod), starting: !load.IsDueASample(pod, snapshot.Time)}
-		sample, ok := snapshot.Pod(pod.UID)
-		if used := (load.Amounts{load.CPU: sample.CPUMillis, load.Memory: sample.MemoryBytes}); ok && isPlausible(used, node) {
-			observed.used, observed.sampled, observed.starting = used, true, !hasStartedBy(pod, sample.Since)
+		observed := o.pods[pod.UID]
+		if observed == nil || observed.Pod != pod {
+			observed = newObservedPod(pod, o.spec)
+			o.pods[pod.UID] = observed
 		}
-		observed.starting = observed.starting && pod.DeletionTimestamp == nil
+		observed.observe(snapshot, node)
 		pods = append(pods, observed)
 	}
 	return pods
 }
 
-// isPlausible keeps a wrong sample from being a workload's peak for hours. A rate over a short window can overshoot the capacity a little.
-func isPlausible(used load.Amounts, node *corev1.Node) bool {
-	capacity := load.Capacity(node)
-	return used[load.CPU] <= 2*capacity[load.CPU] && used[load.Memory] <= 2*capacity[load.Memory]
+func newObservedPod(pod *corev1.Pod, spec specPredictor) *observedPod {
+	p := &observedPod{Pod: pod, keys: keysOf(pod), demands: spec.demandsOf(pod), ready: true}
+	p.started, p.running = load.RunningSince(pod)
+	lastStart := p.started
+	for i := range pod.Status.ContainerStatuses {
+		status := &pod.Status.ContainerStatuses[i]
+		p.ready = p.ready && status.Ready
+		if running := status.State.Running; running != nil && running.StartedAt.After(lastStart) {
+			lastStart = running.StartedAt.Time // It has restarted.
+		}
+	}
+	p.warm = lastStart.Add(warmUpTime)
+	return p
 }
 
 // hasStartedBy reports whether the pod is Ready, and had run for warmUpTime at the given time.
-func hasStartedBy(pod *corev1.Pod, since time.Time) bool {
-	started, _ := load.RunningSince(pod)
-	for i := range pod.Status.ContainerStatuses {
-		status := &pod.Status.ContainerStatuses[i]
-		if !status.Ready {
-			return false
-		}
-		if running := status.State.Running; running != nil && running.StartedAt.After(started) {
-			started = running.StartedAt.Time // It has restarted.
-		}
-	}
-	return since.Sub(started) >= warmUpTime
+func (p *observedPod) hasStartedBy(since time.Time) bool {
+	return p.ready && !since.Before(p.warm)
 }
 
-func (o *observer) recordRemovedPods(m *observedModel, snapshot *load.Snapshot) {
-	for uid, pod := range o.last.placed {
-		if _, stays := m.placed[uid]; !stays {
-			o.removed = append(o.removed, removedPod{pod, snapshot.Time})
+func (p *observedPod) observe(snapshot *load.Snapshot, node *observedNode) {
+	p.generation, p.node = snapshot.Generation, node
+	sample, ok := snapshot.Pod(p.UID)
+	if used := (load.Amounts{load.CPU: sample.CPUMillis, load.Memory: sample.MemoryBytes}); ok && node.isPlausible(used) {
+		p.used, p.sampled, p.starting = used, true, !p.hasStartedBy(sample.Since)
+	} else {
+		p.used, p.sampled, p.starting = load.Amounts{}, false, !load.IsDueASample(p.Pod, snapshot.Time)
+	}
+	p.starting = p.starting && p.DeletionTimestamp == nil
+}
+
+// isPlausible keeps a wrong sample from being a workload's peak for hours. A rate over a short window can overshoot the capacity a little.
+func (n *observedNode) isPlausible(used load.Amounts) bool {
+	return used[load.CPU] <= 2*n.capacity[load.CPU] && used[load.Memory] <= 2*n.capacity[load.Memory]
+}
+
+func (o *observer) recordRemovedPods(snapshot *load.Snapshot) {
+	for uid, pod := range o.pods {
+		if pod.generation != snapshot.Generation {
+			o.removed = append(o.removed, removedPod{pod.Spec.NodeName, pod.expected, snapshot.Time})
+			delete(o.pods, uid)
 		}
 	}
-	o.removed = slices.DeleteFunc(o.removed, func(d removedPod) bool {
-		sample, ok := snapshot.Samples[d.node]
-		return !ok || sample.Since.After(d.noticed)
+	o.removed = slices.DeleteFunc(o.removed, func(pod removedPod) bool {
+		sample, ok := snapshot.Samples[pod.node]
+		return !ok || sample.Since.After(pod.noticed) || o.nodes[pod.node] == nil
 	})
+	for _, pod := range o.removed {
+		o.nodes[pod.node].uncertain = o.nodes[pod.node].uncertain.Plus(pod.expected)
+	}
 }
 
-// unexplainedUsage subtracts from each node's sample what its pods used.
+// account adds what a pod used during the node's sample.
+func (n *observedNode) account(pod *observedPod) {
+	switch {
+	case n.sample == nil || !pod.running || pod.started.After(n.sample.Time):
+	case pod.started.After(n.sample.Since):
+		n.uncertain = n.uncertain.Plus(pod.expected)
+	case pod.sampled:
+		n.explained = n.explained.Plus(pod.used)
+	default:
+		n.explained = n.explained.Plus(pod.expected)
+	}
+}
+
+// unexplainedUsage subtracts from each fresh sample what the node's pods used.
 //
 // A pod that started or left during the sample used an unknown part of its usual amount, so the result is known
 // only within a range. The last result is kept if it is in that range. Otherwise a rollout would count pods twice.
-func (o *observer) unexplainedUsage(m *observedModel, pods []observedPod, snapshot *load.Snapshot) map[string]load.Amounts {
-	explained, uncertain := make(map[string]load.Amounts, len(snapshot.Samples)), map[string]load.Amounts{}
-	for _, d := range o.removed {
-		uncertain[d.node] = uncertain[d.node].Plus(d.expected)
-	}
-	for _, pod := range pods {
-		node := pod.Spec.NodeName
-		sample := snapshot.Samples[node]
-		switch started, running := load.RunningSince(pod.Pod); {
-		case !running || started.After(sample.Time):
-		case started.After(sample.Since):
-			uncertain[node] = uncertain[node].Plus(m.placed[pod.UID].expected)
-		case pod.sampled:
-			explained[node] = explained[node].Plus(pod.used)
-		default:
-			explained[node] = explained[node].Plus(m.placed[pod.UID].expected)
-		}
-	}
-
-	unexplained := make(map[string]load.Amounts, len(o.measured))
-	for name := range o.measured {
-		last, hasLast := o.last.unexplained[name]
-		sample, fresh := snapshot.Samples[name]
-		node, err := o.nodes.Get(name)
-		if !fresh || err != nil {
-			unexplained[name] = last // A node's load does not go away with its metrics. An overloaded kubelet may be why they stopped.
-			continue
-		}
-		capacity, amounts := load.Capacity(node), load.Amounts{}
-		for _, r := range load.Resources {
-			percent, _ := r.Percent(sample)
-			rest := percent/100*capacity[r] - explained[name][r]
-			if hasLast {
-				rest = min(max(last[r], rest-uncertain[name][r]), rest)
+func (o *observer) unexplainedUsage(snapshot *load.Snapshot) map[string]load.Amounts {
+	unexplained := make(map[string]load.Amounts, len(o.nodes))
+	for name, node := range o.nodes {
+		if sample, fresh := snapshot.Samples[name]; fresh {
+			var amounts load.Amounts
+			for _, r := range load.Resources {
+				percent, _ := r.Percent(sample)
+				rest := percent/100*node.capacity[r] - node.explained[r]
+				if last := node.unexplained; last != nil {
+					rest = min(max(last[r], rest-node.uncertain[r]), rest)
+				}
+				amounts[r] = max(rest, 0)
 			}
-			amounts[r] = max(rest, 0)
+			node.unexplained = &amounts
 		}
-		unexplained[name] = amounts
+		unexplained[name] = ptr.Deref(node.unexplained, load.Amounts{})
 	}
 	return unexplained
 }

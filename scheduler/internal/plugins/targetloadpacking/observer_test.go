@@ -187,7 +187,7 @@ func TestWhichPodsHaveStarted(t *testing.T) {
 		"just restarted":    {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(true, time.Second)}}, false},
 		"not ready":         {corev1.Pod{Status: corev1.PodStatus{ContainerStatuses: container(false, time.Hour)}}, false},
 	} {
-		if got := hasStartedBy(&test.pod, since); got != test.want {
+		if got := newObservedPod(&test.pod, specPredictor{}).hasStartedBy(since); got != test.want {
 			t.Errorf("%s: got %t", name, got)
 		}
 	}

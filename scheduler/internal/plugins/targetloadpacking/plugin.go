@@ -47,7 +47,7 @@ func newPacker(ctx context.Context, args *Args, handle plugin.Handle) *packer {
 		modelOf, p.history = observer.refresh, observer
 	}
 	refresh := func(snapshot *load.Snapshot) {
-		current := &estimates{snapshot: snapshot, model: modelOf(snapshot)}
+		current := &estimates{args: args, snapshot: snapshot, model: modelOf(snapshot)}
 		p.current.Store(current)
 		p.rejected.reportAndRequeue(ctx, current)
 	}
@@ -75,7 +75,7 @@ func (p *packer) signature(pod *corev1.Pod) string {
 		if of.narrow.Kind == barePodKind {
 			of.narrow = historyKey{} // It has no history until it runs.
 		}
-		return fmt.Sprintf("%#v %v", of, []load.Amounts{podRequests(pod), podLimits(pod), initRequests(pod), p.args.spec.requestsFirst(pod)})
+		return fmt.Sprintf("%#v %v", of, p.args.spec.demandsOf(pod))
 	case p.args.Usage.Memory:
 		return fmt.Sprint(p.current.Load().model.predict(pod).Amounts)
 	default:

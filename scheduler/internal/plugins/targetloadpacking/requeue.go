@@ -106,19 +106,29 @@ func (r *rejectedPods) stillPending() (pending []*corev1.Pod) {
 func (r *rejectedPods) headrooms(current *estimates) map[string]load.Amounts {
 	pods, _ := r.podLister.List(labels.Everything()) // Listing a cache cannot fail.
 	nodes, _ := r.nodeLister.List(labels.Everything())
-	podsOn := make(map[string][]*corev1.Pod, len(nodes))
+	podsOn := make(map[string][]fwk.PodInfo, len(nodes))
 	for _, pod := range pods {
-		podsOn[pod.Spec.NodeName] = append(podsOn[pod.Spec.NodeName], pod)
+		podsOn[pod.Spec.NodeName] = append(podsOn[pod.Spec.NodeName], barePod{pod: pod})
 	}
 	headrooms := make(map[string]load.Amounts, len(nodes))
 	for _, node := range nodes {
-		info := framework.NewNodeInfo(podsOn[node.Name]...)
+		// Adding the pods would sum their requests, which count only where there is no sample, and so no limit to the headroom.
+		info := framework.NewNodeInfo()
+		info.Pods = podsOn[node.Name]
 		info.SetNode(node)
 		load := current.computeLoad(info)
 		headrooms[node.Name] = load.headroom(r.args.maxUtilization)
 	}
 	return headrooms
 }
+
+// barePod is a PodInfo that has only its pod.
+type barePod struct {
+	fwk.PodInfo
+	pod *corev1.Pod
+}
+
+func (p barePod) GetPod() *corev1.Pod { return p.pod }
 
 // takeRetryable returns the pods that are worth another attempt, and those that are due an event.
 func (r *rejectedPods) takeRetryable(pending []*corev1.Pod, current *estimates, headrooms map[string]load.Amounts) (retryable map[string]*corev1.Pod, unreported []*corev1.Pod) {

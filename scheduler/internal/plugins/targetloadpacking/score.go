@@ -49,7 +49,7 @@ func (p *packer) Score(_ context.Context, state fwk.CycleState, pod *corev1.Pod,
 func (p *packer) rank(state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) (band, float64) {
 	current := p.current.Load()
 	estimate, predicted := current.loadOf(state, node), current.predict(pod)
-	ceilings := estimate.ceilings(p.args.target)
+	ceilings := estimate.target
 	// Some programs take all idle CPU while they start. Counted in full, such a pod would exceed the target on every node.
 	predicted.Amounts[load.CPU] = max(predicted.Amounts[load.CPU], min(predicted.startupCPU, ceilings[load.CPU]/2))
 

@@ -28,7 +28,7 @@ func pluginWith(t testing.TB, rawArgs string) *packer {
 		t.Fatal(errs)
 	}
 	p, snapshot := &packer{args: args}, &load.Snapshot{Samples: map[string]load.Sample{}}
-	p.current.Store(&estimates{snapshot: snapshot, model: declaredModel{args.spec, snapshot}})
+	p.current.Store(&estimates{args: args, snapshot: snapshot, model: declaredModel{args.spec, snapshot}})
 	return p
 }
 

@@ -28,7 +28,7 @@ func (p *packer) LoadOf(node fwk.NodeInfo) plugin.NodeLoad {
 	}
 	return plugin.NodeLoad{
 		Measured: l.measured[load.CPU] && (l.measured[load.Memory] || !p.args.Usage.Memory),
-		Expected: l.used, Sampled: l.sampled, Target: l.ceilings(p.args.target), Capacity: l.capacity,
+		Expected: l.used, Sampled: l.sampled, Target: l.target, Capacity: l.capacity,
 	}
 }
 
