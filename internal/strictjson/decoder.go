@@ -1,9 +1,11 @@
 package strictjson
 
 import (
+	"encoding/json"
 	"fmt"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -15,8 +17,12 @@ import (
 	"plimsoll.dev/plimsoll/internal/quantity"
 )
 
-// maxFaultBytes bounds the paths of faults, each of which may repeat a very long key.
-const maxFaultBytes = 32 << 20
+const (
+	// maxFaultBytes bounds the paths of faults, each of which may repeat a very long key.
+	maxFaultBytes = 32 << 20
+	// maxEntries bounds the memory of one object. An entry as short as {} can decode to half a kilobyte.
+	maxEntries = 100_000
+)
 
 // Fault is a value that is wrong. No message repeats the text of a value, since it may be a secret.
 type Fault struct {
@@ -33,13 +39,16 @@ type Decoder struct {
 	dottedKeys bool
 	faults     []Fault
 	faultBytes int
+	entries    int
 	// around holds the structs that enclose the current value, outermost first.
 	around []scope
 }
 
 // Decode stores all of v that fits in what into points to, and returns the faults in the rest.
 func (d *Decoder) Decode(v *Value, into any, at *field.Path) []Fault {
-	d.checkAsWritten(v, at)
+	if v.hasAmbiguity() {
+		d.checkAsWritten(v, at)
+	}
 	d.decode(v, reflect.ValueOf(into).Elem(), at)
 	return d.faults
 }
@@ -49,6 +58,10 @@ func (d *Decoder) fault(kind field.ErrorType, v *Value, at *field.Path, message 
 		err := &field.Error{Type: kind, Field: at.String(), BadValue: field.OmitValueType{}, Detail: message}
 		d.faults, d.faultBytes = append(d.faults, Fault{err, v}), d.faultBytes+len(err.Field)+len(message)
 	}
+}
+
+func (v *Value) hasAmbiguity() bool {
+	return v.Duplicate || v.Octal || slices.ContainsFunc(v.Items, (*Value).hasAmbiguity)
 }
 
 // checkAsWritten finds the faults that do not depend on a type.
@@ -84,6 +97,11 @@ func (d *Decoder) decode(v *Value, target reflect.Value, at *field.Path) bool {
 	case v.Kind == Map && t.Kind() == reflect.Map:
 		d.decodeMap(v, target, at)
 	case v.Kind == List && t.Kind() == reflect.Slice:
+		if d.entries+len(v.Items) > maxEntries {
+			d.fault(field.ErrorTypeForbidden, v, at, fmt.Sprintf("the object's lists have more than the limit of %d entries; shorten them", maxEntries))
+			return false
+		}
+		d.entries += len(v.Items)
 		target.Set(reflect.MakeSlice(t, len(v.Items), len(v.Items)))
 		for i, item := range v.Items {
 			d.decode(item, target.Index(i), at.Index(i))
@@ -135,9 +153,14 @@ func (d *Decoder) decodeWhole(v *Value, target reflect.Value, at *field.Path) bo
 		target.SetString(text)
 		return true
 	}
-	raw := v.JSON(nil)
+	raw, decode := v.JSON(nil), func(raw []byte) error {
+		return kjson.UnmarshalCaseSensitivePreserveInts(raw, target.Addr().Interface())
+	}
+	if own, ok := reflect.TypeAssert[json.Unmarshaler](target.Addr()); ok {
+		decode = own.UnmarshalJSON
+	}
 	isUnusable := t == reflect.TypeFor[resource.Quantity]() && !isNull(v) && !quantity.Usable(strings.Trim(string(raw), `"`))
-	if isUnusable || kjson.UnmarshalCaseSensitivePreserveInts(raw, target.Addr().Interface()) != nil {
+	if isUnusable || decode(raw) != nil {
 		d.fault(field.ErrorTypeTypeInvalid, v, at, mismatch(v, t))
 		return false
 	}

@@ -21,11 +21,16 @@ type Parser struct {
 
 	tokens   *jsontext.Decoder
 	maxDepth int
+	// scalars has the latest keys and values by their text. A snapshot repeats nearly all of them, and its objects then share the memory.
+	scalars     map[string]any
+	scalarBytes int
 }
+
+const maxScalarBytes = 256 << 10
 
 // NewParser returns a Parser for text that starts on the given line.
 func NewParser(text io.Reader, line, maxDepth int) *Parser {
-	return &Parser{Line: line, maxDepth: maxDepth, tokens: jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
+	return &Parser{Line: line, maxDepth: maxDepth, scalars: map[string]any{}, tokens: jsontext.NewDecoder(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))}
 }
 
 // Next returns the next value, or io.EOF.
@@ -36,37 +41,56 @@ func (p *Parser) Next() (*Value, error) {
 }
 
 // read fills in v, a part of root. The space before v has been skipped.
-func (p *Parser) read(v, root *Value) error {
-	token, err := p.tokens.ReadToken()
-	switch token.Kind() {
-	case '"':
-		v.Scalar = token.String()
-	case 't', 'f':
-		v.Scalar = token.Bool()
-	case '0':
-		v.Scalar = plainNumber(json.Number(token.String()))
+func (p *Parser) read(v, root *Value) (err error) {
+	switch p.tokens.PeekKind() {
 	case '[':
 		v.Kind, err = List, p.readEntries(v, root, ']')
 	case '{':
 		v.Kind, err = Map, p.readEntries(v, root, '}')
 		v.Deduplicate()
+	default:
+		v.Scalar, err = p.readScalar()
 	}
 	return err
 }
 
+func (p *Parser) readScalar() (any, error) {
+	raw, err := p.tokens.ReadValue()
+	scalar, isKnown := p.scalars[string(raw)]
+	if err != nil || isKnown {
+		return scalar, err
+	}
+	switch raw.Kind() {
+	case '"':
+		text, _ := jsontext.AppendUnquote(nil, raw) // It replaces what is not UTF-8.
+		scalar = string(text)
+	case 't', 'f':
+		scalar = raw.Kind() == 't'
+	case '0':
+		scalar = plainNumber(json.Number(raw))
+	}
+	if p.scalarBytes += len(raw); p.scalarBytes > maxScalarBytes {
+		p.scalars, p.scalarBytes = map[string]any{}, 0
+	}
+	p.scalars[string(raw)] = scalar
+	return scalar, nil
+}
+
 func (p *Parser) readEntries(v, root *Value, end jsontext.Kind) error {
-	if p.tokens.StackDepth() > p.maxDepth {
+	if _, err := p.tokens.ReadToken(); err != nil {
+		return err
+	} else if p.tokens.StackDepth() > p.maxDepth {
 		return ErrTooDeep
 	}
 	isStreamed := p.OnItem != nil && p.tokens.StackDepth() == 2 && v.Key == "items" && end == ']'
 	for p.skipSpace() != end {
 		item := &Value{Line: p.Line}
 		if end == '}' {
-			key, err := p.tokens.ReadToken()
+			key, err := p.readScalar()
 			if err != nil {
 				return err
 			}
-			item.Key = key.String()
+			item.Key = key.(string)
 			p.skipSpace()
 		}
 		var err error

@@ -71,6 +71,19 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestListEntriesAreLimited(t *testing.T) {
+	half := `{"resources": [` + strings.Repeat("{},", maxEntries/2) + "{}]}"
+	v, err := NewParser(strings.NewReader("["+half+","+half+"]"), 1, maxArgsDepth).Next()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []arguments
+	const want = "args[1].resources: Forbidden: the object's lists have more than the limit of 100000 entries; shorten them"
+	if faults := new(Decoder).Decode(v, &got, field.NewPath("args")); len(faults) != 1 || faults[0].Error.Error() != want || got[1].Resources != nil {
+		t.Errorf("got the faults %v, want %q", faults, want)
+	}
+}
+
 func TestWhatFitsIsFilledIn(t *testing.T) {
 	var got arguments
 	errs := Decode([]byte(` {"kind": "K", "target": "x", "resources": [ {"name": "cpu", "weight": 2} ], "timeout": null, "labels": {"a": "b", "c": 1}}`), &got, nil)

@@ -35,7 +35,7 @@ type Value struct {
 
 // Deduplicate leaves one value for each key of a map. The later one counts, as it does for kubectl.
 func (v *Value) Deduplicate() {
-	unique, index := v.Items[:0], map[string]int{}
+	unique, index := v.Items[:0], make(map[string]int, len(v.Items))
 	for _, item := range v.Items {
 		if i, seen := index[item.Key]; !seen {
 			index[item.Key], unique = len(unique), append(unique, item)

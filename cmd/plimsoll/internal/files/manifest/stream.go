@@ -20,6 +20,9 @@ import (
 // byteOrderMark may start any YAML document, as it does in files that were joined with cat.
 const byteOrderMark = "\ufeff"
 
+// batchSize is how much of a YAML List is parsed at a time, once the List is known to be large.
+const batchSize = 128 << 10
+
 var (
 	startOfJSON = regexp.MustCompile(`^\s*\{\s*"`)
 	// startOfItems captures the indentation and dash of a YAML List's first item.
@@ -57,7 +60,7 @@ func (r *reader) read(file io.Reader, line int) {
 func (r *reader) documents(file io.Reader, firstLine int) *Problem {
 	var text strings.Builder
 	start, here := Position{r.file, firstLine}, Position{r.file, firstLine}
-	lines := bufio.NewScanner(file)
+	lines, takeAt := bufio.NewScanner(file), maxObjectSize
 	lines.Buffer(nil, maxObjectSize)
 	for !r.stopped && lines.Scan() {
 		// A carriage return alone also ends a line.
@@ -71,20 +74,21 @@ func (r *reader) documents(file io.Reader, firstLine int) *Problem {
 					r.fail(here.problem(`only a comment may follow "---"; move the rest to the next line`))
 				}
 				text.Reset()
-				start.Line = here.Line + 1
+				start.Line, takeAt = here.Line+1, maxObjectSize
 			} else {
-				text.WriteString(line + "\n")
+				text.WriteString(line)
+				text.WriteByte('\n')
 			}
 			here.Line++
 		}
-		if text.Len() > maxObjectSize {
+		if text.Len() > takeAt {
 			rest, problem := r.takeItems(source{start, text.String()})
 			if problem != nil {
 				return problem
 			}
 			text.Reset()
 			text.WriteString(rest.text)
-			start = rest.Position
+			start, takeAt = rest.Position, min(2*text.Len()+batchSize, maxObjectSize)
 		}
 	}
 	if err := lines.Err(); errors.Is(err, bufio.ErrTooLong) {
@@ -104,8 +108,10 @@ func (r *reader) takeItems(text source) (source, *Problem) {
 		return text, text.tooLarge()
 	}
 	first, last := dash[2], strings.LastIndex(text.text, "\n"+text.text[dash[2]:dash[3]])+1
-	if first == last {
+	if first == last && len(text.text) > maxObjectSize {
 		return text, text.at(first).tooLarge()
+	} else if first == last {
+		return text, nil
 	}
 	list, problem := parseYAML(source{text.Position, withoutManagedFields(text.text[:last])})
 	if problem != nil {

@@ -108,6 +108,7 @@ func (c *converter) convert(node *yaml.Node, depth int, alias *yaml.Node) (*stri
 	default:
 		return v, c.scalar(node, v)
 	}
+	v.Items = make([]*strictjson.Value, 0, len(node.Content))
 	for _, child := range node.Content {
 		item, problem := c.convert(child, depth+1, alias)
 		if problem != nil {
@@ -130,7 +131,9 @@ func (c *converter) pair(node *yaml.Node, v *strictjson.Value) *Problem {
 			return c.at(node.Content[i]).problem("a key must be a name; if this is a template, render it first, as with helm template")
 		}
 		if node.Content[i].Tag != "!!merge" {
-			value.Key, value.Line = fmt.Sprint(key.Scalar), key.Line
+			if value.Key, value.Line = key.Text(), key.Line; value.Key == "" {
+				value.Key = fmt.Sprint(key.Scalar)
+			}
 			entries = append(entries, value)
 			continue
 		}
