@@ -1,6 +1,7 @@
 package dryrun
 
 import (
+	"maps"
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
@@ -40,7 +41,7 @@ func newClient(opts *Options) *fake.Clientset {
 	for _, pod := range opts.Replaced {
 		byType[reflect.TypeOf(pod)] = append(byType[reflect.TypeOf(pod)], renamed(pod))
 	}
-	client, trimmer := fake.NewSimpleClientset(), NewTrimmer(opts.Registry)
+	client := fake.NewSimpleClientset()
 	client.PrependReactor("list", "*", func(action clienttesting.Action) (bool, runtime.Object, error) {
 		kind := action.(clienttesting.ListActionImpl).GetKind()
 		list, err := scheme.Scheme.New(kind.GroupVersion().WithKind(kind.Kind + "List"))
@@ -50,7 +51,7 @@ func newClient(opts *Options) *fake.Clientset {
 		var items []runtime.Object
 		for _, obj := range byType[reflect.PointerTo(scheme.Scheme.AllKnownTypes()[kind])] {
 			if ns := action.GetNamespace(); ns == "" || ns == obj.GetNamespace() {
-				items = append(items, opts.copyOf(obj, trimmer))
+				items = append(items, opts.copyOf(obj))
 			}
 		}
 		return true, list, meta.SetList(list, items)
@@ -58,26 +59,28 @@ func newClient(opts *Options) *fake.Clientset {
 	return client
 }
 
-// copyOf protects an object from the informers, which change what they are given.
-func (opts *Options) copyOf(obj Object, trimmer *Trimmer) runtime.Object {
+// copyOf protects an object from the informers, which change what they are given. Of a pod, they change only the labels.
+func (opts *Options) copyOf(obj Object) runtime.Object {
 	pod, isPod := obj.(*corev1.Pod)
 	if !isPod {
 		return obj.DeepCopyObject()
 	}
-	if pod.Spec.NodeName == "" {
-		// Informers change only the metadata of a pod that has no node, so its spec can stay shared.
-		pod = &corev1.Pod{ObjectMeta: *pod.ObjectMeta.DeepCopy(), Spec: pod.Spec, Status: pod.Status}
-	} else {
-		pod = pod.DeepCopy()
-		if trimmer != nil {
-			trimmer.Pod(pod) // Its resource lists are shared again at once, not when the whole list has been copied.
-		}
-	}
+	pod = new(*pod)
+	pod.Labels = maps.Clone(pod.Labels)
 	// A group's pods must all have one scheduler.
 	if pod.Spec.NodeName == "" || pod.Spec.SchedulingGroup != nil {
 		pod.Spec.SchedulerName = opts.Config.Profiles[0].SchedulerName
 	}
 	return pod
+}
+
+// keepPodsShared stops the informer from trimming pods, so that several schedulers can share all but their labels.
+func (s *Scheduler) keepPodsShared() error {
+	label := spread.PodTransform(s.opts.Config.Profiles)
+	return s.scheduler.Informers.Core().V1().Pods().Informer().SetTransform(func(obj any) (any, error) {
+		label(obj.(*corev1.Pod))
+		return obj, nil
+	})
 }
 
 // renamed keeps a replaced pod apart from a new one with the same name.

@@ -29,6 +29,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/planner"
+	"plimsoll.dev/plimsoll/scheduler/internal/spread"
 )
 
 // Object is a typed Kubernetes object.
@@ -75,6 +76,8 @@ type Scheduler struct {
 	// undo has an entry for each change within WhatIf, and is nil outside it.
 	undo        []func(context.Context) error
 	controllers planner.Controllers
+	// withSpreadDefaults is nil if the profile has none.
+	withSpreadDefaults func(*corev1.Pod) *corev1.Pod
 }
 
 // Start returns once the scheduler has seen all objects and the load. The scheduler runs until ctx ends.
@@ -96,6 +99,11 @@ func Start(ctx context.Context, opts Options) (*Scheduler, error) {
 	sched.SchedulePod, sched.FailureHandler = s.recordSearch(sched.SchedulePod), s.recordFailure
 	sched.Choose = s.recordHypothetical(sched.Choose)
 	s.controllers = planner.NewControllers(all[*appsv1.ReplicaSet](&opts), all[*appsv1.StatefulSet](&opts), all[*corev1.ReplicationController](&opts))
+	spreading, err := spread.Hooks(ctx, &sched.Scheduler)
+	if err := cmp.Or(err, s.keepPodsShared()); err != nil {
+		return nil, err
+	}
+	s.withSpreadDefaults = spreading.Enqueue
 	if err := sched.StartInformers(ctx); err != nil {
 		return nil, err
 	}
@@ -139,6 +147,12 @@ func (s *Scheduler) refresh(ctx context.Context) error {
 func (s *Scheduler) Nodes() []fwk.NodeInfo {
 	nodes, _ := s.snapshot.List() // A snapshot's List never fails.
 	return nodes
+}
+
+// Node returns one of Nodes, or nil.
+func (s *Scheduler) Node(name string) fwk.NodeInfo {
+	node, _ := s.snapshot.Get(name)
+	return node
 }
 
 // Predictor returns the profile's plugin that predicts what a pod will use, or nil.

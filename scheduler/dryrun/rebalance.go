@@ -28,9 +28,10 @@ type Rebalancing struct {
 	Unschedulable []*corev1.Pod
 	// Forecast, if not nil, has the nodes' samples follow the pods. It is for a plugin that reads no pod metrics.
 	Forecast *Forecast
-	// Ignore empties nodes as if this reason blocked nothing. Where a filter enforces the reason, Relax must remove its cause from a pod.
+	// Ignore empties nodes as if this reason blocked nothing. Where a filter enforces the reason, Relax must return
+	// a copy of a pod without its cause, or the pod itself if it has none.
 	Ignore v1alpha1.BlockedReason
-	Relax  func(*corev1.Pod)
+	Relax  func(*corev1.Pod) *corev1.Pod
 }
 
 // Move is one eviction. The pod names its new node.
@@ -94,20 +95,21 @@ func (s *Scheduler) Rebalance(ctx context.Context, opts Rebalancing) (moves []Mo
 }
 
 // relax changes every pod, and the templates that would give the replacements their old demands back.
-func (s *Scheduler) relax(ctx context.Context, controllers planner.Controllers, change func(*corev1.Pod)) error {
+func (s *Scheduler) relax(ctx context.Context, controllers planner.Controllers, change func(*corev1.Pod) *corev1.Pod) error {
 	if change == nil {
 		return nil
 	}
 	for _, node := range s.Nodes() {
 		for _, info := range node.GetPods() {
-			pod, name := info.GetPod().DeepCopy(), planner.ControllerNameOf(info.GetPod())
+			pod, name := change(info.GetPod()), planner.ControllerNameOf(info.GetPod())
 			if c := controllers[name]; c != nil && c == s.controllers[name] {
-				fromTemplate := &corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: *c.Template.Spec.DeepCopy()}
-				change(fromTemplate)
+				fromTemplate := change(&corev1.Pod{ObjectMeta: pod.ObjectMeta, Spec: c.Template.Spec})
 				controllers[name] = new(*c)
 				controllers[name].Template = &corev1.PodTemplateSpec{ObjectMeta: c.Template.ObjectMeta, Spec: fromTemplate.Spec}
 			}
-			change(pod)
+			if pod == info.GetPod() {
+				continue
+			}
 			if err := s.replacePod(ctx, info.GetPod(), pod); err != nil {
 				return err
 			}

@@ -103,7 +103,7 @@ func TestSimulateRefuses(t *testing.T) {
 		"unnamed baseline":   {exampleRun + " --baseline=", "", 2, "--baseline each need the name of a file"},
 		"invalid baseline":   {exampleRun + " --baseline -", profileHead + "metadata: {name: a}\nspec: {plugin: {}}", 1, "<stdin>:4: error: spec.plugin: "},
 		"several baselines":  {exampleRun + " --baseline -", profileHead + "metadata: {name: a}\n---\n" + profileHead + "metadata: {name: b}", 2, `(a, b), and none is named "bin-packing"`},
-		"too large":          {ownWorkloads, hugeJob, 1, "<stdin>:4: error: spec: Forbidden: with its 150000 pods, the cluster's objects and the pods to place take more than the limit of 256 MiB"},
+		"too large":          {ownWorkloads, hugeJob, 1, "<stdin>:4: error: spec: Forbidden: with its 150000 pods, the cluster's objects and the pods to place take more than the limit of 512 MiB"},
 		"bad namespace":      {exampleRun + " -n Shop", "", 2, `"Shop" is not a namespace's name`},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -46,46 +46,70 @@ func (r *run) findLimits(ctx context.Context, blockers map[string][]dryrun.Block
 	r.repack.Limits = []Limit{}
 	inUse := len(r.podsByNode())
 	for _, reason := range slices.Sorted(maps.Keys(causes)) {
-		opts := r.rebalancing()
-		opts.Ignore, opts.Relax = reason, r.relaxation(reason)
-		if err := r.scheduler.WhatIf(ctx, func() error {
-			_, _, err := r.scheduler.Rebalance(ctx, opts)
-			r.repack.Limits = append(r.repack.Limits, Limit{
-				Reason: reason, BlockedNodes: len(blocked[reason]), Nodes: max(inUse-len(r.podsByNode()), 0), Workloads: sets.List(causes[reason]),
-				Unmeasured: reason == v1alpha1.BlockedByRequests && r.plan.load.Measured.Pods == nil,
-			})
-			return err
-		}); err != nil {
-			return err
+		limit := Limit{
+			Reason: reason, BlockedNodes: len(blocked[reason]), Workloads: sets.List(causes[reason]),
+			Unmeasured: reason == v1alpha1.BlockedByRequests && r.plan.load.Measured.Pods == nil,
 		}
+		if reason != v1alpha1.BlockedByRequests || len(r.repack.OverRequested) > 0 {
+			opts := r.rebalancing()
+			opts.Ignore, opts.Relax = reason, r.relaxation(reason)
+			if err := r.scheduler.WhatIf(ctx, func() error {
+				_, _, err := r.scheduler.Rebalance(ctx, opts)
+				limit.Nodes = max(inUse-len(r.podsByNode()), 0)
+				return err
+			}); err != nil {
+				return err
+			}
+		}
+		r.repack.Limits = append(r.repack.Limits, limit)
 	}
 	slices.SortStableFunc(r.repack.Limits, func(a, b Limit) int { return b.Nodes - a.Nodes })
 	return nil
 }
 
 // relaxation returns what takes a reason out of a pod's spec, or nil if no filter enforces the reason.
-func (r *run) relaxation(reason v1alpha1.BlockedReason) func(*corev1.Pod) {
+func (r *run) relaxation(reason v1alpha1.BlockedReason) func(*corev1.Pod) *corev1.Pod {
 	switch reason {
 	case v1alpha1.BlockedByRequests:
 		overRequested := map[string]OverRequested{}
 		for _, w := range r.repack.OverRequested {
 			overRequested[w.Workload] = w
 		}
-		return func(pod *corev1.Pod) { overRequested[fullName(workload.Of(pod))].shrink(pod) }
+		return func(pod *corev1.Pod) *corev1.Pod {
+			if w, listed := overRequested[fullName(workload.Of(pod))]; listed {
+				pod = pod.DeepCopy()
+				w.shrink(pod)
+			}
+			return pod
+		}
 	case v1alpha1.BlockedBySpread:
-		return func(pod *corev1.Pod) {
-			if pod.Spec.TopologySpreadConstraints = nil; pod.Spec.Affinity != nil {
-				pod.Spec.Affinity.PodAffinity, pod.Spec.Affinity.PodAntiAffinity = nil, nil
-			}
-		}
+		return withoutSpread
 	case v1alpha1.BlockedByPinned:
-		return func(pod *corev1.Pod) {
-			if pod.Spec.NodeSelector, pod.Spec.Volumes, pod.Spec.ResourceClaims, pod.Spec.SchedulingGroup = nil, nil, nil, nil; pod.Spec.Affinity != nil {
-				pod.Spec.Affinity.NodeAffinity = nil
-			}
-		}
+		return unpinned
 	}
 	return nil
+}
+
+func withoutSpread(pod *corev1.Pod) *corev1.Pod {
+	if pod.Spec.TopologySpreadConstraints == nil && pod.Spec.Affinity == nil {
+		return pod
+	}
+	pod = new(*pod)
+	if pod.Spec.TopologySpreadConstraints = nil; pod.Spec.Affinity != nil {
+		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: pod.Spec.Affinity.NodeAffinity}
+	}
+	return pod
+}
+
+func unpinned(pod *corev1.Pod) *corev1.Pod {
+	if spec := &pod.Spec; len(spec.NodeSelector)+len(spec.Volumes)+len(spec.ResourceClaims) == 0 && spec.SchedulingGroup == nil && spec.Affinity == nil {
+		return pod
+	}
+	pod = new(*pod)
+	if pod.Spec.NodeSelector, pod.Spec.Volumes, pod.Spec.ResourceClaims, pod.Spec.SchedulingGroup = nil, nil, nil, nil; pod.Spec.Affinity != nil {
+		pod.Spec.Affinity = &corev1.Affinity{PodAffinity: pod.Spec.Affinity.PodAffinity, PodAntiAffinity: pod.Spec.Affinity.PodAntiAffinity}
+	}
+	return pod
 }
 
 // shrink scales down each resource that is far above the workload's peak, so that the pod requests that peak.

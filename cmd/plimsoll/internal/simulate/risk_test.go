@@ -37,6 +37,33 @@ func TestRisk(t *testing.T) {
 	})
 }
 
+// TestRiskOfALargeCluster has more pods than are scored. Full nodes in three zones run web, and one pod of db is pinned.
+func TestRiskOfALargeCluster(t *testing.T) {
+	t.Parallel()
+	const perNode, nodesInUse = 100, 21
+	const hardSpread = mostAllocated + "topologySpread: {defaultConstraints: [{maxSkew: 800, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: DoNotSchedule}]}"
+	cluster := []string{replica("db-1", "a0", "0", "nodeSelector: {kubernetes.io/hostname: a0}")}
+	for i := range 2 * nodesInUse {
+		name := fmt.Sprintf("%c%d", 'a'+i%3, i/3)
+		cluster = append(cluster, node(name, "z"+name[:1]))
+		for n := 0; n < perNode && i < nodesInUse; n++ {
+			cluster = append(cluster, replica(fmt.Sprint("web-", name, n), name, "40m", ""))
+		}
+	}
+	result := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{}}.run(t)
+	risk, kept := result.Profile.Risk, 0
+	for _, zone := range risk.Keep {
+		kept += zone.Nodes
+	}
+	expect(t, "Pending now", result.Repack.Risk.Zone.PodsPending, Worst{Count: 1, Lost: "za"})
+	expect(t, "Pending afterwards", []int{risk.Zone.PodsPending.Count, risk.Node.PodsPending.Count, risk.PendingWithAllNodes}, []int{701, 101, 1})
+	expect(t, "the nodes to keep, so that any two zones have seven", kept, 11)
+
+	// The lost zone has no pod, so each of the others may take only 100 more.
+	result = scenario{spec: hardSpread, cluster: cluster, repack: &RepackOptions{}}.run(t)
+	expect(t, "Pending with a hard default", result.Repack.Risk.Zone.PodsPending.Count, 501)
+}
+
 func TestNoKeptNodeHelpsAPinnedPod(t *testing.T) {
 	t.Parallel()
 	cluster := []string{node("a", "z"), node("spare", "z"), replica("db-1", "a", "1", "nodeSelector: {kubernetes.io/hostname: a}")}

@@ -138,6 +138,8 @@ func (p *plan) knowsCapacity() bool {
 // scheduler ask for are unknown, as it would then refuse every node.
 func (p *plan) dropIncompleteDrivers() {
 	if !p.knowsCapacity() {
-		clear(snapshot.Of[*storagev1.CSIDriver](p.cluster))
+		for _, driver := range snapshot.Of[*storagev1.CSIDriver](p.cluster) {
+			p.cluster.Remove(driver)
+		}
 	}
 }

@@ -57,7 +57,7 @@ func (k *Kind) list(ctx context.Context, config *rest.Config, into *Snapshot) er
 	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 		return client.Get().Resource(k.Resource).VersionedParams(&opts, scheme.ParameterCodec).Do(ctx).Get()
 	})
-	return pages.EachListItem(ctx, metav1.ListOptions{}, func(obj runtime.Object) error {
+	return pages.EachListItemWithAlloc(ctx, metav1.ListOptions{}, func(obj runtime.Object) error {
 		into.Add(obj.(Object))
 		return into.CheckSize()
 	})

@@ -8,6 +8,8 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
+	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -23,7 +25,7 @@ import (
 )
 
 // maxBytes is the one limit on a simulation's input. It counts the protobuf form of the trimmed objects and of the pods to place.
-const maxBytes = 256 << 20
+const maxBytes = 512 << 20
 
 // Object is a typed Kubernetes object.
 type Object = dryrun.Object
@@ -40,6 +42,8 @@ type Snapshot struct {
 
 	trimmer *dryrun.Trimmer
 	objects map[reflect.Type]ByName
+	// order has, by type, what sorted has returned since the type last changed.
+	order *sync.Map
 	// listed has the kinds of which every object is here, so that a missing one does not exist.
 	listed sets.Set[reflect.Type]
 	// refused has the kinds that a live cluster did not let us list.
@@ -49,7 +53,7 @@ type Snapshot struct {
 
 // New returns an empty snapshot, whose objects are trimmed to what the registry's plugins read.
 func New(registry *profile.Registry) *Snapshot {
-	return &Snapshot{trimmer: dryrun.NewTrimmer(registry), objects: map[reflect.Type]ByName{}, listed: sets.New[reflect.Type](), refused: sets.New[reflect.Type]()}
+	return &Snapshot{trimmer: dryrun.NewTrimmer(registry), objects: map[reflect.Type]ByName{}, order: &sync.Map{}, listed: sets.New[reflect.Type](), refused: sets.New[reflect.Type]()}
 }
 
 // Add puts in an object from a snapshot, which it keeps and may change. A later
@@ -119,6 +123,8 @@ func (s *Snapshot) shrink(obj Object) {
 		}
 	case *corev1.Node:
 		s.trimmer.Node(obj)
+	case *appsv1.ReplicaSet:
+		s.trimmer.ReplicaSet(obj)
 	}
 }
 
@@ -129,6 +135,7 @@ func (s *Snapshot) Put(obj Object) {
 		s.objects[t] = ByName{}
 	}
 	s.objects[t][NameOf(obj)] = obj
+	s.order.Delete(t)
 }
 
 // Has reports whether there is an object of obj's kind and name.
@@ -139,12 +146,13 @@ func (s *Snapshot) Has(obj Object) bool {
 // Remove deletes the object of obj's kind and name.
 func (s *Snapshot) Remove(obj Object) {
 	delete(s.objects[reflect.TypeOf(obj)], NameOf(obj))
+	s.order.Delete(reflect.TypeOf(obj))
 }
 
 // Clone returns a snapshot that can gain and lose objects without changing s.
 func (s *Snapshot) Clone() *Snapshot {
 	clone := *s
-	clone.objects = maps.Clone(s.objects)
+	clone.objects, clone.order = maps.Clone(s.objects), &sync.Map{}
 	for t, byName := range clone.objects {
 		clone.objects[t] = maps.Clone(byName)
 	}
@@ -153,9 +161,17 @@ func (s *Snapshot) Clone() *Snapshot {
 
 // sorted returns the objects of one type in the order that an API server lists them.
 func (s *Snapshot) sorted(t reflect.Type) []Object {
-	return slices.SortedFunc(maps.Values(s.objects[t]), func(a, b Object) int {
-		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-	})
+	if objects, known := s.order.Load(t); known {
+		return objects.([]Object)
+	}
+	objects := make([]Object, 0, len(s.objects[t]))
+	for _, name := range slices.SortedFunc(maps.Keys(s.objects[t]), func(a, b types.NamespacedName) int {
+		return cmp.Or(strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	}) {
+		objects = append(objects, s.objects[t][name])
+	}
+	s.order.Store(t, objects)
+	return objects
 }
 
 // All returns the objects of one kind, sorted.
@@ -167,7 +183,7 @@ func All[T Object](s *Snapshot) []T {
 	return typed
 }
 
-// Of returns the objects of one kind, without a copy.
+// Of returns the objects of one kind. They must only be read.
 func Of[T Object](s *Snapshot) ByName {
 	return s.objects[reflect.TypeFor[T]()]
 }
