@@ -28,13 +28,14 @@ build: ## Build bin/plimsoll.
 	go build -ldflags '-s -w' -o bin/plimsoll ./cmd/plimsoll
 
 .PHONY: generate
-generate: bin/controller-gen bin/hack/boundcrd bin/hack/chart bin/hack/bundle ## Regenerate deep copies, the CRD, the operator's role and webhook, the chart and the bundle.
+generate: bin/controller-gen bin/hack/boundcrd bin/hack/chart bin/hack/bundle ## Regenerate deep copies, the CRD, the operator's role and webhook, the chart, the bundle and the manual's references.
 	bin/controller-gen object crd paths=./api/... output:crd:dir=config/crd/bases
 	bin/hack/boundcrd
 	bin/controller-gen rbac:roleName=plimsoll-operator webhook paths=./controllers/... \
 		output:rbac:dir=config/rbac output:webhook:dir=config/webhook
 	bin/hack/chart
 	bin/hack/bundle
+	go test -count 1 -vet off -run TestGenerated ./test/docs ./cmd/plimsoll/app -update
 
 .PHONY: tidy
 tidy: ## Run go mod tidy in every module, and keep go.work usable.

@@ -66,7 +66,7 @@ apply() {
 	# Managed clusters may reserve their priority levels, and Plimsoll works without.
 	for file in "$dir"/*_FlowSchema_*; do
 		result=$(apply_files "$file" 2>&1) ||
-			result="Warning: leaving out FlowSchema $(basename "${file##*_}" .yaml), so a busy API server may delay schedulers; see docs/start/install.md: $result"
+			result="Warning: leaving out FlowSchema $(basename "${file##*_}" .yaml), so a busy API server may delay schedulers; see docs/operate/configuration.md: $result"
 		echo "$result"
 		rm "$file"
 	done

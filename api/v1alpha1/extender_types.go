@@ -94,6 +94,7 @@ type ExtenderTLSConfig struct {
 	ServerName string `json:"serverName,omitempty"`
 
 	// caSecretRef holds the PEM certificate authorities that the extender is verified against.
+	// They are read when the scheduler starts, so restart its Deployment after you replace them.
 	// +optional
 	CASecretRef *SecretKeyReference `json:"caSecretRef,omitempty"`
 
@@ -108,7 +109,7 @@ type ExtenderTLSConfig struct {
 
 // SecretKeyReference selects one key of a Secret in the operator's namespace.
 type SecretKeyReference struct {
-	// name is the Secret's name. It must start with "scheduler-", so that a profile
+	// name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
 	// can read only the Secrets that are meant for schedulers.
 	// +required
 	// +kubebuilder:validation:MaxLength=253

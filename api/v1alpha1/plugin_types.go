@@ -113,7 +113,7 @@ type PluginConfig struct {
 	Name string `json:"name"`
 
 	// args are the plugin's arguments, as in a KubeSchedulerConfiguration. An unknown
-	// argument is an error. If unset, the plugin uses its defaults.
+	// argument is an error. If unset, the plugin uses its defaults. They may take 64 KiB, and nest 32 levels deep.
 	// +optional
 	// +kubebuilder:pruning:PreserveUnknownFields
 	Args runtime.RawExtension `json:"args,omitzero"`

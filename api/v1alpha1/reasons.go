@@ -97,13 +97,13 @@ const (
 	WarningPercentageClamped WarningReason = "PercentageClamped"
 	// WarningLowPercentage is for a percentageOfNodesToScore below 10.
 	WarningLowPercentage WarningReason = "LowPercentage"
-	// WarningFilterDisabled is for a default filter plugin that is disabled.
+	// WarningFilterDisabled is for a default filter plugin that is disabled, so that pods can be placed where they cannot run.
 	WarningFilterDisabled WarningReason = "FilterDisabled"
-	// WarningOpposingScorers is for packing that another score plugin can override.
+	// WarningOpposingScorers is for a named score plugin that spreads what another packs, unless the latter has 20 times its weight.
 	WarningOpposingScorers WarningReason = "OpposingScorers"
 	// WarningSamplingDefeatsPacking is for packing that sees only some of the nodes.
 	WarningSamplingDefeatsPacking WarningReason = "SamplingDefeatsPacking"
-	// WarningWeightReset is for a plugin that lost its weight by being enabled again.
+	// WarningWeightReset is for a default plugin that is listed without a weight, which lowers its weight to 1.
 	WarningWeightReset WarningReason = "WeightReset"
 	// WarningUnusedPluginConfig is for arguments that no running plugin reads.
 	WarningUnusedPluginConfig WarningReason = "UnusedPluginConfig"
@@ -125,9 +125,9 @@ const (
 	WarningTopologyKeyMissing WarningReason = "TopologyKeyMissing"
 	// WarningTooFewDomains is for a spread constraint with fewer usable domains than it counts on.
 	WarningTooFewDomains WarningReason = "TooFewDomains"
-	// WarningUnknownResource is for a scored resource that no node offers.
+	// WarningUnknownResource is for a scored resource that no node advertises, as when its node group is scaled to zero.
 	WarningUnknownResource WarningReason = "UnknownResource"
-	// WarningPercentageHasNoEffect is for a percentage that the 100-node minimum overrides.
+	// WarningPercentageHasNoEffect is for a percentageOfNodesToScore that the 100-node minimum overrides, or a profile that scores nothing.
 	WarningPercentageHasNoEffect WarningReason = "PercentageHasNoEffect"
 	// WarningHiddenFromAutoscaler is for a setting that can leave pods Pending, on nodes that an autoscaler manages without knowing of it.
 	WarningHiddenFromAutoscaler WarningReason = "HiddenFromAutoscaler"

@@ -66,7 +66,7 @@ type SchedulerProfileSpec struct {
 
 	// percentageOfNodesToScore ends the search for a pod's node once this percentage of the
 	// cluster's nodes is found feasible, but never below 100 nodes. If 0, it depends on the
-	// cluster's size: 50% at 100 nodes, 10% at 5,000, and at least 5%. A value above 100 is
+	// cluster's size: 50 - nodes/125, and at least 5. A value above 100 is
 	// treated as 100, with a warning. Defaults to 100 in a profile that packs, and to 0 in any other.
 	// +optional
 	// +kubebuilder:validation:Minimum=0
@@ -144,7 +144,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="(has(self.podInitialBackoffSeconds) ? self.podInitialBackoffSeconds : 1) <= (has(self.podMaxBackoffSeconds) ? self.podMaxBackoffSeconds : 10)",message="podInitialBackoffSeconds (1 if absent) exceeds podMaxBackoffSeconds (10 if absent); lower the first or raise the second"
 type Tuning struct {
 	// qps is how many requests a second the scheduler may send to the API server.
-	// Binding a pod takes one. Defaults to 500.
+	// Binding a pod takes one. Defaults to 500, where kube-scheduler has 50.
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	QPS *int32 `json:"qps,omitempty"`
@@ -196,7 +196,7 @@ type Deployment struct {
 
 	// resources are the scheduler container's requests and limits. It requests 100m CPU and
 	// 256Mi memory unless that resource has a request or a limit here. There are no default
-	// limits, as memory grows with the cluster.
+	// limits, as memory grows with the cluster. A memory limit here sets GOMEMLIMIT to 90% of it.
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 

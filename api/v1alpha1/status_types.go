@@ -41,7 +41,8 @@ type SchedulerProfileStatus struct {
 	// +kubebuilder:validation:MaxProperties=512
 	FeatureGates map[string]bool `json:"featureGates,omitempty"`
 
-	// effectivePlugins are the plugins of this revision, in the order in which they are called.
+	// effectivePlugins has this revision's plugins for each extension point, in the order in which they are called.
+	// Each has a name, and a score plugin has a weight.
 	// +optional
 	EffectivePlugins EffectivePlugins `json:"effectivePlugins,omitzero"`
 

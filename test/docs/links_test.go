@@ -1,4 +1,3 @@
-// Package docs checks the manual's links. Its commands are checked in cmd/plimsoll/app.
 package docs
 
 import (
@@ -56,7 +55,11 @@ func prose(t *testing.T, page string) string {
 func anchors(text string) []string {
 	var names []string
 	for _, match := range heading.FindAllStringSubmatch(text, -1) {
-		names = append(names, strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-"))
+		names = append(names, anchor(match[1]))
 	}
 	return names
+}
+
+func anchor(title string) string {
+	return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(title), ""), " ", "-")
 }

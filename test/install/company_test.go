@@ -21,7 +21,7 @@ const (
 	ownerAnnotation = "example.com/owner"
 )
 
-// companyOverlay has what docs/start/install.md and docs/tasks/routing.md tell users to add to a kustomization.
+// companyOverlay has what docs/operate/configuration.md and docs/tasks/routing.md tell users to add to a kustomization.
 const companyOverlay = `labels:
 - pairs: {example.com/team: platform}
   includeTemplates: true

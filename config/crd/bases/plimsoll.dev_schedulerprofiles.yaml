@@ -1166,7 +1166,7 @@ spec:
                     description: |-
                       resources are the scheduler container's requests and limits. It requests 100m CPU and
                       256Mi memory unless that resource has a request or a limit here. There are no default
-                      limits, as memory grows with the cluster.
+                      limits, as memory grows with the cluster. A memory limit here sets GOMEMLIMIT to 90% of it.
                     properties:
                       claims:
                         description: |-
@@ -1545,8 +1545,9 @@ spec:
                         and how the scheduler identifies itself to it.
                       properties:
                         caSecretRef:
-                          description: caSecretRef holds the PEM certificate authorities
-                            that the extender is verified against.
+                          description: |-
+                            caSecretRef holds the PEM certificate authorities that the extender is verified against.
+                            They are read when the scheduler starts, so restart its Deployment after you replace them.
                           properties:
                             key:
                               description: key is the key within the Secret.
@@ -1555,7 +1556,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is the Secret's name. It must start with "scheduler-", so that a profile
+                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1579,7 +1580,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is the Secret's name. It must start with "scheduler-", so that a profile
+                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1607,7 +1608,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is the Secret's name. It must start with "scheduler-", so that a profile
+                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1660,7 +1661,7 @@ spec:
                 description: |-
                   percentageOfNodesToScore ends the search for a pod's node once this percentage of the
                   cluster's nodes is found feasible, but never below 100 nodes. If 0, it depends on the
-                  cluster's size: 50% at 100 nodes, 10% at 5,000, and at least 5%. A value above 100 is
+                  cluster's size: 50 - nodes/125, and at least 5. A value above 100 is
                   treated as 100, with a warning. Defaults to 100 in a profile that packs, and to 0 in any other.
                 format: int32
                 minimum: 0
@@ -1674,7 +1675,7 @@ spec:
                     args:
                       description: |-
                         args are the plugin's arguments, as in a KubeSchedulerConfiguration. An unknown
-                        argument is an error. If unset, the plugin uses its defaults.
+                        argument is an error. If unset, the plugin uses its defaults. They may take 64 KiB, and nest 32 levels deep.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                     name:
@@ -2885,7 +2886,7 @@ spec:
                   qps:
                     description: |-
                       qps is how many requests a second the scheduler may send to the API server.
-                      Binding a pod takes one. Defaults to 500.
+                      Binding a pod takes one. Defaults to 500, where kube-scheduler has 50.
                     format: int32
                     minimum: 1
                     type: integer
@@ -3026,8 +3027,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               effectivePlugins:
-                description: effectivePlugins are the plugins of this revision, in
-                  the order in which they are called.
+                description: |-
+                  effectivePlugins has this revision's plugins for each extension point, in the order in which they are called.
+                  Each has a name, and a score plugin has a weight.
                 properties:
                   bind:
                     description: bind plugins bind the pod. At least one runs here;
