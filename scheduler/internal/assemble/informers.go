@@ -2,8 +2,10 @@ package assemble
 
 import (
 	"errors"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	storagev1 "k8s.io/api/storage/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
@@ -24,10 +26,11 @@ func (s *Scheduler) prepareInformers() error {
 	err := core.Pods().Informer().SetTransform(transform(func(pod *corev1.Pod) {
 		pod.ManagedFields = nil // As upstream's own transform does.
 		spread.DropAdmitted(pod)
+		label(pod)
 		if trimmer != nil && pod.Spec.NodeName != "" {
 			trimmer.Pod(pod)
+			trim.ShareWithReplicas(pod)
 		}
-		label(pod)
 	}))
 	if trimmer == nil {
 		return err
@@ -35,7 +38,18 @@ func (s *Scheduler) prepareInformers() error {
 	err = errors.Join(err, core.Nodes().Informer().SetTransform(transform(trimmer.Node)))
 	// Asking for an informer starts a watch, so ask only for those that a profile has.
 	for _, p := range s.Config.Profiles {
-		if trimmer.ForRebalancing || spread.ReadsControllers(&p, s.Profiles[p.SchedulerName]) {
+		f := s.Profiles[p.SchedulerName]
+		controllers, services := spread.Watches(&p, f)
+		if services {
+			err = errors.Join(err, core.Services().Informer().SetTransform(transform(trim.Service)))
+		}
+		if slices.Contains(hook.PluginNames(f), names.VolumeBinding) {
+			err = errors.Join(err,
+				core.PersistentVolumes().Informer().SetTransform(transform(trim.ManagedFields[*corev1.PersistentVolume])),
+				core.PersistentVolumeClaims().Informer().SetTransform(transform(trim.ManagedFields[*corev1.PersistentVolumeClaim])),
+				s.Informers.Storage().V1().CSINodes().Informer().SetTransform(transform(trim.ManagedFields[*storagev1.CSINode])))
+		}
+		if controllers || trimmer.ForRebalancing {
 			err = errors.Join(err,
 				apps.ReplicaSets().Informer().SetTransform(transform(trimmer.ReplicaSet)),
 				apps.StatefulSets().Informer().SetTransform(transform(trimmer.StatefulSet)))
@@ -49,7 +63,7 @@ func (s *Scheduler) trimmer() *trim.Trimmer {
 	if len(s.Extenders) > 0 {
 		return nil
 	}
-	trimmer, inTree := &trim.Trimmer{}, plugins.NewInTreeRegistry()
+	trimmer, inTree := &trim.Trimmer{WithoutImages: true}, plugins.NewInTreeRegistry()
 	delete(inTree, names.DeferredPodScheduling) // It schedules running pods, so it needs them whole.
 	for _, p := range s.Config.Profiles {
 		// spec.tuning.fastPath: false turns trimming off too. The fast path's hooks report an invalid entry.
@@ -63,6 +77,7 @@ func (s *Scheduler) trimmer() *trim.Trimmer {
 			if _, builtIn := s.BuiltIn[p.SchedulerName][name]; !builtIn && inTree[name] == nil {
 				return nil
 			}
+			trimmer.WithoutImages = trimmer.WithoutImages && name != names.ImageLocality
 		}
 	}
 	return trimmer

@@ -4,7 +4,7 @@
 // kube-scheduler's own defaults skip Jobs, refuse labelSelector and ignore
 // matchLabelKeys. Here a default is instead written on the scheduler's in-memory
 // copy of a pending pod, where upstream's PodTopologySpread plugin, its requeueing
-// hints and preemption take it for the pod's own. The stored pod is never changed.
+// hints and preemption take it for the pod's own. The scheduler never changes the stored pod.
 //
 // Upstream scores a soft constraint without regard to whether its maxSkew would be exceeded. So a soft
 // default also becomes a limit on the pods in each domain (limit.go), which corrects the scores (score.go).
@@ -71,9 +71,11 @@ func PodTransform(profiles []config.KubeSchedulerProfile) func(*corev1.Pod) {
 	return func(*corev1.Pod) {}
 }
 
-// ReadsControllers reports whether a profile's default spreading, Plimsoll's or upstream's, watches ReplicaSets and StatefulSets.
-func ReadsControllers(p *config.KubeSchedulerProfile, f framework.Framework) bool {
-	args, _ := Setting.Read(p) // Hooks reports the error.
-	return args.KeepReplicasApart ||
-		slices.Contains(hook.PluginNames(f), names.PodTopologySpread) && !slices.ContainsFunc(p.PluginConfig, turnsUpstreamDefaultsOff)
+// Watches reports whether a profile's default spreading, Plimsoll's or upstream's, watches ReplicaSets and StatefulSets, and Services.
+func Watches(p *config.KubeSchedulerProfile, f framework.Framework) (controllers, services bool) {
+	upstream := slices.Contains(hook.PluginNames(f), names.PodTopologySpread) && !slices.ContainsFunc(p.PluginConfig, turnsUpstreamDefaultsOff)
+	if own, _ := newProfile(p); own != nil { // Hooks reports the error.
+		controllers, services = own.KeepReplicasApart, slices.ContainsFunc(own.rules, rule.followsWorkload)
+	}
+	return controllers || upstream, services || upstream
 }

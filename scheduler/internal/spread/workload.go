@@ -21,9 +21,12 @@ var controllerLabel = "plimsoll.dev/controller-" + rand.Text()
 
 // labelWithController labels every pod, as running pods and those of other schedulers are counted too.
 func labelWithController(pod *corev1.Pod) {
-	if revision := workload.Revision(pod); revision != "" {
+	// An informer may pass a pod again, whose labels are shared by then. So nothing is written unless it must be.
+	revision := workload.Revision(pod)
+	switch current, labelled := pod.Labels[controllerLabel]; {
+	case revision != "" && revision != current:
 		metav1.SetMetaDataLabel(&pod.ObjectMeta, controllerLabel, revision)
-	} else {
+	case revision == "" && labelled:
 		delete(pod.Labels, controllerLabel)
 	}
 }

@@ -1,38 +1,61 @@
 package trim
 
 import (
-	"maps"
-	"slices"
+	"crypto/sha256"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/lru"
 )
 
-// lists has the resource lists that were seen last. Each is a map of over half a kilobyte, which
-// a pod's status and all its replicas repeat. Nothing changes a cached object, so they can share one.
-var lists = lru.New(2048)
+// These have the values that were seen last. Nothing changes a cached object, so equal values can be kept once.
+var lists, specs, metas, imageNames = lru.New(2048), lru.New(2048), lru.New(2048), lru.New(8192)
 
-func share(list *corev1.ResourceList) {
-	if len(*list) == 0 {
-		return
-	}
-	var amounts []string
-	for _, name := range slices.Sorted(maps.Keys(*list)) {
-		quantity := (*list)[name]
-		amounts = append(amounts, string(name), quantity.String())
-	}
-	key := strings.Join(amounts, " ")
-	if earlier, ok := lists.Get(key); ok {
-		*list = earlier.(corev1.ResourceList)
+// share replaces value by an earlier one that has the same encoding.
+func share[T any](seen *lru.Cache, value *T, encoded []byte) {
+	key := sha256.Sum256(encoded)
+	if earlier, ok := seen.Get(key); ok {
+		*value = earlier.(T)
 	} else {
-		lists.Add(key, *list)
+		seen.Add(key, *value)
+	}
+}
+
+// encode sorts the keys of maps. Kubernetes' generated encoders cannot fail.
+func encode(message interface{ Marshal() ([]byte, error) }) []byte {
+	encoded, _ := message.Marshal()
+	return encoded
+}
+
+// shareList saves a map of over half a kilobyte, which a pod's status and all its replicas repeat.
+func shareList(list *corev1.ResourceList) {
+	if len(*list) > 0 {
+		share(lists, list, encode(&corev1.ResourceRequirements{Requests: *list}))
 	}
 }
 
 func shareBoth(resources *corev1.ResourceRequirements) {
 	if resources != nil {
-		share(&resources.Requests)
-		share(&resources.Limits)
+		shareList(&resources.Requests)
+		shareList(&resources.Limits)
 	}
+}
+
+func shareNames(image *corev1.ContainerImage) {
+	share(imageNames, &image.Names, []byte(strings.Join(image.Names, " ")))
+}
+
+// ShareWithReplicas has a trimmed pod use the labels, owners and spec of an equal pod.
+// Besides saving memory, that keeps them in the processor's cache while a selector is matched against the replicas.
+func ShareWithReplicas(pod *corev1.Pod) {
+	meta := metav1.ObjectMeta{Namespace: pod.Namespace, GenerateName: pod.GenerateName, Labels: pod.Labels, Annotations: pod.Annotations, OwnerReferences: pod.OwnerReferences}
+	share(metas, &meta, encode(&meta))
+	pod.Namespace, pod.GenerateName, pod.Labels, pod.Annotations, pod.OwnerReferences = meta.Namespace, meta.GenerateName, meta.Labels, meta.Annotations, meta.OwnerReferences
+
+	spec := pod.Spec
+	spec.NodeName, spec.Volumes = "", nil
+	share(specs, &spec, encode(&spec))
+	spec.NodeName, spec.Volumes = pod.Spec.NodeName, pod.Spec.Volumes
+	pod.Spec = spec
 }

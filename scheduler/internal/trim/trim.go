@@ -7,7 +7,6 @@ package trim
 
 import (
 	"slices"
-	"unique"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -21,6 +20,8 @@ type Trimmer struct {
 	PodAnnotations, NodeAnnotations []string
 	// ForRebalancing keeps pods' local volumes, and the pod templates of the controllers that have replicas.
 	ForRebalancing bool
+	// WithoutImages drops the nodes' lists of images, which only ImageLocality reads.
+	WithoutImages bool
 }
 
 // Pod keeps what decides how much of a node a pod takes, which pods it attracts, repels or
@@ -44,11 +45,10 @@ func (t Trimmer) Pod(pod *corev1.Pod) {
 	status.EphemeralContainerStatuses = nil
 	status.Conditions = without(status.Conditions, reportsProgress)
 
-	containers(spec.InitContainers)
-	containers(spec.Containers)
+	spec.InitContainers, spec.Containers = containers(spec.InitContainers), containers(spec.Containers)
 	containerStatuses(status.InitContainerStatuses)
 	containerStatuses(status.ContainerStatuses)
-	share(&status.AllocatedResources)
+	shareList(&status.AllocatedResources)
 	shareBoth(status.Resources)
 }
 
@@ -68,7 +68,9 @@ func isConfiguration(v corev1.Volume) bool {
 	return v.ConfigMap != nil || v.Secret != nil || v.Projected != nil || v.DownwardAPI != nil
 }
 
-func containers(all []corev1.Container) {
+// containers returns a copy, because an informer may trim a pod again that shares them with others.
+func containers(all []corev1.Container) []corev1.Container {
+	all = slices.Clone(all)
 	for i := range all {
 		c := &all[i]
 		c.Command, c.Args, c.WorkingDir, c.Env, c.EnvFrom = nil, nil, "", nil, nil
@@ -77,6 +79,7 @@ func containers(all []corev1.Container) {
 		c.SecurityContext, c.TerminationMessagePath, c.TerminationMessagePolicy, c.ImagePullPolicy = nil, "", "", ""
 		shareBoth(&c.Resources)
 	}
+	return all
 }
 
 // containerStatuses keeps the resources, which count during a resize, and
@@ -87,21 +90,35 @@ func containerStatuses(all []corev1.ContainerStatus) {
 		s.State.Waiting, s.State.Terminated, s.LastTerminationState = nil, nil, corev1.ContainerState{}
 		s.Image, s.ImageID, s.ContainerID = "", "", ""
 		s.VolumeMounts, s.User = nil, nil
-		share(&s.AllocatedResources)
+		shareList(&s.AllocatedResources)
 		shareBoth(s.Resources)
 	}
 }
 
-// Node drops a node's annotations and its record of field managers.
+// Node drops a node's annotations, conditions and volumes. The scheduler goes by the taints that follow from the conditions.
 func (t Trimmer) Node(node *corev1.Node) {
 	metadata(&node.ObjectMeta, t.NodeAnnotations...)
-	// Most nodes list the same images.
-	for _, image := range node.Status.Images {
-		for i, name := range image.Names {
-			image.Names[i] = unique.Make(name).Value()
-		}
+	status := &node.Status
+	status.Conditions, status.VolumesInUse, status.VolumesAttached, status.RuntimeHandlers = nil, nil, nil, nil
+	shareList(&status.Capacity)
+	shareList(&status.Allocatable)
+	if t.WithoutImages {
+		status.Images = nil
+	}
+	for i := range status.Images {
+		shareNames(&status.Images[i])
 	}
 }
+
+// Service keeps the selector, which default spreading reads.
+func Service(service *corev1.Service) {
+	metadata(&service.ObjectMeta)
+	service.Spec, service.Status = corev1.ServiceSpec{Selector: service.Spec.Selector}, corev1.ServiceStatus{}
+}
+
+// ManagedFields is all that can go from a volume or a claim, because VolumeBinding writes the cached object back.
+// An update without managed fields leaves the stored ones as they are.
+func ManagedFields[T metav1.Object](object T) { object.SetManagedFields(nil) }
 
 // DesiredReplicasAnnotation is where a Deployment writes its own number of replicas on a ReplicaSet.
 const DesiredReplicasAnnotation = "deployment.kubernetes.io/desired-replicas"
@@ -123,8 +140,7 @@ func (t Trimmer) template(template *corev1.PodTemplateSpec, replicas *int32) {
 	if !t.ForRebalancing || replicas != nil && *replicas == 0 {
 		*template = corev1.PodTemplateSpec{}
 	}
-	containers(template.Spec.InitContainers)
-	containers(template.Spec.Containers)
+	template.Spec.InitContainers, template.Spec.Containers = containers(template.Spec.InitContainers), containers(template.Spec.Containers)
 }
 
 func metadata(meta *metav1.ObjectMeta, keptAnnotations ...string) {
