@@ -52,6 +52,9 @@ type Scheduler struct {
 	batches bool
 	cycles  int64
 	outcome *Outcome
+	// searched and pod are the framework and the pod of the last search.
+	searched recorder
+	pod      *corev1.Pod
 }
 
 // Outcome is all that can be seen of a cycle.
@@ -65,6 +68,8 @@ type Outcome struct {
 	// Evicted has each node's filter result without its first pod, from the state that preemption starts with.
 	Evicted map[string]string
 	Chosen  string
+	// Evaluated and Feasible count nodes.
+	Evaluated, Feasible int
 }
 
 // Start starts a scheduler that watches the cluster. Unless fast is true, it stays on the upstream path.
@@ -85,7 +90,8 @@ func Start(ctx context.Context, t *testing.T, cluster *randomcluster.History, cf
 
 func (s *Scheduler) record(schedulePod hook.SchedulePodFunc) hook.SchedulePodFunc {
 	return func(ctx context.Context, f framework.Framework, state fwk.CycleState, pod *framework.QueuedPodInfo) (scheduler.ScheduleResult, error) {
-		return schedulePod(ctx, recorder{f, s.outcome}, state, pod)
+		s.searched, s.pod = recorder{f, s.outcome}, pod.Pod
+		return schedulePod(ctx, s.searched, state, pod)
 	}
 }
 
@@ -112,7 +118,13 @@ func (s *Scheduler) Try(ctx context.Context, pod *corev1.Pod) *Outcome {
 	s.outcome = &Outcome{FilterResults: map[string]string{}, Totals: map[string]int64{}, PluginScores: map[string]string{}, Evicted: map[string]string{}}
 	state := framework.NewCycleState()
 	result, err := s.SchedulePod(ctx, s.Profiles[ProfileName], state, queued)
-	s.outcome.Chosen = result.SuggestedHost
+	s.outcome.Chosen, s.outcome.Evaluated, s.outcome.Feasible = result.SuggestedHost, result.EvaluatedNodes, result.FeasibleNodes
+	// The fast path may have held rejections back from upstream's algorithm. They are compared all the same.
+	for _, node := range nodes {
+		if _, reported := s.outcome.FilterResults[node.Node().Name]; !reported && result.EvaluatedNodes == len(nodes) {
+			s.searched.RunFilterPluginsWithNominatedPods(ctx, state, s.pod, node)
+		}
+	}
 	if unfit, ok := errors.AsType[*framework.FitError](err); ok {
 		s.outcome.Failure = fmt.Sprint(unfit, sets.List(unfit.Diagnosis.UnschedulablePlugins))
 		for _, node := range nodes {

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
-	"sync"
 
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
@@ -30,8 +29,7 @@ type results struct {
 	// version is the plugin's, as of syncedAt.
 	version int64
 
-	// mu guards adding to rejections. Nodes with equal rejections share one status.
-	mu         sync.Mutex
+	// rejections has one status for all nodes with equal rejections.
 	rejections [maxRejections]*fwk.Status
 }
 
@@ -74,7 +72,11 @@ const (
 	firstRejection
 )
 
+// status finds nothing in nil results.
 func (r *results) status(s slot) (_ *fwk.Status, ok bool) {
+	if r == nil {
+		return nil, false
+	}
 	value := r.values[s]
 	if value < firstRejection {
 		return nil, value == passed
@@ -88,8 +90,6 @@ func (r *results) setStatus(s slot, status *fwk.Status) {
 		r.values[s] = passed
 		return
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
 	for i := range uint16(maxRejections) {
 		if r.rejections[i] == nil {
 			r.rejections[i] = status

@@ -2,11 +2,13 @@ package fastpath
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
 	corev1 "k8s.io/api/core/v1"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/utils/ptr"
 )
 
 // classes divides some nodes into equivalence classes, for one extension point of one cycle.
@@ -14,6 +16,7 @@ import (
 type classes struct {
 	// representatives has one node of each class. It is empty if the nodes have not been divided.
 	representatives []fwk.NodeInfo
+	slots           []slot
 	// of has each node's index into representatives, by slot.
 	of []int32
 
@@ -21,32 +24,53 @@ type classes struct {
 	byNumber []int32
 }
 
-// divide makes a class of each matching node. It divides the other nodes by their inputs.
+// divide makes a class of each matching node. It divides the other nodes by their inputs, and returns c.
 // matches may be nil.
-func (c *classes) divide(t *nodeTable, slots []slot, inputs nodeInputs, matches *matchingNodes) {
+func (c *classes) divide(t *nodeTable, slots []slot, inputs nodeInputs, matches *matchingNodes) *classes {
 	p := t.partitionBy(inputs)
-	c.of, c.byNumber = resized(c.of, len(t.entries)), resized(c.byNumber, len(p.byClassKey)+1)
+	return c.divideByNumber(t, slots, p.values, len(p.byClassKey)+1, matches)
+}
+
+// divideByNumber takes a number below limit for each slot.
+func (c *classes) divideByNumber(t *nodeTable, slots []slot, numbers []int32, limit int, matches *matchingNodes) *classes {
+	c.of, c.byNumber = resized(c.of, len(t.entries)), resized(c.byNumber, limit)
 	clear(c.byNumber)
 	c.reset()
 	for _, s := range slots {
 		if view := matches.viewOf(s); view != nil {
-			c.of[s] = c.add(view)
+			c.of[s] = c.add(view, s)
 			continue
 		}
-		class := &c.byNumber[p.values[s]]
+		class := &c.byNumber[numbers[s]]
 		if *class == 0 {
-			*class = 1 + c.add(t.entries[s].info)
+			*class = 1 + c.add(t.entries[s].NodeInfo, s)
 		}
 		c.of[s] = *class - 1
 	}
+	return c
 }
 
-func (c *classes) add(representative fwk.NodeInfo) int32 {
-	c.representatives = append(c.representatives, representative)
-	return int32(len(c.representatives) - 1)
+func (c *classes) add(representative fwk.NodeInfo, s slot) int32 {
+	c.representatives, c.slots = append(c.representatives, representative), append(c.slots, s)
+	return int32(len(c.slots) - 1)
 }
 
-func (c *classes) reset() { c.representatives = c.representatives[:0] }
+func (c *classes) reset() { c.representatives, c.slots = c.representatives[:0], c.slots[:0] }
+
+// withSeconds returns the representatives. If a topology key is the hostname, one class may span several domains,
+// and a second node of each such class follows. A count of domains then shows that more than one is empty.
+func (c *classes) withSeconds(t *nodeTable, slots []slot, topologyKeys []string) []fwk.NodeInfo {
+	nodes := slices.Clip(c.representatives)
+	if slices.Contains(topologyKeys, corev1.LabelHostname) {
+		members := make([]int32, len(nodes))
+		for _, s := range slots {
+			if members[c.of[s]]++; members[c.of[s]] == 2 {
+				nodes = append(nodes, &nodeView{NodeInfo: t.entries[s].NodeInfo})
+			}
+		}
+	}
+	return nodes
+}
 
 // orNil returns nil if the nodes have not been divided.
 func (c *classes) orNil() *classes {
@@ -82,6 +106,34 @@ func (f nodeFields) withLabel(key string) nodeFields {
 		f.labels = slices.Insert(slices.Clip(f.labels), i, key)
 	}
 	return f
+}
+
+// withTopologyKey leaves the hostname out if each hostname has one node. A node without matching pods then has none in its domain.
+func (f nodeFields) withTopologyKey(t *nodeTable, key string) nodeFields {
+	if key == corev1.LabelHostname && t.hostnames.areUnique() {
+		return f
+	}
+	return f.withLabel(key)
+}
+
+// withSelector takes nil too.
+func (f nodeFields) withSelector(selector *corev1.NodeSelector) nodeFields {
+	for _, term := range ptr.Deref(selector, corev1.NodeSelector{}).NodeSelectorTerms {
+		f.name = f.name || len(term.MatchFields) > 0
+		for _, expression := range term.MatchExpressions {
+			f = f.withLabel(expression.Key)
+		}
+	}
+	return f
+}
+
+// nodeAffinityFields returns the fields that the pod's node selector and required node affinity read.
+func nodeAffinityFields(spec *corev1.PodSpec) nodeFields {
+	fields := nodeFields{labels: slices.Sorted(maps.Keys(spec.NodeSelector))}
+	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil {
+		return fields
+	}
+	return fields.withSelector(spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution)
 }
 
 func (f nodeFields) cacheKey() string { return fmt.Sprintf("fields %q %t", f.labels, f.name) }

@@ -71,3 +71,22 @@ func TestNodesThatDifferForPodTopologySpreadAreInDifferentClasses(t *testing.T) 
 		})
 	}
 }
+
+// Two empty nodes are one class. A pod that is nominated for the first must not make it seem that no hostname is empty.
+func TestHardSpreadOverHostnamesCountsMoreThanOneEmptyNode(t *testing.T) {
+	c := resolve(t, `tuning: {parallelism: 1}`)
+	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+		h := &history{randomcluster.New(t, rand.New(rand.NewPCG(0, 0))), t}
+		upstream, fast := differential.Start(ctx, t, h.History, c, plugins.BuiltIn, false), differential.Start(ctx, t, h.History, c, plugins.BuiltIn, true)
+		h.Put(fixture.Node("first"))
+		h.Put(fixture.Node("second"))
+		web := fixture.PodLabel("app", "web")
+		h.pending(web, func(p *corev1.Pod) { p.Status.NominatedNodeName = "first" })
+
+		pod := h.pending(web, spreadBy("web"), func(p *corev1.Pod) { p.Spec.TopologySpreadConstraints[0].WhenUnsatisfiable = corev1.DoNotSchedule })
+		want := upstream.Try(ctx, pod)
+		if diff := differential.Diff(want, fast.Try(ctx, pod), true); diff != "" || want.Feasible != 1 {
+			t.Errorf("upstream found %d feasible nodes, want 1; differences (-upstream +fast):\n%s", want.Feasible, diff)
+		}
+	})
+}

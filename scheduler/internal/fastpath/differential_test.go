@@ -31,8 +31,9 @@ type scenario struct {
 }
 
 var scenarios = map[string]scenario{
-	"default": {spec: `{}`, nodes: 14},
-	"sampled": {spec: `{tuning: {parallelism: 1}, percentageOfNodesToScore: 10}`, nodes: 150, steps: 60},
+	"default":    {spec: `{}`, nodes: 14},
+	"every node": {spec: `{percentageOfNodesToScore: 100}`, nodes: 14, steps: 100},
+	"sampled":    {spec: `{tuning: {parallelism: 1}, percentageOfNodesToScore: 10}`, nodes: 150, steps: 60},
 	"spread defaults": {nodes: 14, spec: `
 topologySpread:
   defaultConstraints:

@@ -77,11 +77,21 @@ func (in Internals) KeepResultsOfFreedSlots(nodes []fwk.NodeInfo) {
 	}
 }
 
+// KeepStaleAmounts leaves the copy of each known node's resources as it was.
+func (in Internals) KeepStaleAmounts(nodes []fwk.NodeInfo) {
+	stale := slices.Clone(in.nodes.resources)
+	in.nodes.sync(nodes)
+	copy(in.nodes.resources, stale)
+}
+
+// IgnoreVolumes divides the nodes for a volume plugin as if no volume selected any label.
+func (in Internals) IgnoreVolumes(plugin string) { in.traitsOf(plugin).scope = scopeTaints }
+
 // KeepRemovedPods leaves pods in the pod index after they have changed or gone.
 func (in Internals) KeepRemovedPods() {
 	for s := range in.nodes.entries {
-		if e := &in.nodes.entries[s]; e.info != nil {
-			e.pods = slices.DeleteFunc(e.pods, func(pod fwk.PodInfo) bool { return !slices.Contains(e.info.Pods, pod) })
+		if e := &in.nodes.entries[s]; e.NodeInfo != nil {
+			e.pods = slices.DeleteFunc(e.pods, func(pod fwk.PodInfo) bool { return !slices.Contains(e.Pods, pod) })
 		}
 	}
 }
@@ -100,10 +110,10 @@ func (in Internals) AssumeUniqueHostnames(nodes []fwk.NodeInfo) {
 }
 
 func (in Internals) traitsOf(plugin string) *traits {
-	if i := slices.IndexFunc(in.filters, func(p filterPlugin) bool { return p.Name() == plugin }); i >= 0 {
+	if i := slices.IndexFunc(in.filters, func(p *filterPlugin) bool { return p.Name() == plugin }); i >= 0 {
 		return in.filters[i].traits
 	}
-	return in.scorers[slices.IndexFunc(in.scorers, func(p scorePlugin) bool { return p.Name() == plugin })].traits
+	return in.scorers[slices.IndexFunc(in.scorers, func(p *scorePlugin) bool { return p.Name() == plugin })].traits
 }
 
 func (in Internals) IgnoreLoadRefreshes(plugin string) { in.traitsOf(plugin).version = nil }

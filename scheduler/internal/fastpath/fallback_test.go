@@ -84,7 +84,7 @@ func TestWhatIsNotKnownTakesTheUpstreamPathWithWholeObjects(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			withThreeNodes(t, test.config, func(ctx context.Context, h *history, r *differential.Scheduler) {
-				fallbacks, misses := differential.FastPathCounter("fallbacks_total", test.fallback), differential.FastPathCounter("misses_total", "filter")
+				fallbacks, hits := differential.FastPathCounter("fallbacks_total", test.fallback), differential.FastPathCounter("hits_total", "filter")
 				pod := h.pending()
 				hasEnv := func() bool {
 					cached, err := r.Informers.Core().V1().Pods().Lister().Pods(pod.Namespace).Get(pod.Name)
@@ -101,8 +101,8 @@ func TestWhatIsNotKnownTakesTheUpstreamPathWithWholeObjects(t *testing.T) {
 				if hasEnv() == test.trimmed || (node.Annotations != nil) == test.trimmed {
 					h.t.Errorf("the pod has its environment: %t; the node's annotations: %v; want trimmed: %t", hasEnv(), node.Annotations, test.trimmed)
 				}
-				if (misses() > 0) != test.caches {
-					h.t.Errorf("%v misses; want results cached: %t", misses(), test.caches)
+				if (hits() > 0) != test.caches {
+					h.t.Errorf("%v hits; want results cached: %t", hits(), test.caches)
 				}
 				if test.fallback != "" && fallbacks() != 1 {
 					h.t.Errorf("%v fallbacks for %s, want 1", fallbacks(), test.fallback)

@@ -1,10 +1,11 @@
 // Package fastpath makes kube-scheduler reach the same decisions with less work.
 //
-// Upstream's algorithm and plugins still decide everything. This package calls the plugins less often, and on less data:
+// Upstream's algorithm and plugins still decide. This package calls the plugins less often, and on less data:
 //   - It caches a plugin's result for a node until the node changes (cache.go). The cache key is
 //     the pod signature, which covers only what that plugin reads of the pod (signature.go).
 //   - It calls a plugin for one node of each equivalence class (classes.go).
 //   - It shows PodTopologySpread and InterPodAffinity only the running pods that can match (podindex.go).
+//   - It works out the resource plugins' usual scores from integers (resources.go).
 //
 // plugins.go says which method suits which plugin. What is not known to be safe takes the upstream path (fallbackReason).
 //
@@ -12,6 +13,7 @@
 package fastpath
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -29,12 +31,13 @@ import (
 // FastPath is the fast path of one scheduler.
 type FastPath struct {
 	// profiles is by name. It lacks the profiles that turn the fast path off.
-	profiles map[string]*profile
+	profiles  map[string]*profile
+	scheduler *hook.Scheduler
 }
 
 // Hooks put the scheduler on the fast path, except for the profiles that turn it off.
 func (fp *FastPath) Hooks(ctx context.Context, s *hook.Scheduler) (hook.Hooks, error) {
-	fp.profiles = map[string]*profile{}
+	fp.profiles, fp.scheduler = map[string]*profile{}, s
 	nodes := newNodeTable()
 	for i := range s.Config.Profiles {
 		cfg := &s.Config.Profiles[i]
@@ -66,10 +69,19 @@ func (fp *FastPath) choose(ctx context.Context, search hook.Cycle, next hook.Cho
 		return next(ctx, search)
 	}
 	p.nodes.sync(search.Nodes)
-	c := &cycle{Framework: search.Framework, profile: p, batchable: search.Batchable()}
+	p.selected.reset(p.nodes)
+	c := &cycle{Framework: search.Framework, profile: p, batchable: search.Batchable(), anyNominated: fp.scheduler.AnyNominated(), holdsBack: fp.mayHoldBack(&search)}
 	defer c.finish(search.Pod)
-	search.Framework = c
+	search.Framework, search.HeldBack = c, &c.heldBack
 	return next(ctx, search)
+}
+
+// mayHoldBack reports whether upstream's algorithm can do without the rejected nodes. It counts them to find where its next search starts.
+// If it examines every node, that place only breaks ties, and chance breaks those unless parallelism is 1.
+func (fp *FastPath) mayHoldBack(search *hook.Cycle) bool {
+	cfg := fp.scheduler.Config
+	percentage := cmp.Or(search.PercentageOfNodesToScore(), cfg.PercentageOfNodesToScore)
+	return ptr.Deref(percentage, 0) == 100 && search.HasScorePlugins() && cfg.Parallelism > 1 && search.Pod.Status.NominatedNodeName == ""
 }
 
 // reason says why a scheduling cycle took the upstream path.

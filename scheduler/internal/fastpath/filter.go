@@ -3,9 +3,9 @@ package fastpath
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 )
@@ -16,113 +16,173 @@ type filterStep struct {
 	classes *classes
 	byClass []*fwk.Status
 	cached  *results
-	called  atomic.Int64
+	called  int
+	// searches is true if the plugin looks for volumes or devices on each node, which is slow enough for several goroutines.
+	searches bool
 }
 
 // prepareFilters calls the plugins that have equivalence classes, and looks up the cached results of the others.
-func (c *cycle) prepareFilters(ctx context.Context, state fwk.CycleState, pod *corev1.Pod) {
+func (c *cycle) prepareFilters(ctx context.Context) {
 	c.prepared = true
 	c.taintClasses.divide(c.nodes, c.nodes.listed, nodeFields{}, nil)
-	for i := range c.filters {
-		step := &filterStep{filterPlugin: &c.filters[i]}
-		if state.GetSkipFilterPlugins().Has(step.Name()) {
+	for _, p := range c.filters {
+		if c.state.GetSkipFilterPlugins().Has(p.Name()) {
 			continue
 		}
-		switch {
-		case step.scope == scopeTaints:
-			step.classes = &c.taintClasses
-		case step.topology != nil:
-			step.classes = step.topology.filter.orNil()
-		default:
-			step.cached = c.resultsFor(pod, step.Name(), metrics.Filter, step.traits)
-		}
-		if step.classes != nil && c.filterClasses(ctx, state, pod, step) {
-			step.calls.add(len(step.byClass))
-			continue
+		step := &filterStep{filterPlugin: p, classes: c.filterClassesOf(p)}
+		if step.classes == nil {
+			step.cached = c.resultsFor(c.pod, p.Name(), metrics.Filter, p.traits)
+			step.searches = p.scope == scopeVolumes || p.scope == scopeDevices
+		} else {
+			for _, node := range step.classes.representatives {
+				step.byClass = append(step.byClass, c.call(ctx, step, node))
+			}
+			if p.topology != nil {
+				c.metrics.count(p.topology.step, len(c.nodes.list), step.called)
+			}
+			if !slices.ContainsFunc(step.byClass, func(status *fwk.Status) bool { return status != nil }) {
+				p.calls.add(step.called)
+				continue
+			}
 		}
 		c.steps = append(c.steps, step)
 	}
 }
 
-// filterClasses fills step.byClass, and reports whether every class passed.
-func (c *cycle) filterClasses(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, step *filterStep) (allPassed bool) {
-	step.byClass = make([]*fwk.Status, len(step.classes.representatives))
-	for class, node := range step.classes.representatives {
-		step.byClass[class] = step.call(ctx, state, pod, node)
+// filterClassesOf returns nil for a plugin that filters each node.
+func (c *cycle) filterClassesOf(p *filterPlugin) *classes {
+	switch t := c.nodes; {
+	case p.topology != nil:
+		return p.topology.filter.orNil()
+	case p.scope == scopeTaints:
+		return &c.taintClasses
+	case p.scope == scopeZone:
+		return p.divided.divide(t, t.listed, zoneFields, nil)
+	case p.scope == scopeVolumes && c.volumeFields != nil:
+		return p.divided.divide(t, t.listed, *c.volumeFields, nil)
+	case p.scope == scopeResources && c.requests != nil && !c.requestsScalars:
+		c.shortfalls = resized(c.shortfalls, len(t.resources))
+		for s := range t.resources {
+			c.shortfalls[s] = t.resources[s].shortfall(c.requests)
+		}
+		return p.divided.divideByNumber(t, t.listed, c.shortfalls, shortfalls, nil)
 	}
-	if step.topology != nil {
-		c.metrics.count(step.topology.step, len(c.nodes.list)-len(step.byClass), len(step.byClass))
-	}
-	return !slices.ContainsFunc(step.byClass, func(status *fwk.Status) bool { return status != nil })
-}
-
-// Parallelizer filters on one goroutine unless some plugin must be called for every node.
-// For look-ups, several goroutines would spend more on contending for upstream's counters than they save.
-func (c *cycle) Parallelizer() fwk.Parallelizer {
-	if !c.prepared || slices.ContainsFunc(c.steps, func(step *filterStep) bool { return step.classes == nil && step.cached == nil }) {
-		return c.Framework.Parallelizer()
-	}
-	return serial{}
+	return nil
 }
 
 // RunFilterPluginsWithNominatedPods returns the first rejection in the plugins' order, as upstream does.
 func (c *cycle) RunFilterPluginsWithNominatedPods(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) *fwk.Status {
-	if c.prepared {
-		position := c.nodes.positionOf(node, int(c.lastFiltered.Load())+1)
-		c.lastFiltered.Store(int64(position))
-		// A nomination reserves resources on a node without changing the node's generation.
-		if s := c.nodes.listed[position]; len(c.NominatedPodsForNode(c.nodes.entries[s].name)) == 0 {
-			if status := c.filter(ctx, state, pod, node, s); status == nil || status.IsRejected() {
-				return status
-			}
-		}
+	if !c.prepared {
+		return c.Framework.RunFilterPluginsWithNominatedPods(ctx, state, pod, node)
 	}
-	return c.Framework.RunFilterPluginsWithNominatedPods(ctx, state, pod, node)
-}
-
-func (c *cycle) filter(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo, s slot) (status *fwk.Status) {
-	counter := &c.filterHits
-	for _, step := range c.steps {
-		var known bool
-		if status, known = step.lookUp(s); !known {
-			status = step.call(ctx, state, pod, node)
-			step.store(s, status)
-			if step.cached != nil && step.scope != scopeNodeUsage {
-				counter = &c.filterMisses
-			}
-		}
-		if status != nil {
-			break
-		}
+	status := c.reporting.status
+	if c.reporting.piece == 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.position = c.nodes.positionOf(node, c.position+1)
+		status = c.filter(ctx, c.nodes.listed[c.position])
 	}
-	counter.Add(1)
+	if status == nil {
+		c.feasible++
+	}
 	return status
 }
 
-func (step *filterStep) lookUp(s slot) (_ *fwk.Status, known bool) {
-	switch {
-	case step.classes != nil:
-		return step.byClass[step.classes.of[s]], true
-	case step.cached != nil:
-		return step.cached.status(s)
+func (c *cycle) filter(ctx context.Context, s slot) (status *fwk.Status) {
+	c.filtered++
+	node := &c.nodes.entries[s]
+	// A nomination reserves resources on a node without changing the node's generation.
+	nominated := c.anyNominated && len(c.NominatedPodsForNode(node.name)) > 0
+	for i := 0; i < len(c.steps) && status == nil && !nominated; i++ {
+		step := c.steps[i]
+		if step.classes != nil {
+			status = step.byClass[step.classes.of[s]]
+			continue
+		}
+		var known bool
+		if status, known = step.cached.status(s); known {
+			continue
+		}
+		status = c.call(ctx, step, node.viewFor(step.traits))
+		// A load plugin must see each pod that it rejects, to requeue it later.
+		if step.cached != nil && (status == nil || status.IsRejected() && step.scope != scopeNodeUsage) {
+			step.cached.setStatus(s, status)
+		}
 	}
-	return nil, false
-}
-
-// store caches neither an error nor a load plugin's rejection. That plugin must see each pod that it rejects, to requeue it later.
-func (step *filterStep) store(s slot, status *fwk.Status) {
-	if step.cached != nil && (status == nil || status.IsRejected() && step.scope != scopeNodeUsage) {
-		step.cached.setStatus(s, status)
+	if nominated || status != nil && !status.IsRejected() {
+		return c.Framework.RunFilterPluginsWithNominatedPods(ctx, c.state, c.pod, node.NodeInfo)
 	}
+	return status
 }
 
 // call returns nil if the node passes.
-func (step *filterStep) call(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, node fwk.NodeInfo) *fwk.Status {
-	started := startTimer(state, step.called.Add(1) == 1)
-	status := step.Filter(ctx, state, pod, node)
+func (c *cycle) call(ctx context.Context, step *filterStep, node fwk.NodeInfo) *fwk.Status {
+	step.called++
+	started := startTimer(c.state, step.called == 1)
+	if step.searches {
+		c.mu.Unlock()
+		defer c.mu.Lock()
+	}
+	status := step.Filter(ctx, c.state, c.pod, node)
 	step.calls.observe(started, status)
 	if status.IsSuccess() {
 		return nil
 	}
 	return status.WithPlugin(step.Name())
+}
+
+// Parallelizer filters on one goroutine unless a plugin searches. For look-ups, several would spend more on contention than they save.
+func (c *cycle) Parallelizer() fwk.Parallelizer {
+	switch {
+	case !c.prepared || slices.ContainsFunc(c.steps, func(step *filterStep) bool { return step.searches }):
+		return c.Framework.Parallelizer()
+	case c.holdsBack:
+		return c
+	}
+	return serial{}
+}
+
+// verdict is the filter result for one of upstream's pieces of work.
+type verdict struct {
+	piece  int
+	status *fwk.Status
+}
+
+// Until filters every node, and holds the rejections back from upstream's algorithm if there are two feasible nodes.
+// Upstream would put each in a map that nothing then reads, which costs more than all the filtering.
+func (c *cycle) Until(ctx context.Context, nodes int, check workqueue.DoWorkPieceFunc, _ string) {
+	// The first node that arrives shows where in the list upstream starts.
+	piece := 0
+	for ; piece < nodes && c.filtered == 0; piece++ {
+		check(piece)
+	}
+	c.rejected = c.rejected[:0]
+	for ; piece < nodes; piece++ {
+		if c.position++; c.position == nodes {
+			c.position = 0
+		}
+		if v := (verdict{piece, c.filter(ctx, c.nodes.listed[c.position])}); v.status != nil && v.status.IsRejected() {
+			c.rejected = append(c.rejected, v)
+		} else {
+			c.reporting = v
+			check(piece)
+		}
+	}
+	if c.feasible > 1 {
+		c.heldBack = len(c.rejected)
+	} else {
+		for _, c.reporting = range c.rejected {
+			check(c.reporting.piece)
+		}
+	}
+	c.reporting = verdict{}
+}
+
+// serial does all pieces of work on the calling goroutine.
+type serial struct{}
+
+func (serial) Until(ctx context.Context, pieces int, work workqueue.DoWorkPieceFunc, _ string) {
+	for i := 0; i < pieces && ctx.Err() == nil; i++ {
+		work(i)
+	}
 }

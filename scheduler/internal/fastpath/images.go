@@ -26,7 +26,7 @@ func (imageStates) changedAt(t *nodeTable) []epoch { return t.changedAt }
 
 func (names imageStates) appendClassKey(key []byte, node *nodeEntry) []byte {
 	for i, name := range names {
-		if state, ok := node.info.ImageStates[name]; ok {
+		if state, ok := node.ImageStates[name]; ok {
 			key = binary.AppendVarint(key, int64(i))
 			key = binary.AppendVarint(key, state.Size)
 			key = binary.AppendVarint(key, int64(state.NumNodes))

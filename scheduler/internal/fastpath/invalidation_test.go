@@ -60,7 +60,8 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 		fault    fault
 	}{
 		"filter results outlive a change to pods":    {fault: staleResults(names.NodeResourcesFit, metrics.Filter)},
-		"scores outlive a change to pods":            {fault: staleResults(names.NodeResourcesFit, metrics.Score)},
+		"scores outlive a change to pods":            {"reordered, packing devices", staleResults(names.NodeResourcesFit, metrics.Score)},
+		"amounts outlive a change":                   {fault: withNodes(internals.KeepStaleAmounts)},
 		"host ports outlive a change to pods":        {fault: staleResults(names.NodePorts, metrics.Filter)},
 		"filter results outlive a change to a Node":  {fault: staleResults(names.NodeAffinity, metrics.Filter)},
 		"scores outlive a change to a Node":          {"reordered, packing devices", staleResults(names.NodeAffinity, metrics.Score)},
@@ -73,6 +74,8 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 
 		"classes outlive a change to a Node": {fault: with(internals.KeepStalePartitions, "fields")},
 		"classes outlive a change to images": {fault: with(internals.KeepStalePartitions, "images")},
+		"volumes' node affinity goes unseen": {fault: with(internals.IgnoreVolumes, names.VolumeBinding)},
+		"volumes' zones go unseen":           {fault: with(internals.IgnoreVolumes, names.VolumeZone)},
 		"images go unseen":                   {fault: inside(internals.ForgetImages)},
 		"shared hostnames go unseen":         {fault: withNodes(internals.AssumeUniqueHostnames)},
 
@@ -81,7 +84,7 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 		"affinity terms are not indexed":    {fault: inside(internals.ForgetAffinityTerms)},
 		"namespace selectors go unseen":     {fault: inside(internals.ForgetNamespaceSelectors)},
 		"relabelled namespaces go unseen":   {fault: staleNamespaces(t)},
-		"the signature lacks requests":      {fault: with(internals.SignAllPodsAlike, names.NodeResourcesBalancedAllocation)},
+		"the signature lacks requests":      {fault: with(internals.SignAllPodsAlike, names.NodeResourcesFit)},
 		"the signature lacks host ports":    {fault: with(internals.SignAllPodsAlike, names.NodePorts)},
 		"the signature lacks node affinity": {fault: with(internals.SignAllPodsAlike, names.NodeAffinity)},
 
@@ -89,6 +92,9 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 			if _, done := s.Profiles[profileName].(withoutNominations); !done {
 				s.Profiles[profileName] = withoutNominations{s.Profiles[profileName]}
 			}
+		}},
+		"the queue's nominations go unseen": {fault: func(s *differential.Scheduler, _ []fwk.NodeInfo) {
+			s.AnyNominated = func() bool { return false }
 		}},
 		"device classes go unseen": {fault: func(s *differential.Scheduler, _ []fwk.NodeInfo) {
 			if _, done := s.Profiles[profileName].(withoutDevices); !done {

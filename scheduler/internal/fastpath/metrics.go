@@ -47,8 +47,8 @@ func newProfileMetrics(profile string) *profileMetrics {
 	return m
 }
 
-func (m *profileMetrics) count(s step, hits, misses int) {
-	m.hits[s].Add(float64(hits))
+func (m *profileMetrics) count(s step, nodes, misses int) {
+	m.hits[s].Add(float64(nodes - misses))
 	m.misses[s].Add(float64(misses))
 }
 

@@ -21,9 +21,13 @@ type nodeTable struct {
 	listed []slot
 	slots  map[*framework.NodeInfo]slot
 	free   []slot
+	// located has the last argument of slotsOf, and locatedSlots its result.
+	located      []fwk.NodeInfo
+	locatedSlots []slot
 
 	// These are by slot.
-	entries []nodeEntry
+	entries   []nodeEntry
+	resources []nodeResources
 	// changedAt covers the node and its pods. objectChangedAt covers only the Node object.
 	changedAt, objectChangedAt []epoch
 
@@ -36,14 +40,26 @@ type nodeTable struct {
 
 // nodeEntry is a node as of the last sync. It is zero for a free slot.
 type nodeEntry struct {
-	// info belongs to the snapshot, which updates it in place.
-	info       *framework.NodeInfo
+	// NodeInfo belongs to the snapshot, which updates it in place.
+	*framework.NodeInfo
+	slot       slot
 	generation int64
 	name       string
 	object     *corev1.Node
 	pods       []fwk.PodInfo
 	// position is the node's index in nodeTable.list.
 	position int
+}
+
+// Slot implements load.SlottedNode.
+func (e *nodeEntry) Slot() (index int, generation int64) { return int(e.slot), e.generation }
+
+// viewFor gives a load plugin the entry itself, so that the plugin finds what it has cached without reading the node.
+func (e *nodeEntry) viewFor(t *traits) fwk.NodeInfo {
+	if t.scope == scopeNodeUsage {
+		return e
+	}
+	return e.NodeInfo
 }
 
 func newNodeTable() *nodeTable {
@@ -61,14 +77,14 @@ func newNodeTable() *nodeTable {
 // Upstream does not say which nodes it has updated, so sync reads every generation.
 // The caches then read only changedAt, which is one dense array.
 func (t *nodeTable) sync(list []fwk.NodeInfo) {
-	t.now++
+	t.now, t.located = t.now+1, nil
 	if !slices.Equal(t.list, list) {
 		t.assignSlots(list)
 	}
 	for s := range t.entries {
-		if e := &t.entries[s]; e.info != nil && e.info.Generation != e.generation {
-			e.generation = e.info.Generation
-			t.update(slot(s), e.info.Node(), e.info.Pods)
+		if e := &t.entries[s]; e.NodeInfo != nil && e.Generation != e.generation {
+			e.generation, t.resources[s] = e.Generation, resourcesOf(e.NodeInfo)
+			t.update(slot(s), e.Node(), e.Pods)
 		}
 	}
 }
@@ -86,7 +102,7 @@ func (t *nodeTable) assignSlots(list []fwk.NodeInfo) {
 		}
 	}
 	for s := range t.entries {
-		if t.entries[s].info != nil && !present[s] {
+		if t.entries[s].NodeInfo != nil && !present[s] {
 			t.remove(slot(s))
 		}
 	}
@@ -102,14 +118,15 @@ func (t *nodeTable) add(info *framework.NodeInfo, position int) slot {
 		s, t.free = t.free[last], t.free[:last]
 	} else {
 		t.entries, t.changedAt, t.objectChangedAt = append(t.entries, nodeEntry{}), append(t.changedAt, 0), append(t.objectChangedAt, 0)
+		t.resources = append(t.resources, nodeResources{})
 	}
-	t.entries[s], t.slots[info] = nodeEntry{info: info, name: info.Node().Name, position: position}, s
+	t.entries[s], t.slots[info] = nodeEntry{NodeInfo: info, slot: s, name: info.Node().Name, position: position}, s
 	return s
 }
 
 func (t *nodeTable) remove(s slot) {
 	t.update(s, nil, nil)
-	delete(t.slots, t.entries[s].info)
+	delete(t.slots, t.entries[s].NodeInfo)
 	t.entries[s], t.free = nodeEntry{}, append(t.free, s)
 }
 
@@ -127,22 +144,29 @@ func (t *nodeTable) update(s slot, object *corev1.Node, pods []fwk.PodInfo) {
 }
 
 // positionOf takes a node of the snapshot, which is where upstream's algorithm gets all of its nodes.
-// That algorithm mostly goes through them in order, so a guess at the position saves a map look-up.
+// That algorithm mostly keeps them in order, so a short search from a guess saves a map look-up.
 func (t *nodeTable) positionOf(node fwk.NodeInfo, guess int) int {
-	if guess < len(t.list) && t.list[guess] == node {
-		return guess
+	const reach = 16
+	info := node.(*framework.NodeInfo)
+	for position := guess; position < min(guess+reach, len(t.list)); position++ {
+		if t.list[position].(*framework.NodeInfo) == info {
+			return position
+		}
 	}
-	return t.entries[t.slots[node.(*framework.NodeInfo)]].position
+	return t.entries[t.slots[info]].position
 }
 
-// slotsOf returns the nodes' slots, in buffer's array.
-func (t *nodeTable) slotsOf(nodes []fwk.NodeInfo, buffer []slot) []slot {
-	slots, position := resized(buffer, len(nodes)), -1
-	for i, node := range nodes {
-		position = t.positionOf(node, position+1)
-		slots[i] = t.listed[position]
+// slotsOf returns the nodes' slots. The result lasts until a call with other nodes.
+func (t *nodeTable) slotsOf(nodes []fwk.NodeInfo) []slot {
+	if len(nodes) == 0 || len(nodes) != len(t.located) || &nodes[0] != &t.located[0] {
+		t.located, t.locatedSlots = nodes, resized(t.locatedSlots, len(nodes))
+		position := -1
+		for i, node := range nodes {
+			position = t.positionOf(node, position+1)
+			t.locatedSlots[i] = t.listed[position]
+		}
 	}
-	return slots
+	return t.locatedSlots
 }
 
 // hostnameCounts counts the values of the nodes' hostname label. Nothing makes them unique.

@@ -30,8 +30,14 @@ const (
 	scopeNode
 	// scopeNodeUsage is scopeNode and the load metrics.
 	scopeNodeUsage
-	// scopeClaims is the pod's claims. If PreFilter skips the pod, it has no claims and every node scores the same.
-	scopeClaims
+	// scopeResources is the node's allocatable and requested amounts. It is treated as scopeNode if resources.go cannot handle the pod.
+	scopeResources
+	// scopeZone is the node's zone and region. The plugin is called once per equivalence class.
+	scopeZone
+	// scopeVolumes is the pod's claims. If all are bound, the plugin is called once per equivalence class, and every node scores the same.
+	scopeVolumes
+	// scopeDevices is the pod's resource claims. If PreFilter skips the pod, it has none and every node scores the same.
+	scopeDevices
 	// scopeCluster is anything else. The plugin is called for every node in every cycle.
 	scopeCluster
 	// scopeNone is for plugins that neither filter nor score.
@@ -47,7 +53,12 @@ type traits struct {
 	version func() int64
 	// topology is set for scopeTopology, once the plugin is loaded.
 	topology *topologyClasses
+	// formula, if set, takes the place of the plugin's Score.
+	formula formula
 }
+
+// countsMisses is false for a load plugin, whose results expire too often to say anything about the cache.
+func (t *traits) countsMisses() bool { return t.reads != nil && t.scope != scopeNodeUsage }
 
 // inTree classifies the in-tree plugins. Read a plugin's source before adding it, and check that package trim keeps all it reads.
 //
@@ -63,14 +74,14 @@ var inTree = map[string]traits{
 
 	names.NodeAffinity:                    {scope: scopeNodeObject, reads: nodeAffinityOf},
 	names.NodePorts:                       {scope: scopeNode, reads: hostPortsOf},
-	names.NodeResourcesFit:                {scope: scopeNode, reads: requestsOf}, // But see usesDeviceClass.
-	names.NodeResourcesBalancedAllocation: {scope: scopeNode, reads: requestsOf},
+	names.NodeResourcesFit:                {scope: scopeResources, reads: resourceFieldsOf}, // But see usesDeviceClass.
+	names.NodeResourcesBalancedAllocation: {scope: scopeResources, reads: resourceFieldsOf},
 
-	names.VolumeBinding:        {scope: scopeClaims},
-	names.DynamicResources:     {scope: scopeClaims},
+	names.VolumeBinding:        {scope: scopeVolumes},
+	names.VolumeZone:           {scope: scopeZone},
+	names.DynamicResources:     {scope: scopeDevices},
 	names.VolumeRestrictions:   {scope: scopeCluster},
 	names.NodeVolumeLimits:     {scope: scopeCluster},
-	names.VolumeZone:           {scope: scopeCluster},
 	names.NodeDeclaredFeatures: {scope: scopeCluster}, // It reads only the node, but may read any of the pod's spec.
 
 	names.SchedulingGates:   {scope: scopeNone},

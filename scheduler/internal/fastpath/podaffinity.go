@@ -21,7 +21,6 @@ type podAffinity struct {
 	topologyClasses
 	nodes    *nodeTable
 	snapshot partialSnapshot
-	slots    []slot
 }
 
 // canIndexPodAffinity is false with the alpha gate that makes PreFilter depend on pods that do not match.
@@ -54,8 +53,7 @@ func (a *podAffinity) PreScore(ctx context.Context, state fwk.CycleState, pod *c
 	fields := a.findMatches(&a.scoreMatches, pod, preferred, requiredAffinity|preferred)
 	status := a.InterPodAffinity.PreScore(ctx, state, pod, feasible)
 	if status.IsSuccess() {
-		a.slots = a.nodes.slotsOf(feasible, a.slots)
-		a.score.divide(a.nodes, a.slots, fields, &a.scoreMatches)
+		a.score.divide(a.nodes, a.nodes.slotsOf(feasible), fields, &a.scoreMatches)
 	}
 	return status
 }
@@ -64,18 +62,10 @@ func (a *podAffinity) PreScore(ctx context.Context, state fwk.CycleState, pod *c
 // It puts their nodes in the plugin's snapshot, and returns the topology keys of all those terms.
 func (a *podAffinity) findMatches(matches *matchingNodes, pod *corev1.Pod, ownKinds, runningKinds termKinds) nodeFields {
 	var fields nodeFields
-	// If each hostname has one node, then a node without matching pods has none in its domain, whatever its hostname is.
-	ignoreHostname := a.nodes.hostnames.areUnique()
-	addKey := func(key string) {
-		if key != corev1.LabelHostname || !ignoreHostname {
-			fields = fields.withLabel(key)
-		}
-	}
-
 	matches.reset(a.nodes)
 	own, _ := framework.NewPodInfo(pod) // The plugin reports a term that does not parse.
 	for term := range ownKinds.of(own) {
-		addKey(term.TopologyKey)
+		fields = fields.withTopologyKey(a.nodes, term.TopologyKey)
 		for running, s := range a.nodes.pods.selectedBy(term.Selector, namespacesOf(term)...) {
 			matches.addPod(running, s)
 		}
@@ -83,7 +73,7 @@ func (a *podAffinity) findMatches(matches *matchingNodes, pod *corev1.Pod, ownKi
 	for running, s := range a.nodes.pods.withTermsFor(pod) {
 		for term := range runningKinds.of(running) {
 			if term.Selector.Matches(labels.Set(pod.Labels)) {
-				addKey(term.TopologyKey)
+				fields = fields.withTopologyKey(a.nodes, term.TopologyKey)
 				matches.addPod(running, s)
 			}
 		}

@@ -21,8 +21,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
-// profile is what the fast path keeps for one scheduler profile. Scheduling cycles run
-// one at a time. Within a cycle, each node is handled by one goroutine at a time.
+// profile is what the fast path keeps for one scheduler profile. Scheduling cycles run one at a time.
 type profile struct {
 	// disabled is why every pod of the profile takes the upstream path, if so. Only metrics is set then.
 	disabled reason
@@ -31,29 +30,42 @@ type profile struct {
 	// indexed is a second framework with the profile's filter and score plugins.
 	// Its PodTopologySpread and InterPodAffinity use the pod index.
 	indexed framework.Framework
-	filters []filterPlugin
-	scorers []scorePlugin
+	filters []*filterPlugin
+	scorers []*scorePlugin
+	// bindsVolumes is true if VolumeBinding runs, and so watches claims and volumes.
+	bindsVolumes bool
 
 	nodes   *nodeTable
 	results *lruCache[resultKey, *results]
 
-	// These fields carry only their arrays from one cycle to the next.
-	taintClasses, imageClasses classes
-	imageMatches               matchingNodes
-	buffers                    scoreBuffers
+	// These fields carry only their arrays from one cycle to the next. Collecting them as garbage would cost more than a cycle does.
+	taintClasses, spreadClasses classes
+	imageMatches, selected      matchingNodes
+	shortfalls                  []int32
+	rejected                    []verdict
+	totals                      []int64
+	named                       fwk.NodeScoreList
+	ranking                     []fwk.NodePluginScores
+	raw                         []fwk.PluginScore
 }
 
 type filterPlugin struct {
 	fwk.FilterPlugin
 	*traits
-	calls *callMetrics
+	calls   *callMetrics
+	divided classes
 }
 
 type scorePlugin struct {
 	fwk.ScorePlugin
 	*traits
-	calls  *callMetrics
-	weight int64
+	calls   *callMetrics
+	divided classes
+	weight  int64
+
+	// scores are those of the last ranking: by class if classes is set, and otherwise in the order of the feasible nodes.
+	classes *classes
+	scores  []int64
 }
 
 func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSchedulerProfile, builtIn map[string]plugin.Instance, nodes *nodeTable) (*profile, error) {
@@ -83,13 +95,13 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 	// The framework has checked that each plugin implements its extension points.
 	for _, entry := range listed.Filter.Enabled {
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Filter)
-		p.filters = append(p.filters, filterPlugin{l.Plugin.(fwk.FilterPlugin), &l.traits, calls})
+		p.filters = append(p.filters, &filterPlugin{FilterPlugin: l.Plugin.(fwk.FilterPlugin), traits: &l.traits, calls: calls})
 	}
 	for _, entry := range listed.Score.Enabled {
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Score)
-		p.scorers = append(p.scorers, scorePlugin{l.Plugin.(fwk.ScorePlugin), &l.traits, calls, int64(entry.Weight)})
+		p.scorers = append(p.scorers, &scorePlugin{ScorePlugin: l.Plugin.(fwk.ScorePlugin), traits: &l.traits, calls: calls, weight: int64(entry.Weight)})
 	}
-	p.nodes, p.results = nodes, newLRUCache[resultKey, *results](maxResultBytes)
+	p.nodes, p.results, p.bindsVolumes = nodes, newLRUCache[resultKey, *results](maxResultBytes), loaded[names.VolumeBinding] != nil
 	return p, nil
 }
 
@@ -111,7 +123,7 @@ func loadPlugins(ctx context.Context, f framework.Framework, cfg *config.KubeSch
 		if indexed, ok := l.Plugin.(interface{ classes() *topologyClasses }); ok {
 			l.topology = indexed.classes()
 		}
-		loaded[name] = l
+		l.formula, loaded[name] = formulaFor(args[name]), l
 	}
 	return loaded, nil
 }

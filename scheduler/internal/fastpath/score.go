@@ -3,7 +3,6 @@ package fastpath
 import (
 	"context"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,179 +10,183 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/metrics"
 )
 
-// scoreBuffers last from cycle to cycle, because collecting them as garbage would cost more than scoring does.
-type scoreBuffers struct {
-	// These are in the order of the feasible nodes.
-	slots   []slot
-	totals  []int64
-	missed  []bool
-	ranking []fwk.NodePluginScores
-	// raw has a sub-slice for each node, with each plugin's raw score.
-	raw []fwk.PluginScore
-	// normalized has a sub-slice for each plugin, with each node's score from 0 to 100.
-	normalized []int8
-
-	// These are for one plugin at a time. scores is by class if the plugin has classes, and by node otherwise.
-	scores  fwk.NodeScoreList
-	pending []int
-}
-
 // RunScorePlugins gives each node upstream's total. It leaves out the plugins' shares of the
 // total, which in upstream only extenders and logging at scoreLogLevel read. PluginScores has them.
 func (c *cycle) RunScorePlugins(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) ([]fwk.NodePluginScores, *fwk.Status) {
-	if !c.prepared {
-		return c.Framework.RunScorePlugins(ctx, state, pod, nodes)
-	}
-	start := time.Now()
-	if !c.rank(ctx, state, pod, nodes) {
+	state.Write(cycleKey, c)
+	if c.prepared {
+		start := time.Now()
+		if c.ranked = c.rank(ctx, pod, nodes); c.ranked {
+			metrics.FrameworkExtensionPointDuration.WithLabelValues(metrics.Score, fwk.Success.String(), c.ProfileName()).Observe(metrics.SinceInSeconds(start))
+			return c.ranking, nil
+		}
 		c.metrics.fellBack(reasonError)
-		return c.Framework.RunScorePlugins(ctx, state, pod, nodes)
 	}
-	metrics.FrameworkExtensionPointDuration.WithLabelValues(metrics.Score, fwk.Success.String(), c.ProfileName()).Observe(metrics.SinceInSeconds(start))
-	return c.buffers.ranking, nil
+	return c.Framework.RunScorePlugins(ctx, state, pod, nodes)
 }
 
-// rank fills c.buffers.ranking, and reports whether every plugin succeeded.
-func (c *cycle) rank(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) bool {
-	scorers := slices.DeleteFunc(slices.Clone(c.scorers), func(p scorePlugin) bool { return state.GetSkipScorePlugins().Has(p.Name()) })
+// rank fills c.ranking, and reports whether every plugin succeeded.
+func (c *cycle) rank(ctx context.Context, pod *corev1.Pod, nodes []fwk.NodeInfo) bool {
+	c.scoring = slices.DeleteFunc(slices.Clone(c.scorers), func(p *scorePlugin) bool { return c.state.GetSkipScorePlugins().Has(p.Name()) })
+	c.slots = c.nodes.slotsOf(nodes)
+	c.taintClasses.divide(c.nodes, c.slots, nodeFields{}, nil)
 	// Upstream's batch ranks the nodes for the next pod from their raw scores.
 	rawPerNode := 0
 	if c.batchable {
-		rawPerNode = len(scorers)
+		rawPerNode = len(c.scoring)
 	}
-	b := &c.buffers
-	b.reset(c.nodes, nodes, rawPerNode)
-	b.normalized = resized(b.normalized, len(scorers)*len(nodes))
-	c.taintClasses.divide(c.nodes, b.slots, nodeFields{}, nil)
-
-	for i := range scorers {
-		p := &scorers[i]
-		classes := c.scoreClassesOf(p, state, pod)
-		if !c.rawScores(ctx, state, pod, p, classes, nodes) {
-			return false
-		}
-		if c.batchable {
-			b.keepRaw(p.Name(), classes, i, rawPerNode)
-		}
-		if !normalize(ctx, state, pod, p, b.scores) {
-			return false
-		}
-		normalized := b.normalized[i*len(nodes):]
-		for n := range b.totals {
-			score := b.scoreOf(n, classes)
-			b.totals[n] += p.weight * score
-			normalized[n] = int8(score)
-		}
-	}
-	state.Write(scoreTableKey, &scoreTable{scorers, c.SnapshotSharedLister().NodeInfos(), c.nodes, b.slots, b.normalized})
+	c.raw, c.totals = resized(c.raw, len(nodes)*rawPerNode), resized(c.totals, len(nodes))
+	clear(c.totals)
 
 	misses := 0
-	for n, s := range b.slots {
-		b.ranking[n] = fwk.NodePluginScores{Name: c.nodes.entries[s].name, TotalScore: b.totals[n], RawScores: slices.Clip(b.raw[n*rawPerNode:][:rawPerNode])}
-		if b.missed[n] {
-			misses++
+	for i, p := range c.scoring {
+		p.classes = c.scoreClassesOf(p, pod)
+		called, ok := c.rawScores(ctx, pod, p)
+		p.calls.add(called)
+		if p.topology != nil {
+			c.metrics.count(p.topology.step, len(nodes), called)
+		} else if p.countsMisses() {
+			misses = max(misses, called)
+		}
+		for n := 0; c.batchable && n < len(nodes); n++ {
+			c.raw[n*rawPerNode+i] = fwk.PluginScore{Name: p.Name(), Score: p.scoreOf(n, c.slots[n])}
+		}
+		if !ok || !c.normalize(ctx, pod, p) {
+			return false
+		}
+		p.addTo(c.totals, c.slots)
+	}
+	c.metrics.count(stepScore, len(nodes), misses)
+
+	c.ranking = resized(c.ranking, len(nodes))
+	for n, s := range c.slots {
+		node, ranked := &c.nodes.entries[s], &c.ranking[n]
+		*ranked = fwk.NodePluginScores{Name: node.name, TotalScore: c.totals[n], RawScores: slices.Clip(c.raw[n*rawPerNode:][:rawPerNode])}
+		if c.holdsBack {
+			// Upstream's next search starts after the nodes that it has been told of. A packing profile's ties must not move with that.
+			ranked.Randomizer = -node.position
 		}
 	}
-	c.metrics.count(stepScore, len(nodes)-misses, misses)
 	return true
 }
 
 // scoreClassesOf returns nil for a plugin that scores each node.
-func (c *cycle) scoreClassesOf(p *scorePlugin, state fwk.CycleState, pod *corev1.Pod) *classes {
+func (c *cycle) scoreClassesOf(p *scorePlugin, pod *corev1.Pod) *classes {
 	switch {
 	case p.topology != nil:
 		return p.topology.score.orNil()
 	case p.scope == scopeTaints:
 		return &c.taintClasses
 	case p.scope == scopeImages:
-		common := c.nodes.findImages(&c.imageMatches, pod)
-		c.imageClasses.divide(c.nodes, c.buffers.slots, common, &c.imageMatches)
-		return &c.imageClasses
-	case p.scope == scopeClaims && state.GetSkipFilterPlugins().Has(p.Name()):
+		return p.divided.divide(c.nodes, c.slots, c.nodes.findImages(&c.imageMatches, pod), &c.imageMatches)
+	case p.scope == scopeVolumes && c.volumeFields != nil, p.scope == scopeDevices && c.state.GetSkipFilterPlugins().Has(p.Name()):
 		return &c.taintClasses // Every node scores the same, so any classes will do.
 	}
 	return nil
 }
 
-// rawScores fills c.buffers.scores, and reports whether the plugin succeeded.
-func (c *cycle) rawScores(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, p *scorePlugin, classes *classes, nodes []fwk.NodeInfo) bool {
-	b := &c.buffers
-	b.pending = b.pending[:0]
-	if classes != nil {
-		b.scores = resized(b.scores, len(classes.representatives))
-		for class, node := range classes.representatives {
-			b.scores[class].Name, b.pending = node.Node().Name, append(b.pending, class)
-		}
-		if p.topology != nil {
-			c.metrics.count(p.topology.step, len(nodes)-len(b.scores), len(b.scores))
-		}
-		return c.scorePending(ctx, state, pod, p, classes.representatives)
-	}
-
-	cached := c.resultsFor(pod, p.Name(), metrics.Score, p.traits)
-	b.scores = resized(b.scores, len(nodes))
-	for n, s := range b.slots {
-		score, known := cached.score(s)
-		if b.scores[n] = (fwk.NodeScore{Name: c.nodes.entries[s].name, Score: score}); !known {
-			b.pending = append(b.pending, n)
-		}
-	}
-	if !c.scorePending(ctx, state, pod, p, nodes) {
-		return false
-	}
-	if cached != nil {
-		for _, n := range b.pending {
-			cached.setScore(b.slots[n], b.scores[n].Score)
-			b.missed[n] = b.missed[n] || p.scope != scopeNodeUsage
-		}
-	}
-	return true
-}
-
-// scorePending calls the plugin for the nodes at the indexes in c.buffers.pending, and reports whether it succeeded.
-func (c *cycle) scorePending(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, p *scorePlugin, nodes []fwk.NodeInfo) bool {
-	b := &c.buffers
-	var failed atomic.Bool
-	serialIfSmall{c.Framework.Parallelizer()}.Until(ctx, len(b.pending), func(i int) {
-		n := b.pending[i]
-		started := startTimer(state, i == 0)
-		score, status := p.Score(ctx, state, pod, nodes[n])
+// rawScores fills p.scores. It returns the number of calls, and whether all succeeded.
+func (c *cycle) rawScores(ctx context.Context, pod *corev1.Pod, p *scorePlugin) (called int, ok bool) {
+	ok = true
+	call := func(node fwk.NodeInfo) int64 {
+		called++
+		started := startTimer(c.state, called == 1)
+		score, status := p.Score(ctx, c.state, pod, node)
 		p.calls.observe(started, status)
-		if b.scores[n].Score = score; !status.IsSuccess() {
-			failed.Store(true)
+		ok = ok && status.IsSuccess()
+		return score
+	}
+	switch p.scores = resized(p.scores, len(c.slots)); {
+	case p.classes != nil:
+		p.scores = p.scores[:len(p.classes.representatives)]
+		for class, node := range p.classes.representatives {
+			p.scores[class] = call(node)
 		}
-	}, metrics.Score)
-	p.calls.add(len(b.pending))
-	return !failed.Load() && ctx.Err() == nil
+	case p.formula != nil && c.requests != nil:
+		for n, s := range c.slots {
+			p.scores[n] = p.formula(&c.nodes.resources[s], c.requests)
+		}
+	default:
+		cached := c.resultsFor(pod, p.Name(), metrics.Score, p.traits)
+		for n, s := range c.slots {
+			var known bool
+			if p.scores[n], known = cached.score(s); !known {
+				if p.scores[n] = call(c.nodes.entries[s].viewFor(p.traits)); ok && cached != nil {
+					cached.setScore(s, p.scores[n])
+				}
+			}
+		}
+	}
+	return called, ok
 }
 
 // normalize reports whether the plugin left every score in the allowed range.
-func normalize(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, p *scorePlugin, scores fwk.NodeScoreList) bool {
-	if extensions := p.ScoreExtensions(); extensions != nil && !extensions.NormalizeScore(ctx, state, pod, scores).IsSuccess() {
-		return false
+func (c *cycle) normalize(ctx context.Context, pod *corev1.Pod, p *scorePlugin) bool {
+	if extensions := p.ScoreExtensions(); extensions != nil {
+		slots := c.slots
+		if p.classes != nil {
+			slots = p.classes.slots
+		}
+		c.named = resized(c.named, len(slots))
+		for i, s := range slots {
+			c.named[i] = fwk.NodeScore{Name: c.nodes.entries[s].name, Score: p.scores[i]}
+		}
+		if !extensions.NormalizeScore(ctx, c.state, pod, c.named).IsSuccess() {
+			return false
+		}
+		for i := range c.named {
+			p.scores[i] = c.named[i].Score
+		}
 	}
-	return !slices.ContainsFunc(scores, func(s fwk.NodeScore) bool { return s.Score < fwk.MinScore || s.Score > fwk.MaxScore })
+	return !slices.ContainsFunc(p.scores, func(score int64) bool { return score < fwk.MinScore || score > fwk.MaxScore })
 }
 
-func (b *scoreBuffers) reset(t *nodeTable, nodes []fwk.NodeInfo, rawPerNode int) {
-	b.slots = t.slotsOf(nodes, b.slots)
-	b.totals, b.missed, b.ranking = resized(b.totals, len(nodes)), resized(b.missed, len(nodes)), resized(b.ranking, len(nodes))
-	b.raw = resized(b.raw, len(nodes)*rawPerNode)
-	clear(b.totals)
-	clear(b.missed)
+// scoreOf takes a node's index among the feasible nodes, and its slot.
+func (p *scorePlugin) scoreOf(n int, s slot) int64 {
+	if p.classes != nil {
+		return p.scores[p.classes.of[s]]
+	}
+	return p.scores[n]
 }
 
-// scoreOf returns the current plugin's score for the nth feasible node.
-func (b *scoreBuffers) scoreOf(n int, classes *classes) int64 {
-	if classes != nil {
-		return b.scores[classes.of[b.slots[n]]].Score
+func (p *scorePlugin) addTo(sums []int64, slots []slot) {
+	if slices.ContainsFunc(p.scores, func(score int64) bool { return score != 0 }) {
+		for n, s := range slots {
+			sums[n] += p.weight * p.scoreOf(n, s)
+		}
 	}
-	return b.scores[n].Score
 }
 
-// keepRaw copies the current plugin's scores to its offset in each node's sub-slice of b.raw.
-func (b *scoreBuffers) keepRaw(plugin string, classes *classes, offset, rawPerNode int) {
-	for n := range b.slots {
-		b.raw[n*rawPerNode+offset] = fwk.PluginScore{Name: plugin, Score: b.scoreOf(n, classes)}
+// AddScores implements spread.FastCycle.
+func (c *cycle) AddScores(sums []int64, plugins []string) {
+	for _, p := range c.scoring {
+		if c.ranked && slices.Contains(plugins, p.Name()) {
+			p.addTo(sums, c.slots)
+		}
 	}
+}
+
+// PluginScores returns the weighted scores that make up a node's total, whichever path has scored the node.
+// Call it before the next scheduling cycle starts.
+func PluginScores(state fwk.CycleState, node *fwk.NodePluginScores) (scores []fwk.PluginScore) {
+	data, _ := state.Read(cycleKey)
+	c, onFastPath := data.(*cycle)
+	if !onFastPath || !c.ranked {
+		return node.Scores
+	}
+	info, _ := c.SnapshotSharedLister().NodeInfos().Get(node.Name) // The cycle has scored only nodes of the snapshot.
+	s := c.nodes.listed[c.nodes.positionOf(info, 0)]
+	n := slices.Index(c.slots, s)
+	for _, p := range c.scoring {
+		scores = append(scores, fwk.PluginScore{Name: p.Name(), Score: p.weight * p.scoreOf(n, s)})
+	}
+	// Package spread replaces a score, or gives one for a plugin that was skipped.
+	for _, replaced := range node.Scores {
+		if i := slices.IndexFunc(scores, func(s fwk.PluginScore) bool { return s.Name == replaced.Name }); i >= 0 {
+			scores[i] = replaced
+		} else {
+			scores = append(scores, replaced)
+		}
+	}
+	return scores
 }

@@ -39,7 +39,7 @@ func hostPortsOf(pod *corev1.Pod) *corev1.Pod {
 	return &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: schedutil.GetHostPorts(pod)}}}}
 }
 
-func requestsOf(pod *corev1.Pod) *corev1.Pod {
+func resourceFieldsOf(pod *corev1.Pod) *corev1.Pod {
 	status := &pod.Status
 	hasStatuses := len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0
 	read := withContainers(pod, func(c *corev1.Container) corev1.Container {

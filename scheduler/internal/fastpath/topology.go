@@ -55,7 +55,7 @@ func (m *matchingNodes) addNode(s slot) {
 		m.views = slices.Grow(m.views, 1)[:len(m.views)+1]
 		m.indexes[s] = int32(len(m.views))
 		view := m.viewOf(s)
-		view.NodeInfo, view.pods = m.table.entries[s].info, view.pods[:0]
+		view.NodeInfo, view.pods = m.table.entries[s].NodeInfo, view.pods[:0]
 	}
 }
 
@@ -106,4 +106,4 @@ type partialHandle struct {
 }
 
 func (h partialHandle) SnapshotSharedLister() fwk.SharedLister { return h.snapshot }
-func (h partialHandle) Parallelizer() fwk.Parallelizer         { return serialIfSmall{h.Handle.Parallelizer()} }
+func (h partialHandle) Parallelizer() fwk.Parallelizer         { return serial{} }

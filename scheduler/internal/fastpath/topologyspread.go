@@ -2,7 +2,6 @@ package fastpath
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -47,7 +46,6 @@ type topologySpread struct {
 	// defaultSelector is set if there are defaults.
 	defaultSelector func(*corev1.Pod) labels.Selector
 
-	slots       []slot
 	substituted []fwk.NodeInfo
 }
 
@@ -76,9 +74,12 @@ func newDefaultSelector(factory informers.SharedInformerFactory) func(*corev1.Po
 // PreFilter implements fwk.PreFilterPlugin. The representatives cover every topology domain and every matching pod.
 func (t *topologySpread) PreFilter(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
 	t.filter.reset()
-	if fields, ok := t.findMatches(&t.filterMatches, pod, corev1.DoNotSchedule); ok {
-		t.filter.divide(t.nodes, t.nodes.listed, fields, &t.filterMatches)
-		nodes = t.filter.representatives
+	if keys := t.findMatches(&t.filterMatches, pod, corev1.DoNotSchedule); keys != nil {
+		fields := nodeAffinityFields(&pod.Spec) // A node's domain counts only if the pod's node affinity allows the node.
+		for _, key := range keys {
+			fields = fields.withTopologyKey(t.nodes, key)
+		}
+		nodes = t.filter.divide(t.nodes, t.nodes.listed, fields, &t.filterMatches).withSeconds(t.nodes, t.nodes.listed, keys)
 	}
 	return t.PodTopologySpread.PreFilter(ctx, state, pod, nodes)
 }
@@ -87,10 +88,16 @@ func (t *topologySpread) PreFilter(ctx context.Context, state fwk.CycleState, po
 func (t *topologySpread) PreScore(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, feasible []fwk.NodeInfo) *fwk.Status {
 	t.score.reset()
 	t.snapshot.nodes = t.nodes.list
-	if fields, ok := t.findMatches(&t.scoreMatches, pod, corev1.ScheduleAnyway); ok {
-		t.slots = t.nodes.slotsOf(feasible, t.slots)
-		t.score.divide(t.nodes, t.slots, fields, &t.scoreMatches)
-		feasible = t.substitute(feasible, fields)
+	if keys := t.findMatches(&t.scoreMatches, pod, corev1.ScheduleAnyway); keys != nil {
+		var fields nodeFields
+		for _, key := range keys {
+			// To score by hostname, the plugin counts a node's own pods and ignores the label's value.
+			if key != corev1.LabelHostname {
+				fields = fields.withLabel(key)
+			}
+		}
+		t.score.divide(t.nodes, t.nodes.slotsOf(feasible), fields, &t.scoreMatches)
+		feasible = t.substitute(feasible, keys)
 		// The plugin skips an empty cluster, so it gets one node even if no pod matches.
 		if t.snapshot.nodes = t.scoreMatches.nodes(); len(t.snapshot.nodes) == 0 {
 			t.snapshot.nodes = t.nodes.list[:1]
@@ -102,15 +109,14 @@ func (t *topologySpread) PreScore(ctx context.Context, state fwk.CycleState, pod
 // substitute replaces nodes by their representatives. Reading a few nodes' labels many times is faster than reading every node's once.
 //
 // A node that lacks a topology key is not replaced, because the plugin counts such nodes by name to weigh hostnames.
-func (t *topologySpread) substitute(feasible []fwk.NodeInfo, fields nodeFields) []fwk.NodeInfo {
-	hasAllKeys := make([]bool, len(t.score.representatives))
-	for class, node := range t.score.representatives {
-		nodeLabels := labels.Set(node.Node().Labels)
-		lacks := func(key string) bool { return !nodeLabels.Has(key) }
-		hasAllKeys[class] = !lacks(corev1.LabelHostname) && !slices.ContainsFunc(fields.labels, lacks)
+func (t *topologySpread) substitute(feasible []fwk.NodeInfo, keys []string) []fwk.NodeInfo {
+	hasAllKeys := make([]bool, len(t.score.slots))
+	for class, s := range t.score.slots {
+		nodeLabels := labels.Set(t.nodes.entries[s].object.Labels)
+		hasAllKeys[class] = !slices.ContainsFunc(keys, func(key string) bool { return !nodeLabels.Has(key) })
 	}
 	t.substituted = append(t.substituted[:0], feasible...)
-	for i, s := range t.slots {
+	for i, s := range t.nodes.slotsOf(feasible) {
 		if class := t.score.of[s]; hasAllKeys[class] {
 			t.substituted[i] = t.score.representatives[class]
 		}
@@ -118,29 +124,20 @@ func (t *topologySpread) substitute(feasible []fwk.NodeInfo, fields nodeFields) 
 	return t.substituted
 }
 
-// findMatches finds the running pods that the pod's constraints with this action count, and returns what they read of nodes.
-// It returns false if the plugin will skip the pod or fail on it.
-func (t *topologySpread) findMatches(matches *matchingNodes, pod *corev1.Pod, action corev1.UnsatisfiableConstraintAction) (_ nodeFields, ok bool) {
+// findMatches finds the running pods that the pod's constraints with this action count, and returns their topology keys.
+// It returns nil if the plugin will skip the pod or fail on it.
+func (t *topologySpread) findMatches(matches *matchingNodes, pod *corev1.Pod, action corev1.UnsatisfiableConstraintAction) (keys []string) {
 	constraints, selectors := t.constraintsOf(pod, action)
-	if len(selectors) == 0 {
-		return nodeFields{}, false
-	}
 	matches.reset(t.nodes)
 	for _, selector := range selectors {
 		for running, s := range t.nodes.pods.selectedBy(selector, pod.Namespace) {
 			matches.addPod(running, s)
 		}
 	}
-
-	// A node's domain counts only if the pod's node affinity allows the node.
-	fields := nodeAffinityFields(&pod.Spec)
 	for _, c := range constraints {
-		// To score by hostname, the plugin counts a node's own pods and ignores the label's value.
-		if c.TopologyKey != corev1.LabelHostname || action != corev1.ScheduleAnyway {
-			fields = fields.withLabel(c.TopologyKey)
-		}
+		keys = append(keys, c.TopologyKey)
 	}
-	return fields, true
+	return keys
 }
 
 // constraintsOf returns the pod's own or default constraints with this action, and selectors for all pods that they count.
@@ -171,19 +168,4 @@ func (t *topologySpread) constraintsOf(pod *corev1.Pod, action corev1.Unsatisfia
 		}
 	}
 	return constraints, selectors
-}
-
-// nodeAffinityFields returns the fields that the pod's node selector and required node affinity read.
-func nodeAffinityFields(spec *corev1.PodSpec) nodeFields {
-	fields := nodeFields{labels: slices.Sorted(maps.Keys(spec.NodeSelector))}
-	if spec.Affinity == nil || spec.Affinity.NodeAffinity == nil || spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution == nil {
-		return fields
-	}
-	for _, term := range spec.Affinity.NodeAffinity.RequiredDuringSchedulingIgnoredDuringExecution.NodeSelectorTerms {
-		fields.name = fields.name || len(term.MatchFields) > 0
-		for _, expression := range term.MatchExpressions {
-			fields = fields.withLabel(expression.Key)
-		}
-	}
-	return fields
 }

@@ -11,6 +11,7 @@ import (
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler"
 	"k8s.io/kubernetes/pkg/scheduler/framework"
+	"k8s.io/utils/ptr"
 )
 
 // Cycle describes one search for a pod's node.
@@ -29,6 +30,8 @@ type Cycle struct {
 	ScoreEveryNode bool
 	// Rescorer may be nil.
 	Rescorer Rescorer
+	// HeldBack, if set, is where Framework counts the rejected nodes that it keeps from upstream's algorithm.
+	HeldBack *int
 
 	// Hypothetical is true if the pod does not exist, and the search only asks where it would go.
 	Hypothetical bool
@@ -92,6 +95,7 @@ func chain(upstream SchedulePodFunc, list []Hooks) ChooseFunc {
 			queued = &framework.QueuedPodInfo{PodInfo: &info, QueueingParams: queued.QueueingParams} // It has no signature.
 		}
 		s.result.ScheduleResult, err = upstream(ctx, s, c.State, queued)
+		s.result.EvaluatedNodes += ptr.Deref(c.HeldBack, 0)
 		return s.result, err
 	}
 	for _, h := range slices.Backward(list) {

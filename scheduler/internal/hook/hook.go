@@ -41,6 +41,8 @@ type Hooks struct {
 	Admit func(context.Context, *corev1.Pod) *fwk.Status
 	// Nominated returns more pods that filters must count on a node. It is called concurrently, and for every node.
 	Nominated func(node string) []fwk.PodInfo
+	// AnyNominated comes with Nominated. It returns false only if Nominated has no pod for any node.
+	AnyNominated func() bool
 	// Extender wraps each extender.
 	Extender func(fwk.Extender) fwk.Extender
 
@@ -74,6 +76,8 @@ type Scheduler struct {
 	Snapshot *cache.Snapshot
 	// Choose is the search that SchedulePod runs, with every feature's hook. Install sets it.
 	Choose ChooseFunc
+	// AnyNominated returns false only if no pod is nominated for any node. Install sets it.
+	AnyNominated func() bool
 }
 
 // PluginNames returns the sorted names of the plugins that a framework runs.
@@ -97,7 +101,8 @@ func (s *Scheduler) Install(ctx context.Context, features ...Feature) error {
 		}
 		list = append(list, hooks)
 	}
-	s.SchedulingQueue = newQueue(s.SchedulingQueue, list)
+	queue := newQueue(s.SchedulingQueue, list)
+	s.SchedulingQueue, s.AnyNominated = queue, queue.anyNominated
 	for name, f := range s.Profiles {
 		f.SetPodNominator(s.SchedulingQueue)
 		s.Profiles[name] = &hookedFramework{f, list}

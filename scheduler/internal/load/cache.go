@@ -12,6 +12,14 @@ import (
 // refresh, so that it visits a node's pods once and not for every pod that it schedules. The zero value is empty.
 type NodeCache[T any] struct {
 	byName sync.Map
+	bySlot []nodeCacheEntry[T]
+}
+
+// SlottedNode is a node that the fast path passes, never to two calls at once.
+// Reading a node's name and hashing it would take several times as long as scoring the node.
+type SlottedNode interface {
+	// Slot returns a small index that no other node has at present, and the node's generation.
+	Slot() (index int, generation int64)
 }
 
 type nodeCacheEntry[T any] struct {
@@ -24,6 +32,18 @@ func (c *NodeCache[T]) Get(state fwk.CycleState, node fwk.NodeInfo, compute func
 	// While the scheduler tries a PodGroup, it adds the group's pods to nodes and leaves their generations unchanged.
 	if state.IsPodGroupSchedulingCycle() {
 		return new(compute(node))
+	}
+	if slotted, ok := node.(SlottedNode); ok {
+		index, generation := slotted.Slot()
+		if missing := index + 1 - len(c.bySlot); missing > 0 {
+			c.bySlot = append(c.bySlot, make([]nodeCacheEntry[T], missing)...)
+		}
+		// No two nodes have the same generation, and none has 0.
+		entry := &c.bySlot[index]
+		if entry.generation != generation {
+			*entry = nodeCacheEntry[T]{generation, compute(node)}
+		}
+		return &entry.value
 	}
 	name := node.Node().Name
 	cached, _ := c.byName.Load(name)

@@ -46,5 +46,5 @@ func Hooks(ctx context.Context, s *hook.Scheduler) (hook.Hooks, error) {
 			queue.Activate(logger, resumed)
 		}
 	}, requeuePeriod, ctx.Done())
-	return hook.Hooks{Nominated: nominator.podsFor, ForbidPreemption: pauses.forbid, Preempted: pauses.recordPreemption}, nil
+	return hook.Hooks{Nominated: nominator.podsFor, AnyNominated: nominator.anyNominated.Load, ForbidPreemption: pauses.forbid, Preempted: pauses.recordPreemption}, nil
 }

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
@@ -16,9 +17,19 @@ import (
 type FastCycle interface {
 	// SelectPods yields the pods of the snapshot that a selector matches, with their nodes.
 	SelectPods(namespace string, selector labels.Selector) iter.Seq2[*corev1.Pod, *corev1.Node]
-	// SumOfScores returns a function that adds up some plugins' weighted scores for the ith scored node.
-	// It returns nil if the result of RunScorePlugins lists the scores.
-	SumOfScores(state fwk.CycleState, plugins []string) func(i int) int64
+	// Classes divides nodes of the snapshot by their taints, their topology domains and the pod's node affinity. A node that SelectPods
+	// has yielded is a class of its own. It returns one node of each class, perhaps some more after those, and the ith node's class.
+	Classes(pod *corev1.Pod, nodes []fwk.NodeInfo, topologyKeys []string) (representatives []fwk.NodeInfo, classOf func(i int) int)
+	// AddScores adds some plugins' weighted scores to each scored node's sum, unless the result of RunScorePlugins lists the scores.
+	AddScores(sums []int64, plugins []string)
+}
+
+// classesOf is FastCycle.Classes on either path.
+func classesOf(f framework.Framework, pod *corev1.Pod, nodes []fwk.NodeInfo, topologyKeys ...string) ([]fwk.NodeInfo, func(int) int) {
+	if fast, ok := f.(FastCycle); ok {
+		return fast.Classes(pod, nodes, topologyKeys)
+	}
+	return nodes, func(i int) int { return i }
 }
 
 // choose works a pod's defaults out again as its cycle starts: Services may have

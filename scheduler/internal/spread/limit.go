@@ -65,8 +65,9 @@ func (c *cycle) skewLimits(pod *corev1.Pod, wanted func(corev1.TopologySpreadCon
 			}
 		}
 		fewest := math.MaxInt
-		for i := 0; i < len(c.Nodes) && (fewest > 0 || l.emptiest != nil); i++ {
-			node := c.Nodes[i].Node()
+		nodes, _ := classesOf(c.Framework, pod, c.Nodes, l.topologyKey)
+		for i := 0; i < len(nodes) && (fewest > 0 || l.emptiest != nil); i++ {
+			node := nodes[i].Node()
 			switch domain, ok := l.domainOf(node); {
 			case !ok:
 			case l.pods[domain] < fewest && included(node):

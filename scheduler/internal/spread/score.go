@@ -23,8 +23,9 @@ type scorer struct {
 	targets     []plugin.LoadTarget
 
 	// These buffers are reused by each cycle.
-	candidates []candidate
-	excesses   []int
+	candidates            []candidate
+	excesses              []int
+	spreading, preference []int64
 }
 
 // candidate is a feasible node.
@@ -57,7 +58,7 @@ func newScorer(f framework.Framework, builtIn map[string]plugin.Instance) *score
 
 // rescore changes scores, which are in the order of nodes. It reports whether the best node is within every limit.
 func (s *scorer) rescore(f framework.Framework, state fwk.CycleState, pod *corev1.Pod, limits []limit, nodes []fwk.NodeInfo, scores []fwk.NodePluginScores) bool {
-	all := s.describe(f, state, limits, nodes, scores)
+	all := s.describe(f, pod, limits, nodes, scores)
 
 	// 1. Upstream's ranking decides how much of the pod's own preferences is met. The limits choose among the nodes that meet as much.
 	preference := best(all, 0, func(a, b *candidate) int {
@@ -90,16 +91,23 @@ func (s *scorer) rescore(f framework.Framework, state fwk.CycleState, pod *corev
 	return slices.Max(chosen.excess) == 0
 }
 
-func (s *scorer) describe(f framework.Framework, state fwk.CycleState, limits []limit, nodes []fwk.NodeInfo, scores []fwk.NodePluginScores) []candidate {
-	spreading, preference := sumOf(f, state, scores, names.PodTopologySpread), sumOf(f, state, scores, s.preferences...)
-	s.candidates, s.excesses = s.candidates[:0], slices.Grow(s.excesses[:0], len(nodes)*len(limits))
-	for i, node := range nodes {
-		for j := range limits {
-			s.excesses = append(s.excesses, limits[j].excess(node.Node()))
+func (s *scorer) describe(f framework.Framework, pod *corev1.Pod, limits []limit, nodes []fwk.NodeInfo, scores []fwk.NodePluginScores) []candidate {
+	var keys []string
+	for i := range limits {
+		keys = append(keys, limits[i].topologyKey)
+	}
+	representatives, classOf := classesOf(f, pod, nodes, keys...)
+	s.candidates, s.excesses = s.candidates[:0], s.excesses[:0]
+	for _, node := range representatives {
+		for i := range limits {
+			s.excesses = append(s.excesses, limits[i].excess(node.Node()))
 		}
+	}
+	s.spreading, s.preference = sums(f, s.spreading, scores, names.PodTopologySpread), sums(f, s.preference, scores, s.preferences...)
+	for i, node := range nodes {
 		total := scores[i].TotalScore
 		s.candidates = append(s.candidates, candidate{
-			node: node, upstreamTotal: total, total: total - spreading(i), preference: preference(i), excess: s.excesses[i*len(limits):],
+			node: node, upstreamTotal: total, total: total - s.spreading[i], preference: s.preference[i], excess: s.excesses[classOf(i)*len(limits):][:len(limits)],
 		})
 	}
 	return s.candidates
@@ -123,21 +131,20 @@ func byExcess(a, b *candidate) int {
 	return cmp.Or(slices.Compare(a.excess, b.excess), byTotal(a, b))
 }
 
-// sumOf returns a function that adds up some plugins' weighted scores for the ith node.
-func sumOf(f framework.Framework, state fwk.CycleState, scores []fwk.NodePluginScores, plugins ...string) func(i int) int64 {
+// sums adds up some plugins' weighted scores for each node, in buffer's array.
+func sums(f framework.Framework, buffer []int64, scores []fwk.NodePluginScores, plugins ...string) []int64 {
+	sums := append(buffer[:0], make([]int64, len(scores))...)
 	if fast, ok := f.(FastCycle); ok {
-		if sum := fast.SumOfScores(state, plugins); sum != nil {
-			return sum
-		}
+		fast.AddScores(sums, plugins)
 	}
-	return func(i int) (sum int64) {
+	for i := range scores {
 		for _, score := range scores[i].Scores {
 			if slices.Contains(plugins, score.Name) {
-				sum += score.Score
+				sums[i] += score.Score
 			}
 		}
-		return sum
 	}
+	return sums
 }
 
 // withScore puts one plugin's score among a node's. The fast path lists none, so its nodes share the slice one.
