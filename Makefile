@@ -86,13 +86,9 @@ BENCH ?= .
 bench: first-build-notice cluster-programs build ## Run the benchmarks, or those that match BENCH.
 	go test -p 1 -vet off -timeout 2h -run '^$$' -bench '$(BENCH)' ./...
 
-COST := go test ./scheduler/internal/bench/cost -vet off -timeout 2h -run '^$$' -benchtime 1x
-
 .PHONY: performance
-performance: first-build-notice cluster-programs build bin/benchstat ## Measure Plimsoll beside kube-scheduler, and rewrite the figures in docs/reference/performance.md.
-	$(COST) -bench Choose -count 3 | tee bin/cost.txt
-	$(COST) -bench 'Process|Scale' | tee -a bin/cost.txt
-	bin/benchstat -col '/scheduler@(upstream plimsoll)' bin/cost.txt
+performance: first-build-notice cluster-programs build ## Measure Plimsoll beside kube-scheduler, and rewrite the figures in docs/reference/performance.md.
+	go test ./scheduler/internal/bench/cost -vet off -timeout 1h -run '^$$' -benchtime 1x -bench 'Choose|Scale|Process' | tee bin/cost.txt
 	go run ./scheduler/internal/bench/cost/report bin/cost.txt docs/reference/performance.md
 
 .PHONY: cluster-up
@@ -148,9 +144,6 @@ bin/etcd: hack/tools/go.mod
 
 bin/controller-gen: hack/tools/go.mod
 	$(call build-program,tools,sigs.k8s.io/controller-tools/cmd/controller-gen)
-
-bin/benchstat: hack/benchstat/go.mod
-	$(call build-program,benchstat,golang.org/x/perf/cmd/benchstat)
 
 bin/actionlint: hack/actionlint/go.mod
 	$(call build-program,actionlint,github.com/rhysd/actionlint/cmd/actionlint)

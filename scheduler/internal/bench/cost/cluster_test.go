@@ -47,6 +47,8 @@ func must(b *testing.B, err error) {
 
 func seeded(kind, i int) *rand.Rand { return rand.New(rand.NewPCG(uint64(kind), uint64(i))) }
 
+func (c cluster) isRealistic() bool { return c.realistic }
+
 func (c cluster) workloads() int { return max(c.pods/replicas, templates) }
 
 func nodeName(i int) string {

@@ -28,37 +28,29 @@ import (
 
 // engineRun says what an in-process benchmark measures.
 type engineRun struct {
-	scenario     func() scenario
-	warmUp, pods int
+	scenario func() scenario
+	pods     int
 	// podInterval is how far each pod moves the clock by which the load is refreshed.
 	podInterval time.Duration
 }
 
-// benchmark has one scheduler serve all runs of a -count, and then stops it, so that only one is in memory at a time.
-func (r engineRun) benchmark(b *testing.B, name string, build schedulertest.Build, cfg *config.KubeSchedulerConfiguration) {
-	var (
-		e *engine
-		// first is how long the first pod takes, which fills the snapshot and the indexes.
-		first time.Duration
-	)
+// benchmark stops the scheduler afterwards, so that only one is in memory at a time.
+func (r engineRun) benchmark(b *testing.B, name string, build schedulertest.Build, cfg *config.KubeSchedulerConfiguration, wanted *goals) (measured figures) {
 	b.Run(name, func(b *testing.B) {
-		if e == nil {
-			e = startEngine(b, r.scenario(), build, cfg)
-			start := time.Now()
-			e.place(b, 1, r.podInterval)
-			first = time.Since(start)
-			e.place(b, r.warmUp-1, r.podInterval)
-			e.meter = newMeter()
-		}
+		e := startEngine(b, r.scenario(), build, cfg)
+		defer e.stop()
+		// The first pod fills the snapshot and the indexes.
+		start := time.Now()
+		e.place(b, 1, r.podInterval)
+		first := time.Since(start)
+		e.place(b, warmUpPods-1, r.podInterval)
+
 		pods := r.pods * b.N
-		spent := e.meter.measure(func() { e.place(b, pods, r.podInterval) })
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(spent.Seconds()/float64(pods), "cpu-sec/pod")
-		b.ReportMetric(first.Seconds(), "first-pod-sec")
+		spent := newMeter().measure(func() { e.place(b, pods, r.podInterval) })
+		measured = figures{cpuPerPod: spent.Seconds() / float64(pods), firstPod: first.Seconds()}
+		measured.report(b, wanted)
 	})
-	if e != nil {
-		e.stop()
-	}
+	return measured
 }
 
 // engine is a real scheduler whose informers have listed a cluster. It chooses nodes, and binds nothing.
@@ -68,7 +60,6 @@ type engine struct {
 	stop     func()
 	sched    *schedulertest.Scheduler
 	scenario scenario
-	meter    *meter
 	// admit is the transform that would label a new pod on its way in.
 	admit func(*corev1.Pod)
 

@@ -49,9 +49,9 @@ func BenchmarkGuardCost(b *testing.B) {
 		// paced is true if the rate limit sets the pace. The target is for those rows.
 		paced bool
 	}{
-		{"scheduler=upstream", []string{"kube-scheduler"}, fmt.Appendf(nil, upstreamFile, server.kubeconfig, ""), 1000, true},
-		{"scheduler=plimsoll-at-300", []string{"plimsoll", "scheduler"}, resolve(b, []byte("tuning: {qps: 300, burst: 100}")).Config, 2000, true},
-		{"scheduler=plimsoll", []string{"plimsoll", "scheduler"}, resolve(b, nil).Config, 2000, false},
+		{"scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, ""), 1000, true},
+		{"scheduler=plimsoll-at-300", plimsollCommand, resolve(b, []byte("tuning: {qps: 300, burst: 100}")).Config, 2000, true},
+		{"scheduler=plimsoll", plimsollCommand, resolve(b, nil).Config, 2000, false},
 	} {
 		b.Run(scheduler.name, func(b *testing.B) {
 			var unguarded, guarded time.Duration

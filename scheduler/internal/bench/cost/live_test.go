@@ -81,6 +81,8 @@ func newLiveCluster(nodes, pods int, realistic bool) *liveCluster {
 	return l
 }
 
+func (l *liveCluster) isRealistic() bool { return l.base.realistic }
+
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
 func (l *liveCluster) addNode(index int) *liveNode {

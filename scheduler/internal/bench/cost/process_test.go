@@ -1,6 +1,7 @@
 package cost
 
 import (
+	"bytes"
 	"flag"
 	"fmt"
 	"os"
@@ -10,7 +11,13 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	componentconfig "k8s.io/component-base/config"
 
+	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/test/cluster/process"
 )
 
@@ -28,69 +35,103 @@ clientConnection: {kubeconfig: %q, %s}
 	plimsollsLimits = "qps: 500, burst: 1000"
 )
 
-var upstreamCommand, plimsollCommand = []string{"kube-scheduler"}, []string{"plimsoll", "scheduler"}
+// The commands that elect no leader can be started again at once.
+var upstreamCommand, plimsollCommand = []string{"kube-scheduler", "--leader-elect=false"}, []string{"plimsoll", "scheduler", "--leader-elect=false"}
 
-// livePods is how many pods arrive in one run of BenchmarkLiveProcess.
-const livePods = 1000
+const (
+	// livePods arrive within a minute, which is how often the rebalancer plans and the checkpoint is saved.
+	livePods  = int(time.Minute / livePodInterval)
+	burstPods = 2000
+)
 
 // BenchmarkLiveProcess runs each scheduler as a process against a real API server, which has the live cluster.
 func BenchmarkLiveProcess(b *testing.B) {
 	newCluster := func() *liveCluster { return newLiveCluster(*processNodes, livePodsPerNode**processNodes, true) }
 	server := startServer(b, newCluster())
 	driver := newDriver(b, server)
-	for _, contender := range []struct {
+	run := func(b *testing.B, config []byte, command ...string) processCost {
+		driver.begin(newCluster())
+		defer server.restore(b)
+		return measureProcess(b, server, command, config, livePods, func(scheduler *process.Process, pods int) { driver.send(b, scheduler, pods) })
+	}
+	upstream := benchmarkProcess(b, "work=live/scheduler=upstream", livePods, nil, func(b *testing.B) processCost {
+		return run(b, fmt.Appendf(nil, upstreamFile, server.kubeconfig, plimsollsLimits), "kube-scheduler")
+	})
+	for _, work := range []struct {
 		name    string
-		command []string
-		config  []byte
+		spec    []byte
+		targets figures
 	}{
-		{"work=live/scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, plimsollsLimits)},
-		{"work=live/scheduler=plimsoll", plimsollCommand, resolve(b, []byte(everyNode)).Config},
-		{"work=live-load-packing/scheduler=plimsoll", plimsollCommand, resolve(b, loadPackingSpec(b)).Config},
+		{"live", []byte(everyNode), figures{cpuPerPod: 0.15, peakMemory: 0.35}},
+		{"live-load-packing", append(loadPackingSpec(b), "rebalancing: {}"...), figures{cpuPerPod: 0.2, peakMemory: 0.35}},
 	} {
-		b.Run(contender.name, func(b *testing.B) {
-			reportProcess(b, livePods, func() processCost {
-				driver.begin(newCluster())
-				defer server.restore(b)
-				return measureProcess(b, server, contender.command, contender.config, livePods,
-					func(scheduler *process.Process, pods int) { driver.send(b, scheduler, pods) })
-			})
+		benchmarkProcess(b, "work="+work.name+"/scheduler=plimsoll", livePods, &goals{upstream, work.targets}, func(b *testing.B) processCost {
+			resolved := resolve(b, work.spec)
+			lease := createLease(b, server, resolved.Effective.LeaderElection)
+			used := run(b, resolved.Config, "plimsoll", "scheduler")
+			// A rebalancer that cannot plan costs nothing.
+			if status := leaseannotation.GetReport(deleteLease(b, server, lease)).Rebalancing; bytes.Contains(work.spec, []byte("rebalancing")) && (status == nil || status.Message != "") {
+				b.Fatalf("the rebalancer has not planned: %+v", status)
+			}
+			return used
 		})
 	}
+}
+
+// createLease does what the operator would. A scheduler saves a checkpoint only if a profile owns its Lease.
+func createLease(b *testing.B, server *server, election componentconfig.LeaderElectionConfiguration) *coordinationv1.Lease {
+	server.apply(b, []change{{object: &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: election.ResourceNamespace}}}})
+	owner := metav1.NewControllerRef(&metav1.ObjectMeta{Name: schedulerName, UID: schedulerName}, v1alpha1.GroupVersion.WithKind(v1alpha1.Kind))
+	lease, err := server.client.CoordinationV1().Leases(election.ResourceNamespace).Create(b.Context(),
+		&coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: election.ResourceName, OwnerReferences: []metav1.OwnerReference{*owner}}}, metav1.CreateOptions{})
+	must(b, err)
+	return lease
+}
+
+// deleteLease returns the Lease as the scheduler left it.
+func deleteLease(b *testing.B, server *server, lease *coordinationv1.Lease) *coordinationv1.Lease {
+	leases := server.client.CoordinationV1().Leases(lease.Namespace)
+	lease, err := leases.Get(b.Context(), lease.Name, metav1.GetOptions{})
+	must(b, err)
+	must(b, leases.Delete(b.Context(), lease.Name, metav1.DeleteOptions{}))
+	return lease
 }
 
 // BenchmarkProcess runs each scheduler as a process against a real API server, and has it bind a burst of ReplicaSet pods.
+// Small pods have nothing to trim: they have only what plugins read, and no object has managed fields.
 func BenchmarkProcess(b *testing.B) {
-	server := startServer(b, cluster{nodes: *processNodes, pods: 4 * *processNodes, realistic: true})
-	for _, contender := range []struct {
-		name    string
-		command []string
-		config  []byte
-		pods    int
+	for _, work := range []struct {
+		name      string
+		realistic bool
+		targets   figures
 	}{
-		{"work=same-limits/scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, plimsollsLimits), 2000},
-		{"work=same-limits/scheduler=plimsoll", plimsollCommand, resolve(b, []byte(everyNode)).Config, 2000},
-		{"work=own-defaults/scheduler=upstream", upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, ""), 1000},
-		{"work=own-defaults/scheduler=plimsoll", plimsollCommand, resolve(b, nil).Config, 2000},
+		{"burst", true, figures{podsPerSecond: 3}},
+		{"small-pods", false, figures{peakMemory: 0.55}},
 	} {
-		b.Run(contender.name, func(b *testing.B) {
-			reportProcess(b, contender.pods, func() processCost {
-				return runScheduler(b, server, contender.command, contender.config, contender.pods)
+		b.Run("work="+work.name, func(b *testing.B) {
+			server := startServer(b, cluster{nodes: *processNodes, pods: 4 * *processNodes, realistic: work.realistic})
+			upstream := benchmarkProcess(b, "scheduler=upstream", burstPods, nil, func(b *testing.B) processCost {
+				return runScheduler(b, server, upstreamCommand, fmt.Appendf(nil, upstreamFile, server.kubeconfig, plimsollsLimits), burstPods)
+			})
+			benchmarkProcess(b, "scheduler=plimsoll", burstPods, &goals{upstream, work.targets}, func(b *testing.B) processCost {
+				return runScheduler(b, server, plimsollCommand, resolve(b, []byte(everyNode)).Config, burstPods)
 			})
 		})
 	}
 }
 
-func reportProcess(b *testing.B, podsPerRun int, run func() processCost) {
-	var total processCost
-	for range b.N {
-		used := run()
-		total = processCost{total.cpuSeconds + used.cpuSeconds, total.wall + used.wall, max(total.peakBytes, used.peakBytes)}
-	}
-	pods := float64(b.N * podsPerRun)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(total.cpuSeconds/pods, "cpu-sec/pod")
-	b.ReportMetric(float64(total.peakBytes), "peak-RSS-bytes")
-	b.ReportMetric(pods/total.wall.Seconds(), "pods/s")
+func benchmarkProcess(b *testing.B, name string, podsPerRun int, wanted *goals, run func(*testing.B) processCost) (measured figures) {
+	b.Run(name, func(b *testing.B) {
+		var total processCost
+		for range b.N {
+			used := run(b)
+			total = processCost{total.cpuSeconds + used.cpuSeconds, total.wall + used.wall, max(total.peakBytes, used.peakBytes)}
+		}
+		pods := float64(b.N * podsPerRun)
+		measured = figures{cpuPerPod: total.cpuSeconds / pods, peakMemory: float64(total.peakBytes), podsPerSecond: pods / total.wall.Seconds()}
+		measured.report(b, wanted)
+	})
+	return measured
 }
 
 // processCost is the CPU and wall time of a run, and the most memory that the process has ever held.
@@ -107,7 +148,7 @@ func runScheduler(b *testing.B, server *server, command []string, config []byte,
 	return measureProcess(b, server, command, config, pods, func(scheduler *process.Process, pods int) {
 		burst := make([]change, pods)
 		for i := range burst {
-			burst[i].object = replica(cluster{realistic: true}, sent+i)
+			burst[i].object = replica(cluster{realistic: server.realistic}, sent+i)
 		}
 		sent += pods
 		server.awaitBinding(b, scheduler, burst)
@@ -119,7 +160,7 @@ func startProcess(b *testing.B, server *server, command []string, config []byte)
 	dir := b.TempDir()
 	file := filepath.Join(dir, "config.yaml")
 	must(b, os.WriteFile(file, config, 0o600))
-	cmd := exec.Command(filepath.Join(programs, command[0]), append(command[1:], "--config="+file, "--leader-elect=false", "--secure-port=0", "-v=2")...)
+	cmd := exec.Command(filepath.Join(programs, command[0]), append(command[1:], "--config="+file, "--secure-port=0", "-v=2")...)
 	cmd.Env = []string{"KUBECONFIG=" + server.kubeconfig}
 	running, err := process.Start(cmd, filepath.Join(dir, "log"))
 	must(b, err)

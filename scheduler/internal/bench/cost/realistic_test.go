@@ -18,6 +18,11 @@ func fleshOut(pod *corev1.Pod, workload int) {
 		"prometheus.io/scrape": "true", "prometheus.io/port": "8080",
 		"checksum/config": digest(workload), "kubectl.kubernetes.io/restartedAt": "2020-01-01T00:00:00Z",
 	}
+	// The rebalancer may move three workloads in four. The others' scratch volumes count as local data.
+	if workload%4 != 0 {
+		delete(pod.Annotations, "kubectl.kubernetes.io/restartedAt")
+		pod.Annotations["cluster-autoscaler.kubernetes.io/safe-to-evict"] = "true"
+	}
 	spec := &pod.Spec
 	spec.ServiceAccountName = appName(workload)
 	spec.SecurityContext = &corev1.PodSecurityContext{RunAsNonRoot: new(true), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault}}

@@ -37,7 +37,8 @@ type server struct {
 	kubeconfig string
 	client     kubernetes.Interface
 	etcd       *etcd.Client
-	// The API server gives every object a record of its field managers. These are real ones.
+	// realistic gives nodes and bound pods a real record of their field managers, as the API server would.
+	realistic                 bool
 	nodeManagers, podManagers []metav1.ManagedFieldsEntry
 
 	mu sync.Mutex
@@ -45,8 +46,14 @@ type server struct {
 	original map[string][]byte
 }
 
-func startServer(b *testing.B, c interface{ objects() []object }) *server {
-	env := &envtest.Environment{BinaryAssetsDirectory: programs, UseExistingCluster: new(false), ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute}
+func startServer(b *testing.B, c interface {
+	objects() []object
+	isRealistic() bool
+}) *server {
+	env := &envtest.Environment{
+		BinaryAssetsDirectory: programs, UseExistingCluster: new(false), CRDDirectoryPaths: []string{"../../../../config/crd/bases"},
+		ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,
+	}
 	config, err := env.Start()
 	must(b, err)
 	b.Cleanup(func() { must(b, env.Stop()) })
@@ -58,7 +65,9 @@ func startServer(b *testing.B, c interface{ objects() []object }) *server {
 	must(b, err)
 	b.Cleanup(func() { must(b, s.etcd.Close()) })
 
-	s.recordManagers(b)
+	if s.realistic = c.isRealistic(); s.realistic {
+		s.recordManagers(b)
+	}
 	var changes []change
 	for _, o := range c.objects() {
 		changes = append(changes, change{object: o})

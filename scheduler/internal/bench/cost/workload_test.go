@@ -190,12 +190,19 @@ func (w *workload) controllers(c cluster) []object {
 	pod := w.pod(c, 0)
 	name := metav1.ObjectMeta{Namespace: pod.Namespace, Name: w.controllerName()}
 	template, selector := corev1.PodTemplateSpec{ObjectMeta: metav1.ObjectMeta{Labels: pod.Labels, Annotations: pod.Annotations}, Spec: pod.Spec}, selectApp(w.id)
+	replicas := int32(w.replicas)
 	switch w.kind {
 	case "ReplicaSet":
 		selector.MatchLabels["pod-template-hash"] = w.templateHash()
-		return []object{&appsv1.ReplicaSet{ObjectMeta: name, Spec: appsv1.ReplicaSetSpec{Selector: selector, Template: template}}}
+		return []object{&appsv1.ReplicaSet{
+			ObjectMeta: name, Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: selector, Template: template},
+			Status: appsv1.ReplicaSetStatus{Replicas: replicas, AvailableReplicas: replicas},
+		}}
 	case "StatefulSet":
-		return []object{&appsv1.StatefulSet{ObjectMeta: name, Spec: appsv1.StatefulSetSpec{Selector: selector, Template: template}}}
+		return []object{&appsv1.StatefulSet{
+			ObjectMeta: name, Spec: appsv1.StatefulSetSpec{Replicas: &replicas, Selector: selector, Template: template},
+			Status: appsv1.StatefulSetStatus{Replicas: replicas, AvailableReplicas: replicas, UpdatedReplicas: replicas},
+		}}
 	}
 	return nil
 }

@@ -45,27 +45,22 @@ func rewrite(resultsFile, pageFile string) error {
 		return fmt.Errorf("%s has no part that matches %s", pageFile, generated)
 	}
 	var text bytes.Buffer
-	r := parse(string(output))
-	if err := template.Must(template.New("tables").Parse(tables)).Execute(&text, r); err != nil {
-		return err
-	}
-	if len(r.missing) > 0 {
-		return fmt.Errorf("%s has no result for %s; run all the cost benchmarks", resultsFile, r.missing[0])
+	if err := template.Must(template.New("tables").Parse(tables)).Execute(&text, parse(string(output))); err != nil {
+		return fmt.Errorf("%s: %w", resultsFile, err)
 	}
 	return os.WriteFile(pageFile, slices.Concat(page[:at[3]], text.Bytes(), page[at[4]:]), 0o644)
 }
 
-// results has the values of each benchmark and unit, as in "Choose/work=unlike/nodes=500/scheduler=upstream cpu-sec/pod".
+// results has the value of each benchmark and unit, as in "Choose/work=unique/scheduler=upstream cpu-sec/pod".
 type results struct {
-	values       map[string][]float64
+	values       map[string]float64
 	Model, Cores string
-	missing      []string
 }
 
 var resultLine = regexp.MustCompile(`^Benchmark(\S+?)(?:-(\d+))?\s+\d+\s+(.*)`)
 
 func parse(output string) *results {
-	r := &results{values: map[string][]float64{}, Cores: "1"}
+	r := &results{values: map[string]float64{}, Cores: "1"}
 	for line := range strings.Lines(output) {
 		if model, ok := strings.CutPrefix(line, "cpu: "); ok {
 			r.Model = strings.TrimSpace(model)
@@ -79,60 +74,25 @@ func parse(output string) *results {
 		}
 		for pair := range slices.Chunk(strings.Fields(match[3]), 2) {
 			if value, err := strconv.ParseFloat(pair[0], 64); err == nil && len(pair) == 2 {
-				key := match[1] + " " + pair[1]
-				r.values[key] = append(r.values[key], value)
+				r.values[match[1]+" "+pair[1]] = value
 			}
 		}
 	}
 	return r
 }
 
-func (r *results) median(benchmark, scheduler, unit string) float64 {
-	key := benchmark + "/scheduler=" + scheduler + " " + unit
-	sorted := slices.Sorted(slices.Values(r.values[key]))
-	if len(sorted) == 0 {
-		r.missing = append(r.missing, key)
-		return 1
-	}
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
-const cpu = "cpu-sec/pod"
-
 var formats = map[string]func(float64) string{
-	cpu:              func(v float64) string { return fmt.Sprintf("%.1f ms", v*1000) },
+	"cpu-sec/pod":    func(v float64) string { return fmt.Sprintf("%.1f ms", v*1000) },
 	"peak-RSS-bytes": func(v float64) string { return fmt.Sprintf("%.0f MiB", v/(1<<20)) },
 	"pods/s":         func(v float64) string { return fmt.Sprintf("%.0f", v) },
 }
 
-// Runs counts a benchmark's results.
-func (r *results) Runs(benchmark string) int {
-	return len(r.values[benchmark+"/scheduler=upstream "+cpu])
-}
-
-// Compare returns the cells for both schedulers' figures, their ratio and its target, which is 0 if there is none.
-func (r *results) Compare(unit, benchmark, upstreamBenchmark string, target float64) string {
-	ours, upstream := r.median(benchmark, "plimsoll", unit), r.median(upstreamBenchmark, "upstream", unit)
-	figures, ratio := formats[unit](ours)+" | "+formats[unit](upstream), ours/upstream
-	switch {
-	case target == 0:
-		return fmt.Sprintf("%s | %.2f |", figures, ratio)
-	case ratio > target:
-		return fmt.Sprintf("%s | **%.2f** | ≤ %g, missed", figures, ratio, target)
+// Compare returns the cells for both schedulers' figures and their ratio. Upstream's is from the last benchmark that is named.
+func (r *results) Compare(unit string, benchmarks ...string) (string, error) {
+	ours, hasOurs := r.values[benchmarks[0]+"/scheduler=plimsoll "+unit]
+	upstream, hasUpstream := r.values[benchmarks[len(benchmarks)-1]+"/scheduler=upstream "+unit]
+	if !hasOurs || !hasUpstream {
+		return "", fmt.Errorf("a result of %s is missing; run make performance", benchmarks)
 	}
-	return fmt.Sprintf("%s | **%.2f** | ≤ %g", figures, ratio, target)
-}
-
-// Choose compares the CPU to choose among 5,000 nodes, and adds the ratio at 500.
-func (r *results) Choose(work, upstreamWork string, target float64) string {
-	ours, upstream := "Choose/work="+work, "Choose/work="+upstreamWork
-	return fmt.Sprintf("%s | %.2f", r.Compare(cpu, ours+"/nodes=5000", upstream+"/nodes=5000", target),
-		r.median(ours+"/nodes=500", "plimsoll", cpu)/r.median(upstream+"/nodes=500", "upstream", cpu))
-}
-
-// Scale returns the cells for one size of cluster.
-func (r *results) Scale(nodes, pods int) string {
-	benchmark := fmt.Sprintf("Scale/nodes=%d/pods=%d", nodes, pods)
-	used := r.median(benchmark, "plimsoll", cpu)
-	return fmt.Sprintf("%d | %d | %s | %s | %.2f s", nodes, pods, formats[cpu](used), formats[cpu](1000*used/float64(nodes)), r.median(benchmark, "plimsoll", "first-pod-sec"))
+	return fmt.Sprintf("%s | %s | %.2f", formats[unit](ours), formats[unit](upstream), ours/upstream), nil
 }
