@@ -91,6 +91,15 @@ performance: first-build-notice cluster-programs build ## Measure Plimsoll besid
 	go test ./scheduler/internal/bench/cost -vet off -timeout 1h -run '^$$' -benchtime 1x -bench 'Choose|Scale|Process' | tee bin/cost.txt
 	go run ./scheduler/internal/bench/cost/report bin/cost.txt docs/reference/performance.md
 
+RESULTS ?= bin/load.txt bin/cost.txt
+
+.PHONY: pictures
+pictures: bin/hack/pictures $(RESULTS) ## Draw the manual's pictures from the benchmarks' output in RESULTS. `make performance` writes bin/cost.txt.
+	bin/hack/pictures docs/images $(RESULTS)
+
+bin/load.txt:
+	go test ./scheduler/internal/bench/load -vet off -timeout 2h -run '^$$' -benchtime 1x -bench LoadPacking >$@
+
 .PHONY: cluster-up
 cluster-up: first-build-notice cluster-programs bin/metrics-server build bin/local-cluster ## Start a local cluster with Plimsoll installed.
 	@bin/local-cluster up

@@ -44,6 +44,9 @@ func BenchmarkLoadPacking(b *testing.B) {
 					table.WriteString(all.row(c.name))
 					b.ReportMetric(all.mean(nodesOf)/all.mean(fewestNodesOf), "nodes/lower-bound")
 					b.ReportMetric(0, "ns/op")
+					for hour := range all[0].hourly { // For `make pictures`.
+						b.ReportMetric(all.mean(func(o outcome) float64 { return o.hourly[hour] }), fmt.Sprintf("nodes-at-%dh", hour))
+					}
 					switch c {
 					case observed:
 						unmoved = all

@@ -27,6 +27,8 @@ var targets = load.Amounts{load.CPU: 70, load.Memory: 80}
 type outcome struct {
 	// firstDay is the number of nodes that have a pod after a seventh of the run.
 	firstDay float64
+	// hourly is the number of nodes that have a pod at the start, and after each of the first 24 hours.
+	hourly [25]float64
 	// These are means over the last seventh: the nodes that have a pod, their CPUs, and the lower bounds of both.
 	nodes, cpus, fewestNodes, fewestCPUs float64
 	// hotMinutes are the node-minutes above hotCPU. fullMinutes are those in which pods want more than the allocatable memory.
@@ -85,6 +87,9 @@ func simulate(tb testing.TB, c contender, w workloads) outcome {
 		api = s.startRebalancing(tb, c.rebalancing)
 	}
 	for elapsed := time.Duration(0); elapsed < w.duration; elapsed += tick {
+		if hour := int(elapsed / time.Hour); elapsed%time.Hour == 0 && hour < len(total.hourly) {
+			total.hourly[hour] = float64(len(s.nodesInUse()))
+		}
 		for _, d := range s.workloads {
 			total.pendingMinutes += float64(s.reconcile(ctx, tb, d, d.wantedAt(elapsed))) * tick.Minutes()
 		}
