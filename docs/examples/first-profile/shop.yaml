@@ -13,12 +13,12 @@ spec:
   template:
     metadata:
       labels: {app: cart}
-      annotations: {plimsoll.dev/local-cpu: 200m, plimsoll.dev/local-memory: 400Mi}
+      annotations: {plimsoll.dev/local-cpu: 150m, plimsoll.dev/local-memory: 400Mi}
     spec:
       containers:
       - name: cart
         image: registry.example.com/cart
-        resources: {requests: {cpu: 300m, memory: 512Mi}}
+        resources: {requests: {cpu: 200m, memory: 512Mi}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -29,12 +29,12 @@ spec:
   template:
     metadata:
       labels: {app: checkout}
-      annotations: {plimsoll.dev/local-cpu: 250m, plimsoll.dev/local-memory: 400Mi}
+      annotations: {plimsoll.dev/local-cpu: 200m, plimsoll.dev/local-memory: 400Mi}
     spec:
       containers:
       - name: checkout
         image: registry.example.com/checkout
-        resources: {requests: {cpu: 400m, memory: 512Mi}}
+        resources: {requests: {cpu: 300m, memory: 512Mi}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -45,12 +45,12 @@ spec:
   template:
     metadata:
       labels: {app: search}
-      annotations: {plimsoll.dev/local-cpu: 400m, plimsoll.dev/local-memory: 400Mi}
+      annotations: {plimsoll.dev/local-cpu: 300m, plimsoll.dev/local-memory: 400Mi}
     spec:
       containers:
       - name: search
         image: registry.example.com/search
-        resources: {requests: {cpu: 500m, memory: 512Mi}}
+        resources: {requests: {cpu: 400m, memory: 512Mi}}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -61,9 +61,9 @@ spec:
   template:
     metadata:
       labels: {app: web}
-      annotations: {plimsoll.dev/local-cpu: 300m, plimsoll.dev/local-memory: 400Mi}
+      annotations: {plimsoll.dev/local-cpu: 250m, plimsoll.dev/local-memory: 400Mi}
     spec:
       containers:
       - name: web
         image: registry.example.com/web
-        resources: {requests: {cpu: 400m, memory: 512Mi}}
+        resources: {requests: {cpu: 300m, memory: 512Mi}}
