@@ -194,6 +194,15 @@ spec:
       - rules:
         - apiGroups:
           - ""
+          resourceNames:
+          - cluster-autoscaler-status
+          resources:
+          - configmaps
+          verbs:
+          - list
+          - watch
+        - apiGroups:
+          - ""
           resources:
           - namespaces
           - nodes

@@ -6,6 +6,15 @@ metadata:
 rules:
 - apiGroups:
   - ""
+  resourceNames:
+  - cluster-autoscaler-status
+  resources:
+  - configmaps
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
   resources:
   - namespaces
   - nodes

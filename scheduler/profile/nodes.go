@@ -14,13 +14,12 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
-// NodeWarnings returns the warnings that follow from the cluster's nodes, whole or
-// trimmed by nodepool.TrimNode. The order of the nodes does not matter.
-func (r *Resolved) NodeWarnings(nodes []*corev1.Node) []v1alpha1.Warning {
-	if len(nodes) == 0 {
+// NodeWarnings returns the warnings that follow from the cluster's nodes and autoscaler.
+func (r *Resolved) NodeWarnings(cluster nodepool.Cluster) []v1alpha1.Warning {
+	if len(cluster.Nodes) == 0 {
 		return nil
 	}
-	pool := nodepool.New(nodes)
+	pool := nodepool.New(cluster)
 	if pool.Require(r.addedAffinity(filter)); pool.Len() == 0 {
 		return pool.Warnings
 	}
@@ -39,7 +38,7 @@ func (r *Resolved) NodeWarnings(nodes []*corev1.Node) []v1alpha1.Warning {
 		pool.CheckAutoscaler(at, fix)
 	}
 	found := findings{warnings: pool.Warnings}
-	r.warnOfUnusedPercentage(len(nodes), pool.Len(), &found)
+	r.warnOfUnusedPercentage(len(cluster.Nodes), pool.Len(), &found)
 	return found.warnings
 }
 

@@ -163,14 +163,14 @@ func TestNodeWarnings(t *testing.T) {
 				t.Fatal(errs)
 			}
 			nodes := nodesLike(tc.nodes...)
-			warnings := resolved.NodeWarnings(nodes)
+			warnings := resolved.NodeWarnings(nodepool.Cluster{Nodes: nodes})
 			expectOneWarningLike(t, tc.want, warnings)
 
 			slices.Reverse(nodes)
 			for i := range nodes {
 				nodes[i] = nodepool.TrimNode(nodes[i])
 			}
-			if diff := cmp.Diff(warnings, resolved.NodeWarnings(nodes)); diff != "" {
+			if diff := cmp.Diff(warnings, resolved.NodeWarnings(nodepool.Cluster{Nodes: nodes})); diff != "" {
 				t.Errorf("trimmed nodes in another order give other warnings:\n%s", diff)
 			}
 		})

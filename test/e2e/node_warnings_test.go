@@ -8,6 +8,7 @@ import (
 	"github.com/onsi/gomega/types"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
@@ -36,8 +37,9 @@ spec:
 var _ = Describe("A profile that asks for more than the nodes have", Ordered, Label("spread"), func() {
 	const name, constraints = "mismatched", "spec.topologySpread.defaultConstraints"
 	var (
-		nodes []string
-		first *v1alpha1.SchedulerProfile
+		nodes            []string
+		first            *v1alpha1.SchedulerProfile
+		autoscalerStatus *corev1.ConfigMap
 	)
 	warning := func(reason v1alpha1.WarningReason, field, text string) types.GomegaMatcher {
 		return And(HaveField("Reason", reason), HaveField("Field", field), HaveField("Message", ContainSubstring(text)))
@@ -62,6 +64,8 @@ var _ = Describe("A profile that asks for more than the nodes have", Ordered, La
 
 	BeforeAll(func(ctx context.Context) {
 		nodes = addLikeNodes(ctx, "zoneless", 4, fixture.NodeLabel("rack", "1"))
+		autoscalerStatus = &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: newNamespace(ctx), Name: "cluster-autoscaler-status"}}
+		create(ctx, autoscalerStatus)
 		first = applyProfileYAML(ctx, mismatchedProfile)
 	})
 
@@ -77,6 +81,7 @@ var _ = Describe("A profile that asks for more than the nodes have", Ordered, La
 			warning(v1alpha1.WarningTooFewDomains, constraints+"[2].minDomains", "lower minDomains"),
 			warning(v1alpha1.WarningUnknownResource, "spec.pluginConfig[0].args.scoringStrategy.resources[1].name", "example.com/fpga"),
 			warning(v1alpha1.WarningPercentageHasNoEffect, "spec.percentageOfNodesToScore", "checks every node"),
+			warning(v1alpha1.WarningHiddenFromAutoscaler, constraints+"[2].whenUnsatisfiable", "Cluster Autoscaler manages nodes in this cluster"),
 		))
 		Eventually(ctx, events).Should(ContainElements(
 			event(v1alpha1.WarningTopologyKeyMissing, "4 of 4"), event(v1alpha1.WarningTooFewDomains, "minDomains"),
@@ -84,9 +89,10 @@ var _ = Describe("A profile that asks for more than the nodes have", Ordered, La
 		))
 	})
 
-	It("loses and gains warnings as the nodes change, with no rollout", func(ctx context.Context) {
+	It("loses and gains warnings as the cluster changes, with no rollout", func(ctx context.Context) {
 		leader := leaderPod(ctx, name)
 
+		Expect(local.Client.Delete(ctx, autoscalerStatus)).To(Succeed())
 		kubectl(append([]string{"label", "nodes"}, append(nodes, corev1.LabelTopologyZone+"=a")...)...)
 		addLikeNodes(ctx, "fpga", 110, fixture.Zone("a"), fixture.NodeLabel("rack", "2"), fixture.Capacity("example.com/fpga", "1"))
 		addNodes(ctx, fixture.Node("drained", fixture.Zone("a"), fixture.NodeLabel("rack", "3"), fixture.Taint("example.com/drained", corev1.TaintEffectNoSchedule)))

@@ -33,6 +33,8 @@ type nodeTracker struct {
 	interval time.Duration
 	changes  atomic.Int64
 	store    cache.Store
+	// clusterAutoscalers counts Cluster Autoscaler's status ConfigMaps.
+	clusterAutoscalers atomic.Int64
 }
 
 func newNodeTracker(interval time.Duration) *nodeTracker {
@@ -52,7 +54,8 @@ func (t *nodeTracker) refresh(view *nodeView, resolved *profile.Resolved, now ti
 	for _, node := range t.store.List() {
 		nodes = append(nodes, node.(*corev1.Node))
 	}
-	findings := status.Nodes{Total: len(nodes), Warnings: resolved.NodeWarnings(nodes)}
+	cluster := nodepool.Cluster{Nodes: nodes, HasClusterAutoscaler: t.clusterAutoscalers.Load() > 0}
+	findings := status.Nodes{Total: len(nodes), Warnings: resolved.NodeWarnings(cluster)}
 	if view.epoch != 0 && !reflect.DeepEqual(findings, view.findings) {
 		view.heldUntil = now.Add(t.interval)
 	}

@@ -35,6 +35,7 @@ import (
 	"plimsoll.dev/plimsoll/internal/eventhandler"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
 const (
@@ -62,6 +63,10 @@ func Add(mgr ctrl.Manager, planner plan.Planner, bindingGuard *guard.Reconciler,
 	if err := metrics.Registry.Register(prometheus.CollectorFunc(r.memos.collectMetrics)); err != nil {
 		return err
 	}
+	clusterAutoscaler, err := r.watchClusterAutoscaler(mgr)
+	if err != nil {
+		return err
+	}
 	concerned := handler.EnqueueRequestsFromMapFunc(concernedProfile)
 	everyProfile := handler.EnqueueRequestsFromMapFunc(func(context.Context, client.Object) []ctrl.Request { return r.allProfiles() })
 	return ctrl.NewControllerManagedBy(mgr).
@@ -80,6 +85,7 @@ func Add(mgr ctrl.Manager, planner plan.Planner, bindingGuard *guard.Reconciler,
 		Watches(&corev1.ServiceAccount{}, everyProfile).
 		WatchesRawSource(source.Channel(bindingGuard.Changes(), everyProfile)).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &corev1.Node{}, r.nodeHandler())).
+		WatchesRawSource(clusterAutoscaler).
 		WatchesRawSource(source.Func(func(ctx context.Context, q queue) error {
 			// No reconcile starts before this returns, so a restart of the operator does not make a stalled profile Ready.
 			r.permissions.Start(ctx, func() bool { return len(r.memos.all()) > 0 }, func() { r.enqueueAll(q) })
@@ -135,28 +141,51 @@ func isTimelyRenewal(before, after *coordinationv1.Lease, now time.Time) bool {
 }
 
 func (r *reconciler) nodeHandler() handler.TypedEventHandler[*corev1.Node, ctrl.Request] {
-	changed := func(q queue) {
-		r.nodes.changes.Add(1)
-		for _, request := range r.allProfiles() {
-			q.AddAfter(request, nodeBatchWindow)
-		}
-	}
 	// The store fails only for an object that has no metadata.
 	return handler.TypedFuncs[*corev1.Node, ctrl.Request]{
 		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Node], q queue) {
 			_ = r.nodes.store.Add(e.Object)
-			changed(q)
+			r.nodesChanged(q)
 		},
 		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Node], q queue) {
 			_ = r.nodes.store.Delete(e.Object)
-			changed(q)
+			r.nodesChanged(q)
 		},
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Node], q queue) {
 			_ = r.nodes.store.Add(e.ObjectNew)
 			if nodeChanged(e.ObjectOld, e.ObjectNew) {
-				changed(q)
+				r.nodesChanged(q)
 			}
 		},
+	}
+}
+
+// +kubebuilder:rbac:groups="",resources=configmaps,resourceNames=cluster-autoscaler-status,verbs=list;watch
+
+// watchClusterAutoscaler has a cache of its own, because Cluster Autoscaler may run in any namespace.
+func (r *reconciler) watchClusterAutoscaler(mgr ctrl.Manager) (source.Source, error) {
+	statuses, err := cache.New(mgr.GetConfig(), cache.Options{
+		HTTPClient: mgr.GetHTTPClient(), Mapper: mgr.GetRESTMapper(),
+		DefaultFieldSelector: fields.OneTermEqualSelector(metav1.ObjectNameField, nodepool.ClusterAutoscalerStatus),
+	})
+	if err != nil {
+		return nil, err
+	}
+	count := func(change int64, q queue) {
+		r.nodes.clusterAutoscalers.Add(change)
+		r.nodesChanged(q)
+	}
+	configMap := &metav1.PartialObjectMetadata{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "ConfigMap"}}
+	return source.Kind[client.Object](statuses, configMap, handler.Funcs{
+		CreateFunc: func(_ context.Context, _ event.CreateEvent, q queue) { count(1, q) },
+		DeleteFunc: func(_ context.Context, _ event.DeleteEvent, q queue) { count(-1, q) },
+	}), mgr.Add(statuses)
+}
+
+func (r *reconciler) nodesChanged(q queue) {
+	r.nodes.changes.Add(1)
+	for _, request := range r.allProfiles() {
+		q.AddAfter(request, nodeBatchWindow)
 	}
 }
 

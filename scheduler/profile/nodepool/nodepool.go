@@ -3,7 +3,6 @@ package nodepool
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,17 +17,26 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/plugin"
 )
 
+// Cluster is what a profile's settings are compared with.
+type Cluster struct {
+	// Nodes are whole, or trimmed by TrimNode. Their order does not matter.
+	Nodes []*corev1.Node
+	// HasClusterAutoscaler is true if some namespace has the ConfigMap ClusterAutoscalerStatus.
+	HasClusterAutoscaler bool
+}
+
 // Pool is the nodes that a profile's scheduler may use. Its methods add to Warnings.
 type Pool struct {
 	Warnings []v1alpha1.Warning
 
 	// all are the cluster's nodes, and nodes are those in the pool.
-	all, nodes []*corev1.Node
+	all, nodes           []*corev1.Node
+	hasClusterAutoscaler bool
 }
 
 // New returns a pool of all of a cluster's nodes.
-func New(nodes []*corev1.Node) *Pool {
-	return &Pool{all: nodes, nodes: nodes}
+func New(cluster Cluster) *Pool {
+	return &Pool{all: cluster.Nodes, nodes: cluster.Nodes, hasClusterAutoscaler: cluster.HasClusterAutoscaler}
 }
 
 // Len returns the number of nodes in the pool. The checks need at least one.
@@ -77,37 +85,4 @@ func (p *Pool) CheckResources(resources []plugin.Setting) {
 		p.warn(v1alpha1.WarningUnknownResource, scored.Path,
 			"none of this scheduler's nodes advertises %q, so this resource does not affect scores; %s", scored.Value, fix)
 	}
-}
-
-const (
-	karpenterLabel = "karpenter.sh/nodepool"
-	// Cluster Autoscaler marks a node only while it considers the node unneeded, or drains it.
-	deletionCandidateTaint = "DeletionCandidateOfClusterAutoscaler"
-	toBeDeletedTaint       = "ToBeDeletedByClusterAutoscaler"
-)
-
-// CheckAutoscaler is for a setting that rejects nodes. Autoscalers simulate the default scheduler, which does not have the setting.
-func (p *Pool) CheckAutoscaler(at *field.Path, fix string) {
-	if autoscaler := autoscalerOf(p.nodes); autoscaler != "" {
-		p.warn(v1alpha1.WarningHiddenFromAutoscaler, at, "%s manages this scheduler's nodes and ignores this setting; "+
-			"it adds no node for a pod that the setting leaves Pending, and it may remove a node whose pods then stay Pending; %s", autoscaler, fix)
-	}
-}
-
-// autoscalerOf names the autoscaler whose labels or taints the nodes have, or returns "".
-func autoscalerOf(nodes []*corev1.Node) string {
-	switch {
-	case slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Labels[karpenterLabel] != "" }):
-		return "Karpenter"
-	case slices.ContainsFunc(nodes, func(node *corev1.Node) bool {
-		return hasTaint(node, deletionCandidateTaint) || hasTaint(node, toBeDeletedTaint)
-	}):
-		return "Cluster Autoscaler"
-	default:
-		return ""
-	}
-}
-
-func hasTaint(node *corev1.Node, key string) bool {
-	return slices.ContainsFunc(node.Spec.Taints, func(taint corev1.Taint) bool { return taint.Key == key })
 }

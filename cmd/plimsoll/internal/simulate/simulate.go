@@ -19,6 +19,7 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
 // Input is what to simulate.
@@ -126,7 +127,7 @@ func (p *plan) result(in *Input, own, other *run) (*Result, error) {
 		Profile:      *own.outcome(own.scheduler),
 		Default:      *other.outcome(own.scheduler),
 		Notes:        p.notes.list,
-		Warnings:     slices.Concat(in.Profile.Warnings, in.Profile.NodeWarnings(p.cluster.Nodes())),
+		Warnings:     slices.Concat(in.Profile.Warnings, in.Profile.NodeWarnings(nodepool.Cluster{Nodes: p.cluster.Nodes()})),
 	}
 	last := Note{Reason: NoteAssumptions, Message: assumptions}
 	if in.Baseline == nil && (in.Repack == nil || len(other.pods) > 0) {

@@ -9,6 +9,7 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
+	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
 )
 
 // Result is validate's JSON output. Fields may be added, but never changed.
@@ -38,7 +39,7 @@ func NodeWarnings(profiles []files.Profile, snapshots []string, stdin io.Reader)
 	}
 	for _, p := range profiles {
 		if p.Resolved != nil {
-			found = append(found, p.Locate(p.Resolved.NodeWarnings(nodes)...)...)
+			found = append(found, p.Locate(p.Resolved.NodeWarnings(nodepool.Cluster{Nodes: nodes})...)...)
 		}
 	}
 	return found

@@ -3963,6 +3963,15 @@ metadata:
 rules:
 - apiGroups:
   - ""
+  resourceNames:
+  - cluster-autoscaler-status
+  resources:
+  - configmaps
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ""
   resources:
   - namespaces
   - nodes
