@@ -31,7 +31,7 @@ func TestSchedulerRoleMatchesUpstream(t *testing.T) {
 	must(t, featuregates.SetForCluster(featuregates.OptionalAPIs(), nil))
 	want := []rbacv1.PolicyRule{
 		rule("list", "metrics.k8s.io", "nodes"), rule("list", "metrics.k8s.io", "pods"),
-		rule("create", "", "pods/eviction"),
+		rule("create", "", "pods/eviction"), rule("list", "karpenter.sh", "nodepools"),
 		{Verbs: []string{"get", "list", "watch"}, APIGroups: []string{"plimsoll.dev"}, Resources: []string{"schedulerprofiles"}},
 		{Verbs: []string{"list", "watch"}, APIGroups: []string{"admissionregistration.k8s.io"}, Resources: []string{"mutatingadmissionpolicies", "mutatingadmissionpolicybindings"}},
 	}

@@ -466,6 +466,12 @@ spec:
           - get
           - list
           - watch
+        - apiGroups:
+          - karpenter.sh
+          resources:
+          - nodepools
+          verbs:
+          - list
         serviceAccountName: plimsoll-scheduler
       - rules:
         - apiGroups:

@@ -79,6 +79,10 @@ rules:
 - apiGroups: [plimsoll.dev]
   resources: [schedulerprofiles]
   verbs: [get, list, watch]
+# Rebalancing leaves alone the nodes that Karpenter consolidates.
+- apiGroups: [karpenter.sh]
+  resources: [nodepools]
+  verbs: [list]
 ---
 # The operator creates each Lease. One that a scheduler created would have no owner.
 apiVersion: rbac.authorization.k8s.io/v1

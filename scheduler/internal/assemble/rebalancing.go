@@ -15,6 +15,7 @@ import (
 	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance"
+	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/karpenter"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/routing"
 )
 
@@ -63,6 +64,12 @@ func (a rebalancingAPI) Pods(ctx context.Context, namespace string, selector lab
 		pods[i] = &list.Items[i]
 	}
 	return pods, nil
+}
+
+func (a rebalancingAPI) ConsolidatedPools(ctx context.Context) ([]string, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return karpenter.ConsolidatedPools(ctx, a.client.CoreV1().RESTClient())
 }
 
 func (a rebalancingAPI) Evict(ctx context.Context, pod *corev1.Pod) error {

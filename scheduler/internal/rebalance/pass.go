@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,7 +34,14 @@ const (
 
 // pass plans, and starts the plans that are due.
 func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
-	h, in := r.history, r.input(ctx, metav1.NamespaceAll, now)
+	h := r.history
+	h.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second))
+	yielded, whyYielded, err := r.yieldToKarpenter(ctx)
+	if err != nil {
+		h.message = err.Error()
+		return
+	}
+	in := r.input(ctx, metav1.NamespaceAll, now)
 	ctx, cancel := context.WithTimeoutCause(ctx, passTimeout, errors.New("the scheduler is too busy placing pods"))
 	defer cancel()
 	ctx, stop := context.WithCancelCause(ctx)
@@ -52,14 +59,15 @@ func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 		}
 		return h.routed[name].toProfile
 	}
-	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(h.since), h.skipped(now, r.config.StabilizationWindow), r.ledger.peakRequests(now), maxEffort
+	skipped := h.skipped(now, r.config.StabilizationWindow)
+	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(h.since), skipped.Union(yielded), r.ledger.peakRequests(now), maxEffort
 	result, err := r.view.Plan(ctx, in)
-	h.nextPass = now.Add(max(r.config.StabilizationWindow/passesPerWindow, time.Second, min(restFactor*r.Clock.Since(now), maxRest)))
+	h.nextPass = now.Add(max(h.nextPass.Sub(now), min(restFactor*r.Clock.Since(now), maxRest)))
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
 		h.message = fmt.Sprintf("planning failed: %.800v", err)
 		return
 	}
-	h.remember(result, in.Skipped, now)
+	h.remember(result, skipped, now)
 	r.ledger.addPeak(result.Requests, now.Truncate(r.config.StabilizationWindow).Add((quietWindows+1)*r.config.StabilizationWindow))
 	h.maxEvictions = r.config.MaxEvictionsPerHour.Of(result.Pods)
 
@@ -77,6 +85,7 @@ func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 			r.turns.Unlock()
 		}
 	}
+	h.message = strings.Trim(h.message+"; "+whyYielded, "; ")
 	if len(due) > 0 {
 		r.start(ctx, due)
 	}

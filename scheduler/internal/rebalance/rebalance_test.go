@@ -50,6 +50,31 @@ func TestNodesAreEmptiedAfterTheWindowAndThenRest(t *testing.T) {
 	})
 }
 
+func TestTheNodesThatKarpenterConsolidatesAreLeftToIt(t *testing.T) {
+	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+		g, w := NewWithT(t), newWorld(ctx, t, 0, v1alpha1.Rebalancing{})
+		w.addNode(fixture.Node("harbor"), "1")
+		for i, pool := range []string{"general", "steady"} {
+			g.Expect(w.client.Tracker().Add(fixture.Node(fmt.Sprint("node-", i), fixture.NodeLabel("karpenter.sh/nodepool", pool)))).To(Succeed())
+		}
+		w.addWorkload("web", "100m", 0, 1)
+		w.poolsErr = errors.New("forbidden")
+		w.startScheduler()
+		w.wait(3 * window)
+		g.Expect(w.status()).To(And(HaveField("Evictions", BeZero()), HaveField("Message", HaveSuffix("NodePools cannot be read: forbidden"))))
+
+		w.set(func() { w.consolidated, w.poolsErr = []string{"general", "unused"}, nil })
+		w.wait(3 * window)
+		g.Expect(w.nodesOf("web")).To(ConsistOf("node-0", "harbor"))
+		g.Expect(w.status()).To(And(HaveField("FreeableNodes", BeZero()), HaveField("Message", MatchRegexp("^no node of NodePool general is .* WhenEmpty$"))))
+
+		w.set(func() { w.consolidated = nil })
+		w.wait(3 * window)
+		g.Expect(w.nodesOf("web")).To(HaveEach("harbor"))
+		g.Expect(w.status().Message).To(BeEmpty())
+	})
+}
+
 func TestTheHourlyLimitSurvivesTheLossOfTheLeader(t *testing.T) {
 	fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
 		g, w := NewWithT(t), spreadOut(ctx, t, 8, v1alpha1.Rebalancing{MaxEvictionsPerHour: number(2)})

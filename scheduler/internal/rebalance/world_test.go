@@ -56,13 +56,15 @@ type world struct {
 	edited            *v1alpha1.Rebalancing
 	saveErr, evictErr error
 
-	mu          sync.Mutex
-	startsPods  bool
-	replicaSets map[string]*appsv1.ReplicaSet
-	created     int
-	evicted     int
-	reported    v1alpha1.RebalancingStatus
-	checkpoint  *v1alpha1.CheckpointEntry
+	mu           sync.Mutex
+	startsPods   bool
+	consolidated []string
+	poolsErr     error
+	replicaSets  map[string]*appsv1.ReplicaSet
+	created      int
+	evicted      int
+	reported     v1alpha1.RebalancingStatus
+	checkpoint   *v1alpha1.CheckpointEntry
 }
 
 func newWorld(ctx context.Context, t *testing.T, nodes int, spec v1alpha1.Rebalancing) *world {
@@ -246,6 +248,12 @@ func (a *api) Pods(_ context.Context, _ string, selector labels.Selector) ([]*co
 
 func (a *api) SchedulerName(_ context.Context, pod *corev1.Pod) (string, error) {
 	return pod.Spec.SchedulerName, nil
+}
+
+func (a *api) ConsolidatedPools(context.Context) ([]string, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.consolidated, a.poolsErr
 }
 
 func (a *api) Evict(ctx context.Context, pod *corev1.Pod) error {

@@ -4239,6 +4239,12 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - karpenter.sh
+  resources:
+  - nodepools
+  verbs:
+  - list
 {{- if not (.Values.certManager).enabled }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
