@@ -1,4 +1,4 @@
-# Trades the best node for a quicker choice on 500 to 5,000 nodes. See docs/tasks/large-cluster.md.
+# Trades the best node for a quicker choice on 1,000 to 5,000 nodes. See docs/tasks/large-cluster.md.
 apiVersion: plimsoll.dev/v1alpha1
 kind: SchedulerProfile
 metadata:
