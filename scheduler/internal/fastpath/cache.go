@@ -1,6 +1,7 @@
 package fastpath
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -50,10 +51,8 @@ func (p *profile) resultsFor(pod *corev1.Pod, plugin, extensionPoint string, t *
 		version = t.version()
 	}
 	key := resultKey{plugin, extensionPoint, podSignature}
-	r, ok := p.results.get(key)
-	if !ok {
-		r = &results{}
-	}
+	r := cmp.Or(p.results.entries[key], &results{})
+	defer p.results.keep(key, r, r.bytes())
 	if r.version != version {
 		r.values, r.version = r.values[:0], version
 	}
@@ -62,7 +61,6 @@ func (p *profile) resultsFor(pod *corev1.Pod, plugin, extensionPoint string, t *
 	} else {
 		r.dropChanged(p.nodes.changedAt, p.nodes.now)
 	}
-	p.results.put(key, r)
 	return r
 }
 
@@ -136,3 +134,44 @@ func (c *column[T]) dropChanged(changedAt []epoch, now epoch) {
 }
 
 func (c *column[T]) bytes() int { return binary.Size(T(0)) * cap(c.values) }
+
+func (c *column[T]) usedAt() epoch { return c.syncedAt }
+
+type sizedColumn interface {
+	bytes() int
+	usedAt() epoch
+}
+
+// columnCache evicts the least recently used columns when all of them together exceed maxBytes.
+type columnCache[K comparable, V sizedColumn] struct {
+	entries  map[K]V
+	maxBytes int
+}
+
+func newColumnCache[K comparable, V sizedColumn](maxBytes int) *columnCache[K, V] {
+	return &columnCache[K, V]{map[K]V{}, maxBytes}
+}
+
+// keep takes a column that has just been used, and its size before. It never evicts a column that the same cycle has used.
+func (c *columnCache[K, V]) keep(key K, used V, bytesBefore int) {
+	if c.entries[key] = used; used.bytes() == bytesBefore {
+		return
+	}
+	total := 0
+	for _, entry := range c.entries {
+		total += entry.bytes()
+	}
+	for total > c.maxBytes {
+		oldest, at := key, used.usedAt()
+		for k, entry := range c.entries {
+			if entry.usedAt() < at {
+				oldest, at = k, entry.usedAt()
+			}
+		}
+		if oldest == key {
+			return
+		}
+		total -= c.entries[oldest].bytes()
+		delete(c.entries, oldest)
+	}
+}

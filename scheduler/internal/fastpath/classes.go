@@ -175,11 +175,12 @@ func (p *partition) bytes() int {
 // partitionBy returns a partition that is up to date. It reads only the nodes that have changed.
 func (t *nodeTable) partitionBy(inputs nodeInputs) *partition {
 	cacheKey := inputs.cacheKey()
-	p, ok := t.partitions.get(cacheKey)
+	p, ok := t.partitions.entries[cacheKey]
 	// Class keys that no node has any more stay behind, so start again when there are too many.
 	if !ok || len(p.byClassKey) > 2*len(t.entries) {
 		p = &partition{byClassKey: map[string]int32{}}
 	}
+	defer t.partitions.keep(cacheKey, p, p.bytes())
 	if p.syncedAt != t.now {
 		p.dropChanged(inputs.changedAt(t), t.now)
 		var classKey []byte
@@ -190,7 +191,6 @@ func (t *nodeTable) partitionBy(inputs nodeInputs) *partition {
 			}
 		}
 	}
-	t.partitions.put(cacheKey, p)
 	return p
 }
 

@@ -24,10 +24,10 @@ type cycle struct {
 	// state and pod are those of the last PreFilter.
 	state fwk.CycleState
 	pod   *corev1.Pod
-	// requests and volumeFields are nil if the pod's are not of the simple kind.
+	// requests and volumes are nil if the pod's are not of the simple kind.
 	requests        *requests
 	requestsScalars bool
-	volumeFields    *nodeFields
+	volumes         *boundVolumes
 	anyNominated    bool
 
 	// batchable is true if upstream's batch may suggest a node.
@@ -67,7 +67,7 @@ func (c *cycle) RunPreFilterPlugins(ctx context.Context, state fwk.CycleState, p
 	c.state, c.pod = state, pod
 	c.requests, c.requestsScalars = requestsOf(pod)
 	if c.bindsVolumes {
-		c.volumeFields = boundVolumeFields(c.SharedInformerFactory(), pod)
+		c.volumes = boundVolumesOf(c.SharedInformerFactory(), pod)
 	}
 	result, status, narrowedBy := c.indexed.RunPreFilterPlugins(ctx, state, pod)
 	switch {
@@ -129,7 +129,7 @@ func (c *cycle) Classes(pod *corev1.Pod, nodes []fwk.NodeInfo, topologyKeys []st
 func (c *cycle) finish(pod *corev1.Pod) {
 	// The DeviceClass has appeared during the cycle, so some cached results may depend on it.
 	if usesDeviceClass(c, pod) {
-		c.results.clear()
+		clear(c.results.entries)
 	}
 	misses := 0
 	for _, step := range c.steps {

@@ -17,10 +17,10 @@ func (in Internals) LimitCaches(bytes int) {
 }
 
 func (in Internals) CachedBytes() (results, partitions int) {
-	for _, r := range in.results.all() {
+	for _, r := range in.results.entries {
 		results += r.bytes()
 	}
-	for _, p := range in.nodes.partitions.all() {
+	for _, p := range in.nodes.partitions.entries {
 		partitions += p.bytes()
 	}
 	return results, partitions
@@ -31,19 +31,11 @@ func (in Internals) Indexed() (slots, namespaces, images int) {
 	return len(in.nodes.entries), len(in.nodes.pods.byLabel) + len(in.nodes.pods.byTerm), len(in.nodes.images)
 }
 
-func (c *lruCache[K, V]) all() map[K]V {
-	all := map[K]V{}
-	for key := range c.elements {
-		all[key], _ = c.get(key)
-	}
-	return all
-}
-
 // afterNextSync is later than any change that the next cycle finds.
 func (in Internals) afterNextSync() epoch { return in.nodes.now + 2 }
 
 func (in Internals) KeepStaleResults(plugin, extensionPoint string) {
-	for key, r := range in.results.all() {
+	for key, r := range in.results.entries {
 		if key.plugin == plugin && key.extensionPoint == extensionPoint {
 			r.syncedAt = in.afterNextSync()
 		}
@@ -52,7 +44,7 @@ func (in Internals) KeepStaleResults(plugin, extensionPoint string) {
 
 // KeepStalePartitions takes the first word of the partitions' cache keys.
 func (in Internals) KeepStalePartitions(kind string) {
-	for key, p := range in.nodes.partitions.all() {
+	for key, p := range in.nodes.partitions.entries {
 		if key[:len(kind)] == kind {
 			p.syncedAt = in.afterNextSync()
 		}
@@ -86,6 +78,14 @@ func (in Internals) KeepStaleAmounts(nodes []fwk.NodeInfo) {
 
 // IgnoreVolumes divides the nodes for a volume plugin as if no volume selected any label.
 func (in Internals) IgnoreVolumes(plugin string) { in.traitsOf(plugin).scope = scopeTaints }
+
+// ForgetClaims has every node seem to have no claim on it.
+func (in Internals) ForgetClaims(nodes []fwk.NodeInfo) {
+	in.nodes.sync(nodes)
+	for s := range in.nodes.entries {
+		in.nodes.entries[s].claims = 0
+	}
+}
 
 // KeepRemovedPods leaves pods in the pod index after they have changed or gone.
 func (in Internals) KeepRemovedPods() {

@@ -21,6 +21,7 @@ import (
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 	schedutil "k8s.io/kubernetes/pkg/scheduler/util"
 	"k8s.io/utils/ptr"
 
@@ -72,8 +73,19 @@ func (fp *FastPath) choose(ctx context.Context, search hook.Cycle, next hook.Cho
 	p.selected.reset(p.nodes)
 	c := &cycle{Framework: search.Framework, profile: p, batchable: search.Batchable(), anyNominated: fp.scheduler.AnyNominated(), holdsBack: fp.mayHoldBack(&search)}
 	defer c.finish(search.Pod)
+	search.State.Write(cycleKey, c)
 	search.Framework, search.HeldBack = c, &c.heldBack
 	return next(ctx, search)
+}
+
+// Scorer returns a framework that scores nodes of the snapshot as the search's own does. It uses the pod index if the search has.
+func Scorer(search *hook.Cycle) framework.Framework {
+	data, _ := search.State.Read(cycleKey)
+	if c, onFastPath := data.(*cycle); onFastPath {
+		c.nodes.sync(search.Nodes)
+		return c.indexed
+	}
+	return search.Framework
 }
 
 // mayHoldBack reports whether upstream's algorithm can do without the rejected nodes. It counts them to find where its next search starts.

@@ -16,7 +16,9 @@ type filterStep struct {
 	classes *classes
 	byClass []*fwk.Status
 	cached  *results
-	called  int
+	// passes, if set, is true only for nodes that the plugin would pass.
+	passes func(*nodeEntry) bool
+	called int
 	// searches is true if the plugin looks for volumes or devices on each node, which is slow enough for several goroutines.
 	searches bool
 }
@@ -33,6 +35,9 @@ func (c *cycle) prepareFilters(ctx context.Context) {
 		if step.classes == nil {
 			step.cached = c.resultsFor(c.pod, p.Name(), metrics.Filter, p.traits)
 			step.searches = p.scope == scopeVolumes || p.scope == scopeDevices
+			if p.scope == scopeVolumeLimits && c.volumes != nil {
+				step.passes = c.volumes.farFromLimits(c.SharedInformerFactory())
+			}
 		} else {
 			for _, node := range step.classes.representatives {
 				step.byClass = append(step.byClass, c.call(ctx, step, node))
@@ -58,8 +63,8 @@ func (c *cycle) filterClassesOf(p *filterPlugin) *classes {
 		return &c.taintClasses
 	case p.scope == scopeZone:
 		return p.divided.divide(t, t.listed, zoneFields, nil)
-	case p.scope == scopeVolumes && c.volumeFields != nil:
-		return p.divided.divide(t, t.listed, *c.volumeFields, nil)
+	case p.scope == scopeVolumes && c.volumes != nil:
+		return p.divided.divide(t, t.listed, c.volumes.fields, nil)
 	case p.scope == scopeResources && c.requests != nil && !c.requestsScalars:
 		c.shortfalls = resized(c.shortfalls, len(t.resources))
 		for s := range t.resources {
@@ -100,7 +105,7 @@ func (c *cycle) filter(ctx context.Context, s slot) (status *fwk.Status) {
 			continue
 		}
 		var known bool
-		if status, known = step.cached.status(s); known {
+		if status, known = step.cached.status(s); known || step.passes != nil && step.passes(node) {
 			continue
 		}
 		status = c.call(ctx, step, node.viewFor(step.traits))

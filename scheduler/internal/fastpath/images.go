@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 	podutil "k8s.io/kubernetes/pkg/api/v1/pod"
 )
 
@@ -36,7 +35,7 @@ func (names imageStates) appendClassKey(key []byte, node *nodeEntry) []byte {
 }
 
 // imageIndex has the nodes that list each image name.
-type imageIndex map[string]sets.Set[slot]
+type imageIndex map[string][]slot
 
 func (x imageIndex) update(s slot, before, after *corev1.Node) {
 	sameNames := func(a, b corev1.ContainerImage) bool { return slices.Equal(a.Names, b.Names) }
@@ -44,15 +43,12 @@ func (x imageIndex) update(s slot, before, after *corev1.Node) {
 		return
 	}
 	for _, name := range imageNamesOn(before) {
-		if x[name].Delete(s).Len() == 0 {
+		if x[name] = slices.DeleteFunc(x[name], func(other slot) bool { return other == s }); len(x[name]) == 0 {
 			delete(x, name)
 		}
 	}
 	for _, name := range imageNamesOn(after) {
-		if x[name] == nil {
-			x[name] = sets.New[slot]()
-		}
-		x[name].Insert(s)
+		x[name] = append(x[name], s)
 	}
 }
 
@@ -65,7 +61,7 @@ func (t *nodeTable) findImages(matches *matchingNodes, pod *corev1.Pod) (common 
 			common = append(common, name)
 			continue
 		}
-		for s := range t.images[name] {
+		for _, s := range t.images[name] {
 			matches.addNode(s)
 		}
 	}

@@ -76,6 +76,7 @@ func TestComparisonNoticesEachMissingInvalidation(t *testing.T) {
 		"classes outlive a change to images": {fault: with(internals.KeepStalePartitions, "images")},
 		"volumes' node affinity goes unseen": {fault: with(internals.IgnoreVolumes, names.VolumeBinding)},
 		"volumes' zones go unseen":           {fault: with(internals.IgnoreVolumes, names.VolumeZone)},
+		"claims on nodes go unseen":          {fault: withNodes(internals.ForgetClaims)},
 		"images go unseen":                   {fault: inside(internals.ForgetImages)},
 		"shared hostnames go unseen":         {fault: withNodes(internals.AssumeUniqueHostnames)},
 

@@ -33,7 +33,7 @@ type nodeTable struct {
 
 	now        epoch
 	pods       *podIndex
-	partitions *lruCache[string, *partition]
+	partitions *columnCache[string, *partition]
 	hostnames  hostnameCounts
 	images     imageIndex
 }
@@ -47,6 +47,7 @@ type nodeEntry struct {
 	name       string
 	object     *corev1.Node
 	pods       []fwk.PodInfo
+	claims     int
 	// position is the node's index in nodeTable.list.
 	position int
 }
@@ -66,7 +67,7 @@ func newNodeTable() *nodeTable {
 	return &nodeTable{
 		slots:      map[*framework.NodeInfo]slot{},
 		pods:       newPodIndex(),
-		partitions: newLRUCache[string, *partition](maxPartitionBytes),
+		partitions: newColumnCache[string, *partition](maxPartitionBytes),
 		hostnames:  hostnameCounts{byValue: map[string]int{}},
 		images:     imageIndex{},
 	}
@@ -83,7 +84,7 @@ func (t *nodeTable) sync(list []fwk.NodeInfo) {
 	}
 	for s := range t.entries {
 		if e := &t.entries[s]; e.NodeInfo != nil && e.Generation != e.generation {
-			e.generation, t.resources[s] = e.Generation, resourcesOf(e.NodeInfo)
+			e.generation, e.claims, t.resources[s] = e.Generation, claimsOn(e.NodeInfo), resourcesOf(e.NodeInfo)
 			t.update(slot(s), e.Node(), e.Pods)
 		}
 	}

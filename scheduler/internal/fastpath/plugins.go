@@ -36,6 +36,8 @@ const (
 	scopeZone
 	// scopeVolumes is the pod's claims. If all are bound, the plugin is called once per equivalence class, and every node scores the same.
 	scopeVolumes
+	// scopeVolumeLimits is the volumes of the node and its pods. The plugin is called for the nodes that may be near a limit.
+	scopeVolumeLimits
 	// scopeDevices is the pod's resource claims. If PreFilter skips the pod, it has none and every node scores the same.
 	scopeDevices
 	// scopeCluster is anything else. The plugin is called for every node in every cycle.
@@ -74,14 +76,14 @@ var inTree = map[string]traits{
 
 	names.NodeAffinity:                    {scope: scopeNodeObject, reads: nodeAffinityOf},
 	names.NodePorts:                       {scope: scopeNode, reads: hostPortsOf},
-	names.NodeResourcesFit:                {scope: scopeResources, reads: resourceFieldsOf}, // But see usesDeviceClass.
-	names.NodeResourcesBalancedAllocation: {scope: scopeResources, reads: resourceFieldsOf},
+	names.NodeResourcesFit:                {scope: scopeResources, reads: declaredInputsOf(plugin.Inputs{})}, // But see usesDeviceClass.
+	names.NodeResourcesBalancedAllocation: {scope: scopeResources, reads: declaredInputsOf(plugin.Inputs{})},
 
 	names.VolumeBinding:        {scope: scopeVolumes},
 	names.VolumeZone:           {scope: scopeZone},
 	names.DynamicResources:     {scope: scopeDevices},
 	names.VolumeRestrictions:   {scope: scopeCluster},
-	names.NodeVolumeLimits:     {scope: scopeCluster},
+	names.NodeVolumeLimits:     {scope: scopeVolumeLimits},
 	names.NodeDeclaredFeatures: {scope: scopeCluster}, // It reads only the node, but may read any of the pod's spec.
 
 	names.SchedulingGates:   {scope: scopeNone},

@@ -21,6 +21,12 @@ type podAffinity struct {
 	topologyClasses
 	nodes    *nodeTable
 	snapshot partialSnapshot
+
+	// matches and fields are what findMatches found for matchedPod at matchedAt.
+	matches    matchingNodes
+	fields     nodeFields
+	matchedPod *corev1.Pod
+	matchedAt  epoch
 }
 
 // canIndexPodAffinity is false with the alpha gate that makes PreFilter depend on pods that do not match.
@@ -40,75 +46,65 @@ func newPodAffinity(ctx context.Context, args runtime.Object, handle fwk.Handle,
 
 // PreFilter implements fwk.PreFilterPlugin.
 func (a *podAffinity) PreFilter(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, _ []fwk.NodeInfo) (*fwk.PreFilterResult, *fwk.Status) {
-	fields := a.findMatches(&a.filterMatches, pod, requiredAffinity|requiredAntiAffinity, requiredAntiAffinity)
+	a.findMatches(pod)
 	result, status := a.InterPodAffinity.PreFilter(ctx, state, pod, a.snapshot.nodes)
 	if status.IsSuccess() {
-		a.filter.divide(a.nodes, a.nodes.listed, fields, &a.filterMatches)
+		a.filter.divide(a.nodes, a.nodes.listed, a.fields, &a.matches)
 	}
 	return result, status
 }
 
 // PreScore implements fwk.PreScorePlugin.
 func (a *podAffinity) PreScore(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, feasible []fwk.NodeInfo) *fwk.Status {
-	fields := a.findMatches(&a.scoreMatches, pod, preferred, requiredAffinity|preferred)
+	a.findMatches(pod)
 	status := a.InterPodAffinity.PreScore(ctx, state, pod, feasible)
 	if status.IsSuccess() {
-		a.score.divide(a.nodes, a.nodes.slotsOf(feasible), fields, &a.scoreMatches)
+		a.score.divide(a.nodes, a.nodes.slotsOf(feasible), a.fields, &a.matches)
 	}
 	return status
 }
 
 // findMatches finds the running pods that the pod's own terms select, and those whose terms select the pod.
-// It puts their nodes in the plugin's snapshot, and returns the topology keys of all those terms.
-func (a *podAffinity) findMatches(matches *matchingNodes, pod *corev1.Pod, ownKinds, runningKinds termKinds) nodeFields {
-	var fields nodeFields
-	matches.reset(a.nodes)
+// It puts their nodes in the plugin's snapshot. It takes terms of every kind, so PreFilter and PreScore share its result.
+func (a *podAffinity) findMatches(pod *corev1.Pod) {
+	if a.matchedPod == pod && a.matchedAt == a.nodes.now {
+		return
+	}
+	a.fields, a.matchedPod, a.matchedAt = nodeFields{}, pod, a.nodes.now
+	a.matches.reset(a.nodes)
 	own, _ := framework.NewPodInfo(pod) // The plugin reports a term that does not parse.
-	for term := range ownKinds.of(own) {
-		fields = fields.withTopologyKey(a.nodes, term.TopologyKey)
+	for term := range termsOf(own) {
+		a.fields = a.fields.withTopologyKey(a.nodes, term.TopologyKey)
 		for running, s := range a.nodes.pods.selectedBy(term.Selector, namespacesOf(term)...) {
-			matches.addPod(running, s)
+			a.matches.addPod(running, s)
 		}
 	}
 	for running, s := range a.nodes.pods.withTermsFor(pod) {
-		for term := range runningKinds.of(running) {
+		for term := range termsOf(running) {
 			if term.Selector.Matches(labels.Set(pod.Labels)) {
-				fields = fields.withTopologyKey(a.nodes, term.TopologyKey)
-				matches.addPod(running, s)
+				a.fields = a.fields.withTopologyKey(a.nodes, term.TopologyKey)
+				a.matches.addPod(running, s)
 			}
 		}
 	}
-	a.snapshot.nodes = matches.nodes()
-	return fields
+	a.snapshot.nodes = a.matches.nodes()
 }
 
-// termKinds selects some of a pod's affinity terms.
-type termKinds uint8
-
-const (
-	requiredAffinity termKinds = 1 << iota
-	requiredAntiAffinity
-	// preferred is both preferred affinity and preferred anti-affinity.
-	preferred
-
-	allTerms = requiredAffinity | requiredAntiAffinity | preferred
-)
-
-func (kinds termKinds) of(pod *framework.PodInfo) iter.Seq[*fwk.AffinityTerm] {
+func termsOf(pod *framework.PodInfo) iter.Seq[*fwk.AffinityTerm] {
 	return func(yield func(*fwk.AffinityTerm) bool) {
-		more := true
-		visit := func(kind termKinds, term *fwk.AffinityTerm) { more = more && (kinds&kind == 0 || yield(term)) }
-		for i := range pod.RequiredAffinityTerms {
-			visit(requiredAffinity, &pod.RequiredAffinityTerms[i])
+		for _, terms := range [][]fwk.AffinityTerm{pod.RequiredAffinityTerms, pod.RequiredAntiAffinityTerms} {
+			for i := range terms {
+				if !yield(&terms[i]) {
+					return
+				}
+			}
 		}
-		for i := range pod.RequiredAntiAffinityTerms {
-			visit(requiredAntiAffinity, &pod.RequiredAntiAffinityTerms[i])
-		}
-		for i := range pod.PreferredAffinityTerms {
-			visit(preferred, &pod.PreferredAffinityTerms[i].AffinityTerm)
-		}
-		for i := range pod.PreferredAntiAffinityTerms {
-			visit(preferred, &pod.PreferredAntiAffinityTerms[i].AffinityTerm)
+		for _, terms := range [][]fwk.WeightedAffinityTerm{pod.PreferredAffinityTerms, pod.PreferredAntiAffinityTerms} {
+			for i := range terms {
+				if !yield(&terms[i].AffinityTerm) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -55,7 +55,7 @@ func (x *podIndex) forEachKey(pod *framework.PodInfo, s slot, apply func(labelIn
 	for l := range labelsOf(pod.Pod) {
 		apply(x.byLabel, pod.Pod.Namespace, l, pod, s)
 	}
-	for term := range allTerms.of(pod) {
+	for term := range termsOf(pod) {
 		// Indexing the term under one of its requirements is enough, because a matching pod meets them all.
 		choices := requiredLabels(term.Selector)
 		if len(choices) == 0 {

@@ -36,7 +36,7 @@ type profile struct {
 	bindsVolumes bool
 
 	nodes   *nodeTable
-	results *lruCache[resultKey, *results]
+	results *columnCache[resultKey, *results]
 
 	// These fields carry only their arrays from one cycle to the next. Collecting them as garbage would cost more than a cycle does.
 	taintClasses, spreadClasses classes
@@ -101,7 +101,7 @@ func newProfile(ctx context.Context, f framework.Framework, cfg *config.KubeSche
 		l, calls := loaded[entry.Name], newCallMetrics(recorder, cfg.SchedulerName, entry.Name, metrics.Score)
 		p.scorers = append(p.scorers, &scorePlugin{ScorePlugin: l.Plugin.(fwk.ScorePlugin), traits: &l.traits, calls: calls, weight: int64(entry.Weight)})
 	}
-	p.nodes, p.results, p.bindsVolumes = nodes, newLRUCache[resultKey, *results](maxResultBytes), loaded[names.VolumeBinding] != nil
+	p.nodes, p.results, p.bindsVolumes = nodes, newColumnCache[resultKey, *results](maxResultBytes), loaded[names.VolumeBinding] != nil
 	return p, nil
 }
 

@@ -13,7 +13,6 @@ import (
 // RunScorePlugins gives each node upstream's total. It leaves out the plugins' shares of the
 // total, which in upstream only extenders and logging at scoreLogLevel read. PluginScores has them.
 func (c *cycle) RunScorePlugins(ctx context.Context, state fwk.CycleState, pod *corev1.Pod, nodes []fwk.NodeInfo) ([]fwk.NodePluginScores, *fwk.Status) {
-	state.Write(cycleKey, c)
 	if c.prepared {
 		start := time.Now()
 		if c.ranked = c.rank(ctx, pod, nodes); c.ranked {
@@ -79,7 +78,7 @@ func (c *cycle) scoreClassesOf(p *scorePlugin, pod *corev1.Pod) *classes {
 		return &c.taintClasses
 	case p.scope == scopeImages:
 		return p.divided.divide(c.nodes, c.slots, c.nodes.findImages(&c.imageMatches, pod), &c.imageMatches)
-	case p.scope == scopeVolumes && c.volumeFields != nil, p.scope == scopeDevices && c.state.GetSkipFilterPlugins().Has(p.Name()):
+	case p.scope == scopeVolumes && c.volumes != nil, p.scope == scopeDevices && c.state.GetSkipFilterPlugins().Has(p.Name()):
 		return &c.taintClasses // Every node scores the same, so any classes will do.
 	}
 	return nil

@@ -2,7 +2,6 @@ package fastpath
 
 import (
 	"crypto/sha256"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -39,41 +38,7 @@ func hostPortsOf(pod *corev1.Pod) *corev1.Pod {
 	return &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{Ports: schedutil.GetHostPorts(pod)}}}}
 }
 
-func resourceFieldsOf(pod *corev1.Pod) *corev1.Pod {
-	status := &pod.Status
-	hasStatuses := len(status.ContainerStatuses)+len(status.InitContainerStatuses) > 0
-	read := withContainers(pod, func(c *corev1.Container) corev1.Container {
-		kept := corev1.Container{Resources: corev1.ResourceRequirements{Requests: c.Resources.Requests}, RestartPolicy: c.RestartPolicy}
-		if hasStatuses { // The plugin reads the name only to find the container's status.
-			kept.Name = c.Name
-		}
-		return kept
-	})
-	read.Spec.Overhead, read.Spec.Resources = pod.Spec.Overhead, pod.Spec.Resources
-	read.Status = corev1.PodStatus{
-		ContainerStatuses: status.ContainerStatuses, InitContainerStatuses: status.InitContainerStatuses,
-		AllocatedResources: status.AllocatedResources, Resources: status.Resources,
-		NodeAllocatableResourceClaimStatuses: status.NodeAllocatableResourceClaimStatuses,
-		Conditions: slices.DeleteFunc(slices.Clone(status.Conditions), func(c corev1.PodCondition) bool {
-			return c.Type != corev1.PodResizePending
-		}),
-	}
-	return read
-}
-
-// withContainers returns a pod that has only the projections of pod's containers.
-func withContainers(pod *corev1.Pod, project func(*corev1.Container) corev1.Container) *corev1.Pod {
-	projectAll := func(containers []corev1.Container) []corev1.Container {
-		projected := make([]corev1.Container, len(containers))
-		for i := range containers {
-			projected[i] = project(&containers[i])
-		}
-		return projected
-	}
-	return &corev1.Pod{Spec: corev1.PodSpec{InitContainers: projectAll(pod.Spec.InitContainers), Containers: projectAll(pod.Spec.Containers)}}
-}
-
-// declaredInputsOf keeps all that a built-in plugin with these inputs may read. It lists the fields
+// declaredInputsOf keeps all that a built-in plugin with these inputs, or a resource plugin, may read. It lists the fields
 // to drop rather than those to keep, so a field that Kubernetes adds is part of the signature.
 func declaredInputsOf(inputs plugin.Inputs) podProjection {
 	return func(pod *corev1.Pod) *corev1.Pod {

@@ -14,8 +14,6 @@ import (
 // topologyClasses are the equivalence classes that such a plugin's last PreFilter and PreScore left.
 type topologyClasses struct {
 	filter, score classes
-	// The representatives point into these.
-	filterMatches, scoreMatches matchingNodes
 	// step is the plugin's label value in the fast path's metrics.
 	step step
 }

@@ -46,7 +46,9 @@ type topologySpread struct {
 	// defaultSelector is set if there are defaults.
 	defaultSelector func(*corev1.Pod) labels.Selector
 
-	substituted []fwk.NodeInfo
+	// The representatives point into these.
+	filterMatches, scoreMatches matchingNodes
+	substituted                 []fwk.NodeInfo
 }
 
 func newTopologySpread(ctx context.Context, args runtime.Object, handle fwk.Handle, nodes *nodeTable) (fwk.Plugin, error) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr"
 	etcd "go.etcd.io/etcd/client/v3"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 	watchtools "k8s.io/client-go/tools/watch"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"plimsoll.dev/plimsoll/test/cluster/process"
 )
@@ -50,6 +52,7 @@ func startServer(b *testing.B, c interface {
 	objects() []object
 	isRealistic() bool
 }) *server {
+	log.SetLogger(logr.Discard())
 	env := &envtest.Environment{
 		BinaryAssetsDirectory: programs, UseExistingCluster: new(false), CRDDirectoryPaths: []string{"../../../../config/crd/bases"},
 		ControlPlaneStartTimeout: 5 * time.Minute, ControlPlaneStopTimeout: 2 * time.Minute,

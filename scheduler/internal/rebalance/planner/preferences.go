@@ -8,6 +8,7 @@ import (
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/fastpath"
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
 
@@ -17,6 +18,7 @@ func (v *View) lostPreference(ctx context.Context, c hook.Cycle, from, to fwk.No
 		return "", nil
 	}
 	nodes := []fwk.NodeInfo{from, to}
+	c.Framework = fastpath.Scorer(&c)
 	if status := c.RunPreScorePlugins(ctx, c.State, c.Pod, nodes); !status.IsSuccess() {
 		return "", status.AsError()
 	}
