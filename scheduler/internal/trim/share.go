@@ -10,7 +10,10 @@ import (
 )
 
 // These have the values that were seen last. Nothing changes a cached object, so equal values can be kept once.
-var lists, specs, metas, imageNames = lru.New(2048), lru.New(2048), lru.New(2048), lru.New(8192)
+var (
+	lists, imageNames                 = lru.New(2048), lru.New(8192)
+	metas, specs, volumes, affinities = lru.New(2048), lru.New(2048), lru.New(2048), lru.New(2048)
+)
 
 // share replaces value by an earlier one that has the same encoding.
 func share[T any](seen *lru.Cache, value *T, encoded []byte) {
@@ -53,9 +56,12 @@ func ShareWithReplicas(pod *corev1.Pod) {
 	share(metas, &meta, encode(&meta))
 	pod.Namespace, pod.GenerateName, pod.Labels, pod.Annotations, pod.OwnerReferences = meta.Namespace, meta.GenerateName, meta.Labels, meta.Annotations, meta.OwnerReferences
 
-	spec := pod.Spec
-	spec.NodeName, spec.Volumes = "", nil
+	// Replicas may differ in their claims, and a DaemonSet's pods differ in their affinity.
+	own, spec := pod.Spec, pod.Spec
+	spec.NodeName, spec.Volumes, spec.Affinity = "", nil, nil
 	share(specs, &spec, encode(&spec))
-	spec.NodeName, spec.Volumes = pod.Spec.NodeName, pod.Spec.Volumes
+	share(volumes, &own.Volumes, encode(&corev1.PodSpec{Volumes: own.Volumes}))
+	share(affinities, &own.Affinity, encode(&corev1.PodSpec{Affinity: own.Affinity}))
+	spec.NodeName, spec.Volumes, spec.Affinity = own.NodeName, own.Volumes, own.Affinity
 	pod.Spec = spec
 }
