@@ -80,14 +80,14 @@ metadata:
     categories: OpenShift Optional
     containerImage: plimsoll:latest
     description: Runs validated Kubernetes schedulers beside the default one.
-    olm.skipRange: <0.1.0
+    olm.skipRange: <0.2.0
     operatorframework.io/suggested-namespace: plimsoll-system
     operators.operatorframework.io/internal-objects: '["schedulercheckpoints.plimsoll.dev"]'
   labels:
     operatorframework.io/arch.amd64: supported
     operatorframework.io/arch.arm64: supported
     operatorframework.io/os.linux: supported
-  name: plimsoll.v0.1.0
+  name: plimsoll.v0.2.0
 spec:
   apiservicedefinitions: {}
   cleanup:
@@ -794,7 +794,7 @@ spec:
   relatedImages:
   - image: plimsoll:latest
     name: scheduler
-  version: 0.1.0
+  version: 0.2.0
   webhookdefinitions:
   - admissionReviewVersions:
     - v1

@@ -7,14 +7,14 @@ name: plimsoll
 schema: olm.package
 ---
 entries:
-- name: plimsoll.v0.1.0
-  skipRange: <0.1.0
+- name: plimsoll.v0.2.0
+  skipRange: <0.2.0
 name: candidate
 package: plimsoll
 schema: olm.channel
 ---
-image: plimsoll-bundle:v0.1.0
-name: plimsoll.v0.1.0
+image: plimsoll-bundle:v0.2.0
+name: plimsoll.v0.2.0
 package: plimsoll
 properties:
 - type: olm.gvk
@@ -25,7 +25,7 @@ properties:
 - type: olm.package
   value:
     packageName: plimsoll
-    version: 0.1.0
+    version: 0.2.0
 - type: olm.csv.metadata
   value:
     annotations:
@@ -106,7 +106,7 @@ properties:
       categories: OpenShift Optional
       containerImage: plimsoll:latest
       description: Runs validated Kubernetes schedulers beside the default one.
-      olm.skipRange: <0.1.0
+      olm.skipRange: <0.2.0
       operatorframework.io/suggested-namespace: plimsoll-system
       operators.operatorframework.io/internal-objects: '["schedulercheckpoints.plimsoll.dev"]'
     crdDescriptions:
@@ -226,7 +226,7 @@ properties:
     provider:
       name: Plimsoll
 relatedImages:
-- image: plimsoll-bundle:v0.1.0
+- image: plimsoll-bundle:v0.2.0
   name: bundle
 - image: plimsoll:latest
   name: scheduler

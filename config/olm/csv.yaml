@@ -1,4 +1,4 @@
-# The hand-written part of the ClusterServiceVersion. `make bundle` adds the name, the icon,
+# The hand-written part of the ClusterServiceVersion. `make bundle` adds the name, the version, the icon,
 # the architectures, the examples, the deployment, the RBAC permissions, the webhook and the related images.
 apiVersion: operators.coreos.com/v1alpha1
 kind: ClusterServiceVersion
@@ -12,7 +12,6 @@ metadata:
   labels:
     operatorframework.io/os.linux: supported
 spec:
-  version: 0.1.0
   maturity: alpha
   minKubeVersion: 1.34.0
   displayName: Plimsoll

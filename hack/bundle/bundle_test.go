@@ -12,6 +12,7 @@ import (
 
 	"plimsoll.dev/plimsoll/hack/internal/render"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
+	"plimsoll.dev/plimsoll/internal/version"
 )
 
 func TestShippedBundlePassesOLMsValidators(t *testing.T) {
@@ -31,6 +32,7 @@ func TestShippedBundlePassesOLMsValidators(t *testing.T) {
 		g.Expect(result.Warnings).To(BeEmpty())
 	}
 	g.Expect(bundle.CSV.Spec.MinKubeVersion).To(Equal(kubeversion.Oldest().String() + ".0"))
+	g.Expect(bundle.CSV.Spec.Version.String()).To(Equal(version.Release()))
 }
 
 func TestReleaseReachesEveryFile(t *testing.T) {

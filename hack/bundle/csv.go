@@ -23,10 +23,8 @@ func describe(r release) (*olm.ClusterServiceVersion, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.version != "" {
-		if csv.Spec.Version.Version, err = semver.Parse(strings.TrimPrefix(r.version, "v")); err != nil {
-			return nil, fmt.Errorf("VERSION=%q: %w; write it like 0.1.0", r.version, err)
-		}
+	if csv.Spec.Version.Version, err = semver.Parse(strings.TrimPrefix(r.version, "v")); err != nil {
+		return nil, fmt.Errorf("VERSION=%q: %w; write it like 1.2.3", r.version, err)
 	}
 	csv.Name = packageName + ".v" + csv.Spec.Version.String()
 	// OLM also labels what it creates with this name.

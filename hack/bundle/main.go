@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/hack/internal/render"
+	"plimsoll.dev/plimsoll/internal/version"
 )
 
 const (
@@ -30,7 +31,7 @@ var base embed.FS
 func main() {
 	log.SetFlags(0)
 	var r release
-	flag.StringVar(&r.version, "version", "", "the bundle's version; config/olm/csv.yaml has the default")
+	flag.StringVar(&r.version, "version", "", "the bundle's version; internal/version/VERSION has the default")
 	r.AddFlags()
 	flag.StringVar(&r.bundleImage, "bundle-image", "", "where the catalog looks for the bundle; the default is beside Plimsoll's image")
 	flag.Func("arches", "the image's architectures; the default is amd64 and arm64", render.Words(&r.arches))
@@ -43,7 +44,7 @@ func main() {
 
 // generate writes bundle/ and catalog/ in a folder.
 func generate(r release, out string) error {
-	r.Image = cmp.Or(r.Image, render.Image)
+	r.Image, r.version = cmp.Or(r.Image, render.Image), cmp.Or(r.version, version.Release())
 	if len(r.arches) == 0 {
 		r.arches = []string{"amd64", "arm64"}
 	}

@@ -1,4 +1,4 @@
-// Chart writes the Helm chart's templates from the kustomizations in config/.
+// Chart writes the Helm chart's Chart.yaml, and its templates from the kustomizations in config/.
 package main
 
 import (
@@ -19,6 +19,7 @@ const templates = "config/helm/plimsoll/templates"
 func main() {
 	log.SetFlags(0)
 	err := errors.Join(
+		writeMetadata(),
 		writeTemplate("default", ""),
 		writeTemplate("flowcontrol", "flowSchemas"),
 		writeTemplate("components/monitoring", "monitoring"),

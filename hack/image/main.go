@@ -52,10 +52,10 @@ func publish(ctx context.Context, reference, tarballs string, binaries []string)
 	tag, err := name.NewTag(reference, name.WithDefaultRegistry(""))
 	switch host, _, _ := strings.Cut(reference, "/"); {
 	case err != nil:
-		return "", fmt.Errorf("IMG=%q: %w; write it like registry.example.com/plimsoll:v0.1.0", reference, err)
+		return "", fmt.Errorf("IMG=%q: %w; write it like registry.example.com/plimsoll:v1", reference, err)
 	// Pushing is hard to take back, so it never goes to a registry that nobody named.
 	case tarballs == "" && (host == reference || !strings.ContainsAny(host, ".:")):
-		return "", fmt.Errorf("IMG=%q names no registry to push to; write it like registry.example.com/plimsoll:v0.1.0, or use make image-tarballs", reference)
+		return "", fmt.Errorf("IMG=%q names no registry to push to; write it like registry.example.com/plimsoll:v1, or use make image-tarballs", reference)
 	case len(binaries) == 0:
 		return "Building " + reference, nil
 	}

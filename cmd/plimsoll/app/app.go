@@ -14,6 +14,7 @@ import (
 	frameworkruntime "k8s.io/kubernetes/pkg/scheduler/framework/runtime"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
+	"plimsoll.dev/plimsoll/internal/version"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -67,7 +68,7 @@ Exit status: 0 on success, 1 for invalid input or a failure, 2 for wrong usage.`
 		Example: `  # Check a profile, then see what it changes
   plimsoll validate -f packer.yaml
   plimsoll explain -f packer.yaml`,
-		Version:       ownVersion(),
+		Version:       version.OfBinary(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -18,12 +18,13 @@ import (
 
 	"plimsoll.dev/plimsoll/internal/kubeversion"
 	"plimsoll.dev/plimsoll/internal/secretfile"
+	"plimsoll.dev/plimsoll/internal/version"
 	"plimsoll.dev/plimsoll/scheduler"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
 func newSchedulerCommand(registry *profile.Registry) *cobra.Command {
-	opts := scheduler.Options{Options: options.NewOptions(), Version: ownVersion(), Registry: registry}
+	opts := scheduler.Options{Options: options.NewOptions(), Version: version.OfBinary(), Registry: registry}
 	cmd := &cobra.Command{
 		Use:   "scheduler",
 		Short: "Run kube-scheduler with Plimsoll's plugins",
@@ -33,7 +34,7 @@ file, and reaches the cluster through $KUBECONFIG or else its pod's service acco
 		Example: `  # Try a profile from your own machine
   plimsoll render -f profile.yaml > config.yaml
   plimsoll scheduler --config config.yaml --leader-elect=false --secure-port=0`,
-		Version: ownVersion() + ", kube-scheduler " + kubeversion.Embedded().String(),
+		Version: version.OfBinary() + ", kube-scheduler " + kubeversion.Embedded().String(),
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if err := opts.ComponentGlobalsRegistry.Set(); err != nil {

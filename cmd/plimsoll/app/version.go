@@ -1,18 +1,14 @@
 package app
 
 import (
-	"cmp"
 	"runtime"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
+	"plimsoll.dev/plimsoll/internal/version"
 )
-
-// release is set by the linker, for builds that Go cannot stamp from a module version or a checkout.
-var release string
 
 // buildVersions is version's JSON output. Fields may be added, but never changed.
 type buildVersions struct {
@@ -38,7 +34,7 @@ func newVersionCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return output.write(cmd, buildVersions{
-				Version:           ownVersion(),
+				Version:           version.OfBinary(),
 				KubeVersion:       kubeversion.Embedded().String(),
 				OldestKubeVersion: kubeversion.Oldest().String(),
 				GoVersion:         runtime.Version(),
@@ -48,12 +44,4 @@ func newVersionCommand() *cobra.Command {
 	}
 	output.addTo(cmd)
 	return cmd
-}
-
-func ownVersion() string {
-	stamped := ""
-	if info, ok := debug.ReadBuildInfo(); ok {
-		stamped = info.Main.Version
-	}
-	return cmp.Or(release, stamped, "(devel)")
 }

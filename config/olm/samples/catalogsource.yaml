@@ -14,7 +14,7 @@ metadata:
 spec:
   displayName: Plimsoll
   sourceType: grpc
-  image: registry.example.com/plimsoll-catalog:v0.1.0
+  image: registry.example.com/plimsoll-catalog:v0.2.0
   # For a private registry, the Secrets to pull the catalog and the bundle with:
   # secrets: [registry]
   grpcPodConfig:

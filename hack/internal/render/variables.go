@@ -61,7 +61,7 @@ func (v Variables) check() error {
 // CheckImage refuses what a kubelet would. The error names the make variable that held the image.
 func CheckImage(variable, image string) error {
 	if _, err := reference.ParseNormalizedNamed(image); err != nil {
-		return fmt.Errorf("%s=%q: %w; write it like registry.example.com/plimsoll:v0.1.0", variable, image, err)
+		return fmt.Errorf("%s=%q: %w; write it like registry.example.com/plimsoll:v1", variable, image, err)
 	}
 	return nil
 }
