@@ -8,15 +8,15 @@ DIST := dist
 NAMESPACE :=
 VERSION :=
 COMPONENTS :=
+REPOSITORY_URL :=
 BUNDLE_DIR := .
 
 # Recipes read these from the environment, where the shell does not take them for its own syntax.
-export IMG BUNDLE_IMG BUNDLE_DIR ARCHES NAMESPACE VERSION COMPONENTS PULL_SECRETS
+export IMG BUNDLE_IMG BUNDLE_DIR ARCHES NAMESPACE VERSION COMPONENTS PULL_SECRETS REPOSITORY_URL
 
-# Without VERSION, Go stamps the binary from git.
 $(DIST)/plimsoll-%: always
 	GOOS=$(word 1,$(subst -, ,$*)) GOARCH=$(basename $(word 2,$(subst -, ,$*))) \
-		go build -ldflags "-s -w -X plimsoll.dev/plimsoll/cmd/plimsoll/app.release=$$VERSION" -o $@ $(MAIN)
+		go build -ldflags "-s -w -X plimsoll.dev/plimsoll/internal/version.override=$$VERSION" -o $@ $(MAIN)
 
 .PHONY: always
 always:
@@ -49,11 +49,20 @@ $(DIST)/install.yaml: bin/hack/manifests
 	@mkdir -p $(DIST)
 	@$(DEPLOY) print >$@
 
-DIST_FILES := install.yaml $(patsubst %,plimsoll-%,$(PLATFORMS:windows-%=windows-%.exe))
+BINARIES := $(patsubst %,$(DIST)/plimsoll-%,$(PLATFORMS:windows-%=windows-%.exe))
+SBOMS := $(BINARIES:%=%.cdx.json)
+RELEASE = "$${VERSION:-v$$(cat internal/version/VERSION)}"
 
 .PHONY: dist
-dist: $(DIST_FILES:%=$(DIST)/%) ## Write install.yaml, the command line for each platform, and checksums to dist/.
-	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) $(DIST_FILES) >checksums.txt
+dist: bin/hack/dist $(DIST)/install.yaml $(BINARIES) $(SBOMS) ## Write a release's files to dist/: install.yaml, the command line, its SBOMs, the krew manifest and the JSON schema.
+	@bin/hack/dist -out $(DIST) -version $(RELEASE) -repository "$$REPOSITORY_URL" -others '$(DIST)/install.yaml $(SBOMS)' $(BINARIES)
+
+$(SBOMS): %.cdx.json: % bin/cyclonedx-gomod
+	bin/cyclonedx-gomod bin -json -std -version $(RELEASE) -output $@ $<
+
+# Pinned here and not by a module, which every make tidy would download.
+bin/cyclonedx-gomod: hack/install.mk
+	GOBIN=$(CURDIR)/bin go install github.com/CycloneDX/cyclonedx-gomod/cmd/cyclonedx-gomod@v1.10.0
 
 .PHONY: bundle
 bundle: bin/hack/bundle ## Write the OLM bundle and catalog for IMG and VERSION.
