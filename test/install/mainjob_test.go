@@ -119,7 +119,7 @@ func clearInstallation(ctx context.Context, namespace string) {
 	if err := local.Client.DeleteAllOf(ctx, &v1alpha1.SchedulerProfile{}); !meta.IsNoMatchError(err) {
 		Expect(client.IgnoreNotFound(err)).To(Succeed())
 	}
-	kubectl("delete", "pods", "--all", "--namespace", metav1.NamespaceDefault, "--now")
+	Expect(local.Client.DeleteAllOf(ctx, &corev1.Pod{}, client.InNamespace(metav1.NamespaceDefault), client.GracePeriodSeconds(0))).To(Succeed())
 	kubectl("delete", "namespace", namespace, "--ignore-not-found", "--wait=false")
 	// Without its service account, the operator cannot bring the guard back.
 	kubectl("delete", "serviceaccounts,deployments", "--all", "--namespace", namespace)

@@ -20,10 +20,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"plimsoll.dev/plimsoll/internal/version"
 	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/cluster/process"
 	"plimsoll.dev/plimsoll/test/fixture"
-	"plimsoll.dev/plimsoll/test/podstream"
 )
 
 // rolloutTimeout allows for the released profiles' fourteen schedulers, which all start at once.
@@ -104,17 +104,18 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 
 	It("is upgraded while it binds pods, keeps its profiles, and gets the bundle's pull secrets", func(ctx context.Context) {
 		dir := GinkgoT().TempDir()
-		Expect(run("make", "bundle", "IMG="+image, "VERSION=1.0.0", "PULL_SECRETS="+pullSecret.Name, "BUNDLE_DIR="+dir)).Error().NotTo(HaveOccurred())
+		Expect(run("make", "bundle", "IMG="+image, "PULL_SECRETS="+pullSecret.Name, "BUNDLE_DIR="+dir)).Error().NotTo(HaveOccurred())
 		inNamespace("patch", "serviceaccount", "plimsoll-operator", "--patch", `{"imagePullSecrets": [{"name": "by-hand"}]}`)
-		expectBinding := streamPods(ctx)
+		pods := streamPods(ctx)
+		pods.expectMoreBindings(ctx)
 
 		inNamespace("patch", "catalogsource", "plimsoll", "--type=merge", "--patch", fmt.Sprintf(`{"spec": {"address": %q}}`, serveCatalog(ctx, dir)))
-		install(ctx, dir, "1.0.0")
-		expectBinding()
+		install(ctx, dir, version.Release())
+		pods.expectMoreBindings(ctx)
 		Eventually(ctx, plimsollPods).WithPolling(time.Second).WithTimeout(rolloutTimeout).Should(And(HaveLen(3+schedulerPods), HaveEach(And(
 			HaveField("Spec.Containers", ConsistOf(HaveField("Image", image))),
 			HaveField("Spec.ImagePullSecrets", ConsistOf(pullSecret))))))
-		expectBinding()
+		pods.expectMoreBindings(ctx)
 		expectConflictToBeRefused(ctx)
 		inNamespace("delete", "clusterrole,clusterrolebinding,role,rolebinding", "--selector=app.kubernetes.io/component=guard") // As CHANGELOG.md says.
 
@@ -123,6 +124,7 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		Expect(inNamespace("get", "serviceaccount", "plimsoll-operator", "--output=yaml")).NotTo(ContainSubstring("by-hand"), "docs/start/install.md warns of this")
 		Eventually(ctx, func() error { return local.Client.Create(ctx, invalidProfile(), client.DryRunAll) }).
 			Should(MatchError(ContainSubstring(`did you mean "ImageLocality"`)))
+		pods.expectAllBoundOnce(ctx)
 	})
 
 	It("has the Subscription's config in the operator's pod, and only its variables in schedulers'", func(ctx context.Context) {
@@ -141,7 +143,7 @@ var _ = Describe("Plimsoll under OLM", Ordered, func() {
 		Eventually(ctx, func() string { return kubectl("get", "validatingwebhookconfigurations", "--output=name") }).Should(BeEmpty())
 
 		inNamespace("apply", "--filename=config/olm/samples/subscription.yaml")
-		approve(ctx, "1.0.0")
+		approve(ctx, version.Release())
 		expectBindingAfterReinstall(ctx)
 		expectConflictToBeRefused(ctx)
 	})
@@ -195,29 +197,6 @@ func applySamples(ctx context.Context, address, pullSecret string) {
 		}
 		Expect(client.IgnoreAlreadyExists(local.Client.Create(ctx, object))).To(Succeed())
 	}
-}
-
-// streamPods sends pods to the sample's scheduler for the rest of the spec, which fails unless each is bound once.
-// The function that it returns waits for a few more bindings.
-func streamPods(ctx context.Context) (expectBinding func()) {
-	GinkgoHelper()
-	stream, err := podstream.Start(ctx, local.Clientset, metav1.NamespaceDefault, sample, 500*time.Millisecond)
-	Expect(err).NotTo(HaveOccurred())
-	DeferCleanup(func(ctx context.Context) {
-		ctx, cancel := context.WithTimeout(ctx, time.Minute)
-		defer cancel()
-		result, err := stream.Stop(ctx)
-		Expect(err).NotTo(HaveOccurred())
-		GinkgoWriter.Printf("%s bound %d pods; the longest gap was %v\n", sample, len(result.BoundAt), result.LongestGap)
-		// A change of leader can repeat the one request that was under way. Two leaders would repeat them all.
-		Expect(result.Rebindings).To(BeNumerically("<=", 2), "attempts to bind a pod twice")
-	})
-	expectBinding = func() {
-		GinkgoHelper()
-		Eventually(ctx, stream.Bound).Should(BeNumerically(">=", stream.Bound()+3), "pods bound")
-	}
-	expectBinding()
-	return expectBinding
 }
 
 // plimsollPods leaves out the pods of OLM's Jobs.

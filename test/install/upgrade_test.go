@@ -92,7 +92,7 @@ var (
 )
 
 func upgradeSpecs() {
-	DescribeTable("is guarded afterwards, and leaves only the namespace when it is uninstalled", func(ctx context.Context, with installer, withGuard bool) {
+	DescribeTable("keeps its profile, binds the pods that arrive meanwhile, is guarded afterwards, and leaves only the namespace when it is uninstalled", func(ctx context.Context, with installer, withGuard bool) {
 		skipWithoutRelease()
 		namespace := "upgraded-" + rand.String(5)
 		DeferCleanup(func(ctx context.Context) {
@@ -102,12 +102,18 @@ func upgradeSpecs() {
 		with.install(namespace, withGuard)
 		kubectl("wait", "crds", "--selector", ours, "--for=condition=Established")
 		kubectl("create", "secret", "generic", "users-own", "--namespace", namespace)
-		kubectl("apply", "--filename", sampleFile)
+		kubectl("apply", "--filename", filepath.Join(releasedConfig, "samples", sample+".yaml"))
 		awaitReady(ctx, sample)
 		kubectl("wait", "schedulerprofile", sample, fmt.Sprintf("--for=condition=%s=%t", v1alpha1.ConditionBindingsGuarded, withGuard), "--timeout=90s")
 
+		stored := func() string {
+			return kubectl("get", "schedulerprofile", sample, "--output=jsonpath={.metadata.uid} {.metadata.generation} {.spec}")
+		}
+		before, pods := stored(), streamPods(ctx)
 		with.upgrade(namespace, withGuard)
 		awaitPodsOn(ctx, namespace, image)
+		pods.expectAllBoundOnce(ctx)
+		Expect(stored()).To(Equal(before))
 		Expect(kubectl("get", "validatingwebhookconfiguration", "plimsoll-guard", "--output=yaml")).NotTo(ContainSubstring("startsWith"), "the release exempted pods by name")
 		kubectl("delete", "--ignore-not-found", "--namespace", namespace, "clusterrole,clusterrolebinding,role,rolebinding", "plimsoll-guard-operator") // As CHANGELOG.md says.
 
