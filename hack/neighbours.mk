@@ -13,3 +13,14 @@ bin/karpenter: $(wildcard hack/neighbours/karpenter/*)
 
 bin/cluster-autoscaler: hack/neighbours/cluster-autoscaler/go.mod
 	$(call build-program,neighbours/cluster-autoscaler,sigs.k8s.io/cluster-autoscaler/kwok)
+
+bin/kustomize-controller: hack/neighbours/flux/go.mod
+	$(call build-program,neighbours/flux,github.com/fluxcd/kustomize-controller)
+
+# The controller watches Flux's sources too, and its module lacks their CRDs.
+bin/flux-crds.yaml: hack/neighbours/flux/go.mod bin/controller-gen
+	cd $(<D) && $(CURDIR)/bin/controller-gen crd output:stdout \
+		paths=github.com/fluxcd/kustomize-controller/api/v1 paths=github.com/fluxcd/source-controller/api/v1 >$(CURDIR)/$@
+
+bin/argocd-engine: $(wildcard hack/neighbours/argocd/*)
+	$(call build-program,neighbours/argocd,.)

@@ -12,6 +12,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -53,6 +54,19 @@ func kustomizeSpecs() {
 	})
 
 	It("has the default scheduler's API priority", func(ctx context.Context) { expectUpstreamPriorities(ctx, kustomizeNamespace) })
+
+	// A GitOps tool would show a default as drift.
+	It("adds nothing to any sample's spec", func(ctx context.Context) {
+		files, err := filepath.Glob(filepath.Join(local.Root, "config", "samples", "*.yaml"))
+		Expect(files, err).NotTo(BeEmpty())
+		for _, file := range files {
+			want, err := readYAML[*unstructured.Unstructured](file)
+			Expect(err).NotTo(HaveOccurred())
+			stored := want.DeepCopy()
+			Expect(local.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(stored), client.FieldOwner("gitops"), client.DryRunAll)).To(Succeed())
+			Expect(stored.Object["spec"]).To(BeComparableTo(want.Object["spec"]), file)
+		}
+	})
 
 	// The local cluster has no network plugin to enforce them.
 	It("has a network policy for each pod, which lists every port but the kubelet's", func(ctx context.Context) {

@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	corev1 "k8s.io/api/core/v1"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"plimsoll.dev/plimsoll/test/cluster"
@@ -33,7 +34,7 @@ var _ = BeforeSuite(func(ctx context.Context) {
 	local, err = cluster.Start(ctx, cluster.Options{SkipInstall: true, Features: cluster.Gangs, Programs: releasedPrograms(), Progress: GinkgoWriter})
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(local.Stop)
-	Expect(local.Client.Create(ctx, fixture.Node("worker"))).To(Succeed())
+	Expect(local.Client.Create(ctx, fixture.Node("worker", fixture.Capacity(corev1.ResourcePods, "10000")))).To(Succeed())
 })
 
 // The order saves time: the garbage collector takes half a minute to learn of the CRD,
@@ -42,7 +43,6 @@ var _ = Describe("Plimsoll", Ordered, ContinueOnFailure, func() {
 	Describe("upgraded from the release", upgradeSpecs)
 	Describe("installed with Helm", helmSpecs)
 	Describe("installed with kustomize from a git URL", kustomizeSpecs)
-	Describe("installed by Flux's library", fluxSpecs)
 	Describe("installed with make deploy", deploySpecs)
 })
 

@@ -15,7 +15,7 @@ spec:
     path: config/default
     kustomize:
       images:
-      - plimsoll=registry.example.com/plimsoll:v0.1.0
+      - plimsoll=registry.example.com/plimsoll:v0.2.0
   destination:
     server: https://kubernetes.default.svc
     namespace: plimsoll-system

@@ -19,8 +19,9 @@ spec:
   sourceRef: {kind: GitRepository, name: plimsoll}
   path: ./config/default
   images:
-  - {name: plimsoll, newName: registry.example.com/plimsoll, newTag: v0.1.0}
+  - {name: plimsoll, newName: registry.example.com/plimsoll, newTag: v0.2.0}
   interval: 10m
+  retryInterval: 1m
   wait: true
   # No pruning: without the CRD, every profile would go.
   prune: false
@@ -36,6 +37,7 @@ spec:
   sourceRef: {kind: GitRepository, name: flux-system}
   path: ./scheduler-profiles
   interval: 10m
+  retryInterval: 1m
   timeout: 5m
   wait: true
   prune: true
