@@ -15,6 +15,7 @@ jobs:
     steps:
     - uses: actions/checkout@v5
       with:
+        fetch-depth: 0 # Flux upgrades the previous release, which is built from its commit.
         persist-credentials: false
     - uses: actions/setup-go@v6
       with:

@@ -79,7 +79,10 @@ func (a argoApplication) sync(ctx context.Context) error {
 // status returns a line for each object.
 func (a argoApplication) status(ctx context.Context) ([]string, error) {
 	output, err := a.runEngine(ctx, "status", filepath.Join(local.Root, "config", "gitops", "argocd", "health", "health.lua"))
-	return strings.Split(strings.TrimSpace(output), "\n"), err
+	if err != nil {
+		return nil, err
+	}
+	return strings.Split(strings.TrimSpace(output), "\n"), nil
 }
 
 func (a argoApplication) runEngine(ctx context.Context, args ...string) (string, error) {

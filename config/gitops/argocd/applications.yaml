@@ -11,7 +11,7 @@ spec:
   project: default
   source:
     repoURL: https://git.example.com/platform/plimsoll.git
-    targetRevision: main
+    targetRevision: v0.2.0 # The same version as the image: an operator needs its own CRD and permissions.
     path: config/default
     kustomize:
       images:

@@ -7,7 +7,7 @@ metadata:
 spec:
   url: https://git.example.com/platform/plimsoll.git
   ref:
-    branch: main
+    tag: v0.2.0 # The same version as the image: an operator needs its own CRD and permissions.
   interval: 1h
 ---
 apiVersion: kustomize.toolkit.fluxcd.io/v1
