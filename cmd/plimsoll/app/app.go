@@ -157,6 +157,7 @@ var invocation = regexp.MustCompile(`(^|[\s(])plimsoll `)
 // presentAsPlugin makes help and examples say "kubectl plimsoll".
 func presentAsPlugin(root *cobra.Command) {
 	root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl plimsoll"}
+	root.CompletionOptions.HiddenDefaultCmd = true // Its scripts are for a command named plimsoll, which a plugin's user may not have.
 	for _, cmd := range append([]*cobra.Command{root}, root.Commands()...) {
 		cmd.Example = invocation.ReplaceAllString(cmd.Example, "${1}kubectl plimsoll ")
 	}

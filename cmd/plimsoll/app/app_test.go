@@ -103,6 +103,9 @@ func TestHelpVersionAndCompletion(t *testing.T) {
 			t.Errorf("%s: got %+v, want %q", line, got, want)
 		}
 	}
+	if got := typed(t, "/bin/kubectl-plimsoll --help", ""); strings.Contains(got.stdout, "completion") {
+		t.Errorf("the plugin offers completion scripts for another command:\n%s", got.stdout)
+	}
 	for _, cmd := range newRootCommand(profile.BuiltInRegistry()).Commands() {
 		if cmd.Example == "" {
 			t.Errorf("%s has no example", cmd.Name())
