@@ -88,7 +88,8 @@ func (a argoApplication) status(ctx context.Context) ([]string, error) {
 func (a argoApplication) runEngine(ctx context.Context, args ...string) (string, error) {
 	var diagnostics bytes.Buffer
 	cmd := exec.CommandContext(ctx, local.Program("argocd-engine"), args...)
-	cmd.Env, cmd.Stdin, cmd.Stderr = []string{"KUBECONFIG=" + local.Kubeconfig}, strings.NewReader(string(a)), &diagnostics
+	cmd.Stdin, cmd.Stderr = strings.NewReader(string(a)), &diagnostics
+	cmd.Env = []string{"KUBECONFIG=" + local.Kubeconfig, "HOME=" + GinkgoT().TempDir()} // The engine caches discovery there.
 	output, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("%w: %s", err, &diagnostics)
