@@ -78,6 +78,7 @@ func (opts *Options) copyOf(obj Object) runtime.Object {
 func (s *Scheduler) keepPodsShared() error {
 	label := spread.PodTransform(s.opts.Config.Profiles)
 	return s.scheduler.Informers.Core().V1().Pods().Informer().SetTransform(func(obj any) (any, error) {
+		spread.DropAdmitted(obj.(*corev1.Pod))
 		label(obj.(*corev1.Pod))
 		return obj, nil
 	})
