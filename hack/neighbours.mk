@@ -24,3 +24,6 @@ bin/flux-crds.yaml: hack/neighbours/flux/go.mod bin/controller-gen
 
 bin/argocd-engine: $(wildcard hack/neighbours/argocd/*)
 	$(call build-program,neighbours/argocd,.)
+
+bin/descheduler: hack/neighbours/descheduler/go.mod
+	$(call build-program,neighbours/descheduler,sigs.k8s.io/descheduler/cmd/descheduler)
