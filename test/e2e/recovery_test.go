@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os/exec"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
@@ -27,6 +29,7 @@ import (
 var _ = Describe("A profile in trouble", Ordered, Label("operator"), func() {
 	const stamped, tampered, contested, leaderless = "stamped", "tampered", "contested", "leaderless"
 	var policy *objectPolicy
+	var refusedOnce atomic.Bool
 
 	BeforeAll(func(ctx context.Context) {
 		policy = installObjectPolicy(ctx, map[string]objectRule{
@@ -36,6 +39,14 @@ var _ = Describe("A profile in trouble", Ordered, Label("operator"), func() {
 					return nil
 				}
 				return unstructured.SetNestedField(object.Object, "rewritten", "data", "config.yaml")
+			},
+			// Undoing an edit takes two writes. A failure of the second must not leave the edit in place.
+			contested: func(object *unstructured.Unstructured) error {
+				allowed, _, _ := unstructured.NestedInt64(object.Object, "spec", "maxUnavailable")
+				if allowed == 1 && object.GetGeneration() > 1 && !refusedOnce.Swap(true) {
+					return errors.New("not this time")
+				}
+				return nil
 			},
 			leaderless: func(object *unstructured.Unstructured) error {
 				if _, held, _ := unstructured.NestedString(object.Object, "spec", "renewTime"); held {
@@ -62,10 +73,14 @@ var _ = Describe("A profile in trouble", Ordered, Label("operator"), func() {
 		Eventually(ctx, func(g Gomega) {
 			g.Expect(local.Client.Patch(ctx, budget, client.RawPatch(types.MergePatchType, []byte(`{"spec": {"maxUnavailable": 0}}`)))).To(Succeed())
 			profile := fetched(ctx, &v1alpha1.SchedulerProfile{ObjectMeta: metav1.ObjectMeta{Name: contested}})
-			g.Expect(meta.IsStatusConditionTrue(profile.Status.Conditions, v1alpha1.ConditionStalled)).To(BeTrue())
+			g.Expect(meta.FindStatusCondition(profile.Status.Conditions, v1alpha1.ConditionStalled)).To(And(
+				Not(BeNil()), HaveField("Status", metav1.ConditionTrue), HaveField("Reason", v1alpha1.ReasonApplyConflict),
+				HaveField("Message", ContainSubstring("keeps changing spec.maxUnavailable of PodDisruptionBudget plimsoll-system/scheduler-contested")),
+			))
+			g.Expect(meta.IsStatusConditionFalse(profile.Status.Conditions, v1alpha1.ConditionReady)).To(BeTrue(), "Ready is False")
+			g.Expect(meta.IsStatusConditionFalse(profile.Status.Conditions, v1alpha1.ConditionReconciling)).To(BeTrue(), "Reconciling is False")
 		}).Should(Succeed())
-		_, message := awaitStalled(ctx, contested, v1alpha1.ReasonApplyConflict)
-		Expect(message).To(ContainSubstring("keeps changing spec.maxUnavailable of PodDisruptionBudget plimsoll-system/scheduler-contested"))
+		Expect(refusedOnce.Load()).To(BeTrue())
 	})
 
 	It("writes each object once if admission rewrites it and stamps it anew each time", func(ctx context.Context) {

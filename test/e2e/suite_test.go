@@ -6,9 +6,11 @@ package e2e
 
 import (
 	"context"
+	"fmt"
 	"testing"
 
 	. "github.com/onsi/ginkgo/v2"
+	"github.com/onsi/ginkgo/v2/types"
 
 	"plimsoll.dev/plimsoll/test/cluster"
 	"plimsoll.dev/plimsoll/test/steps"
@@ -25,6 +27,13 @@ var _ = BeforeSuite(func(ctx context.Context) {
 })
 
 var _ = JustAfterEach(local.ReportFailure)
+
+// A CI system may show only the end of the output, and Ginkgo's summary there gives no cause.
+var _ = ReportAfterSuite("failures", func(report Report) {
+	for _, spec := range report.SpecReports.WithState(types.SpecStateFailureStates) {
+		fmt.Printf("%s\n%s\n%.1500s\n", spec.FullText(), spec.FailureLocation(), spec.FailureMessage())
+	}
+})
 
 // useOwnCluster makes local a new cluster for the rest of the spec, or of the container if called in BeforeAll.
 var useOwnCluster = local.Start

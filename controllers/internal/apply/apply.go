@@ -70,7 +70,7 @@ func (a *Applier) converge(ctx context.Context, have client.Object, history *wri
 			return nil
 		}
 		stored = ownershipOf(have)
-		if stored.edits.Empty() && !holdsOtherConfig(want, have) && (history.isUndisturbed(stored) || contains(have, want)) {
+		if stored.edits.Empty() && !holdsOtherConfig(want, have) && (history.isUndisturbed(stored) || !stored.appliedAt.IsZero() && contains(have, want)) {
 			history.noteUnchanged(have.GetResourceVersion(), now)
 			return nil
 		}

@@ -63,7 +63,7 @@ type ownership struct {
 	entries []metav1.ManagedFieldsEntry
 	// applied are the operator's fields. The API server takes a field out of this set when anyone else changes or removes it.
 	applied *fieldpath.Set
-	// appliedAt moves when any replica of the operator changes their values.
+	// appliedAt moves when any replica of the operator changes their values. It is zero after takeOverEdits.
 	appliedAt time.Time
 	// edits are the spec fields that others have set. An apply alone would leave them, such as spec.paused or a container.
 	edits *fieldpath.Set
@@ -91,12 +91,13 @@ func ownershipOf(obj client.Object) *ownership {
 }
 
 // takeOverEdits returns managed fields in which the edits are the operator's, so that its next apply removes them.
+// The operator's entry loses its time. If that apply fails, the object thus shows that it is still due.
 func (o *ownership) takeOverEdits() []metav1.ManagedFieldsEntry {
 	entries := slices.Clone(o.entries)
 	for i, entry := range entries {
 		fields := fieldsOf(entry).Difference(o.edits)
 		if isOurApply(entry) {
-			fields = fields.Union(o.edits)
+			fields, entries[i].Time = fields.Union(o.edits), nil
 		}
 		raw, _ := fields.ToJSON() // It was read from JSON.
 		entries[i].FieldsV1 = metav1.NewFieldsV1(string(raw))
