@@ -64,9 +64,15 @@ func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running 
 // nodeTest says whether a pod may go to a node. It is called concurrently.
 type nodeTest = func(fwk.NodeInfo) bool
 
+// sampling ends a search once it has found upstream's smallest sample, which is 100 feasible nodes.
+// The cost of a move then hardly grows with the cluster. Which nodes to empty is decided on all of them.
+type sampling struct{ framework.Framework }
+
+func (sampling) PercentageOfNodesToScore() *int32 { return new(int32(1)) }
+
 // findDestination runs the profile's filters and scorers on the nodes that the goal allows.
 func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoal, running, pod *corev1.Pod, from fwk.NodeInfo) (string, error) {
-	c := hook.NewHypotheticalCycle(p.view.framework(), pod)
+	c := hook.NewHypotheticalCycle(sampling{p.view.framework()}, pod)
 	keepsSpread, err := p.keepsSpread(ctx, goal, pod, from)
 	if err != nil {
 		return "", err
@@ -120,11 +126,11 @@ func (p *pass) diagnose(ctx context.Context, c hook.Cycle, isOpen, staysUnderTar
 
 // search returns either a node that passes the tests, or the names of the plugins that rejected such nodes.
 func (p *pass) search(ctx context.Context, c hook.Cycle, tests ...nodeTest) (node string, rejectedBy sets.Set[string], _ error) {
-	p.effort += len(c.Nodes)
 	c.Candidates = func(node fwk.NodeInfo) bool {
 		return !slices.ContainsFunc(tests, func(passes nodeTest) bool { return !passes(node) })
 	}
 	result, err := p.view.scheduler.Choose(ctx, c)
+	p.effort += cmp.Or(result.EvaluatedNodes, len(c.Nodes))
 	if unfit, ok := errors.AsType[*framework.FitError](err); ok {
 		return "", unfit.Diagnosis.UnschedulablePlugins, nil
 	}
