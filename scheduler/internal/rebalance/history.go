@@ -27,6 +27,9 @@ type history struct {
 	// routed saves evaluating the routing policy for every controller in every pass. It is evaluated afresh before each eviction.
 	routed map[planner.ControllerName]routing
 
+	// yielded are the nodes that Karpenter consolidates.
+	yielded sets.Set[string]
+
 	maxEvictions int
 	freeable     int32
 	blocked      []v1alpha1.BlockedNodes

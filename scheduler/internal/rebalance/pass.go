@@ -41,6 +41,7 @@ func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 		h.message = err.Error()
 		return
 	}
+	h.yielded = yielded
 	in := r.input(ctx, metav1.NamespaceAll, now)
 	ctx, cancel := context.WithTimeoutCause(ctx, passTimeout, errors.New("the scheduler is too busy placing pods"))
 	defer cancel()
@@ -60,7 +61,10 @@ func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 		return h.routed[name].toProfile
 	}
 	skipped := h.skipped(now, r.config.StabilizationWindow)
-	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(h.since), skipped.Union(yielded), r.ledger.peakRequests(now), maxEffort
+	in.First, in.Skipped, in.PeakRequests, in.MaxEffort = sets.KeySet(h.since), skipped.Clone(), r.ledger.peakRequests(now), maxEffort
+	for node := range yielded {
+		in.Skipped.Insert(planner.Subject{Goal: v1alpha1.GoalUnderused, Name: node})
+	}
 	result, err := r.view.Plan(ctx, in)
 	h.nextPass = now.Add(max(h.nextPass.Sub(now), min(restFactor*r.Clock.Since(now), maxRest)))
 	if err = cmp.Or(context.Cause(ctx), err); err != nil {
@@ -93,7 +97,7 @@ func (r *Rebalancer) pass(ctx context.Context, now time.Time) {
 
 // input describes one namespace, or all, to the planner.
 func (r *Rebalancer) input(ctx context.Context, namespace string, now time.Time) planner.Input {
-	backedOff := r.ledger.backedOff(now)
+	backedOff, yielded := r.ledger.backedOff(now), r.history.yielded
 	return planner.Input{
 		Goals: r.config.Spec.Goals, EvictLastReplica: r.config.Spec.EvictLastReplica,
 		Controllers: r.listers.controllers(namespace), Budgets: r.listers.budgets(namespace), Unschedulable: r.listers.unschedulable(), UnderWay: r.underWay(),
@@ -102,10 +106,10 @@ func (r *Rebalancer) input(ctx context.Context, namespace string, now time.Time)
 			return err == nil && name == r.profile
 		},
 		Postpone: func(pod *corev1.Pod) bool {
-			return r.isYoung(&pod.ObjectMeta, now) || backedOff.Has(workload.Of(pod).String())
+			return r.isYoung(&pod.ObjectMeta, now) || yielded.Has(pod.Spec.NodeName) || backedOff.Has(workload.Of(pod).String())
 		},
 		Avoid: func(node *corev1.Node) bool {
-			return r.isYoung(&node.ObjectMeta, now) || len(backedOff) > 0 && backedOff.Has(nodeKey(node.Name))
+			return r.isYoung(&node.ObjectMeta, now) || yielded.Has(node.Name) || len(backedOff) > 0 && backedOff.Has(nodeKey(node.Name))
 		},
 	}
 }

@@ -66,13 +66,35 @@ func TestTheNodesThatKarpenterConsolidatesAreLeftToIt(t *testing.T) {
 		w.set(func() { w.consolidated, w.poolsErr = []string{"general", "unused"}, nil })
 		w.wait(3 * window)
 		g.Expect(w.nodesOf("web")).To(ConsistOf("node-0", "harbor"))
-		g.Expect(w.status()).To(And(HaveField("FreeableNodes", BeZero()), HaveField("Message", MatchRegexp("^no node of NodePool general is .* WhenEmpty$"))))
+		g.Expect(w.status()).To(And(HaveField("FreeableNodes", BeZero()), HaveField("Message", MatchRegexp("^no pod is moved from or to NodePool general, .* WhenEmpty$"))))
 
 		w.set(func() { w.consolidated = nil })
 		w.wait(3 * window)
 		g.Expect(w.nodesOf("web")).To(HaveEach("harbor"))
 		g.Expect(w.status().Message).To(BeEmpty())
 	})
+}
+
+func TestNoSpreadIsRestoredFromOrToTheNodesThatKarpenterConsolidates(t *testing.T) {
+	for _, consolidated := range []string{"crowded", "vacant"} {
+		t.Run(consolidated, func(t *testing.T) {
+			fakeapi.InBubble(t, func(ctx context.Context, t *testing.T) {
+				g, w := NewWithT(t), newWorld(ctx, t, 0, v1alpha1.Rebalancing{Goals: []v1alpha1.RebalancingGoal{v1alpha1.GoalSkewed}})
+				for i, pool := range []string{"crowded", "vacant"} {
+					g.Expect(w.client.Tracker().Add(fixture.Node(fmt.Sprint("node-", i), fixture.NodeLabel("karpenter.sh/nodepool", pool)))).To(Succeed())
+				}
+				w.profile, w.consolidated = spreading, []string{consolidated}
+				w.addWorkload("web", "100m", 0, 0)
+				w.startScheduler()
+				w.wait(3 * window)
+				g.Expect(w.evictions()).To(BeZero())
+
+				w.set(func() { w.consolidated = nil })
+				w.wait(3 * window)
+				g.Expect(w.nodesOf("web")).To(ConsistOf("node-0", "node-1"))
+			})
+		})
+	}
 }
 
 func TestTheHourlyLimitSurvivesTheLossOfTheLeader(t *testing.T) {

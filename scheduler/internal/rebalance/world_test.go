@@ -39,6 +39,7 @@ const (
 	profileName = "packing"
 	namespace   = metav1.NamespaceDefault
 	packing     = `{pluginConfig: [{name: NodeResourcesFit, args: {scoringStrategy: {type: MostAllocated}}}], topologySpread: {defaultConstraints: []}}`
+	spreading   = `{topologySpread: {defaultConstraints: [{maxSkew: 1, topologyKey: kubernetes.io/hostname, whenUnsatisfiable: ScheduleAnyway}]}}`
 	// syncPeriod is that of the stand-ins for the ReplicaSet controller and the kubelets.
 	syncPeriod = 10 * time.Second
 )
@@ -51,7 +52,9 @@ type world struct {
 	Gomega
 	ctx    context.Context
 	client *fake.Clientset
-	spec   v1alpha1.Rebalancing
+	// profile is the spec without its rebalancing, in YAML.
+	profile string
+	spec    v1alpha1.Rebalancing
 	// edited, if set, is what the stored profile says.
 	edited            *v1alpha1.Rebalancing
 	saveErr, evictErr error
@@ -68,7 +71,7 @@ type world struct {
 }
 
 func newWorld(ctx context.Context, t *testing.T, nodes int, spec v1alpha1.Rebalancing) *world {
-	w := &world{Gomega: NewWithT(t), ctx: ctx, client: fakeapi.New(), spec: spec, startsPods: true, replicaSets: map[string]*appsv1.ReplicaSet{}}
+	w := &world{Gomega: NewWithT(t), ctx: ctx, client: fakeapi.New(), profile: packing, spec: spec, startsPods: true, replicaSets: map[string]*appsv1.ReplicaSet{}}
 	for i := range nodes {
 		w.Expect(w.client.Tracker().Add(fixture.Node(fmt.Sprint("node-", i)))).To(Succeed())
 	}
@@ -213,7 +216,7 @@ func (w *world) status() (status v1alpha1.RebalancingStatus) {
 // startScheduler returns a function that ends the scheduler with no chance to save.
 func (w *world) startScheduler() (kill func()) {
 	var spec v1alpha1.SchedulerProfileSpec
-	w.Expect(yaml.UnmarshalStrict([]byte(packing), &spec)).To(Succeed())
+	w.Expect(yaml.UnmarshalStrict([]byte(w.profile), &spec)).To(Succeed())
 	spec.Rebalancing = &w.spec
 	resolved, errs := profile.Resolve(profileName, &spec, profile.Options{})
 	w.Expect(errs).To(BeEmpty())
