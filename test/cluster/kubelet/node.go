@@ -78,6 +78,12 @@ func (k *Kubelet) register(ctx context.Context, node *corev1.Node, addresses []c
 	}}
 	status.Capacity = merged(DefaultCapacity(), status.Capacity)
 	status.Allocatable = merged(status.Capacity, status.Allocatable)
+	// No machine has less than it can allocate. Karpenter's kwok provider states its pods' requests as the capacity.
+	for name, allocatable := range status.Allocatable {
+		if allocatable.Cmp(status.Capacity[name]) > 0 {
+			status.Capacity[name] = allocatable
+		}
+	}
 	_, err := k.client.CoreV1().Nodes().UpdateStatus(ctx, node, metav1.UpdateOptions{})
 	return err
 }
