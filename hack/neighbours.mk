@@ -11,9 +11,6 @@ test-neighbours: first-build-notice cluster-programs build ## Test beside Karpen
 bin/karpenter: $(wildcard hack/neighbours/karpenter/*)
 	$(call build-program,neighbours/karpenter,.)
 
-bin/cluster-autoscaler: hack/neighbours/cluster-autoscaler/go.mod
-	$(call build-program,neighbours/cluster-autoscaler,sigs.k8s.io/cluster-autoscaler/kwok)
-
 bin/kustomize-controller: hack/neighbours/flux/go.mod
 	$(call build-program,neighbours/flux,github.com/fluxcd/kustomize-controller)
 
