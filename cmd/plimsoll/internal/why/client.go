@@ -30,6 +30,9 @@ type Client struct {
 
 // NewClient builds the clients without contacting the API server.
 func NewClient(config *rest.Config) (*Client, error) {
+	// Requests go one after another, which is limit enough. The default of five a second would take a minute for 150,000 pods.
+	config = rest.CopyConfig(config)
+	config.QPS = -1
 	core, err := typedcorev1.NewForConfig(config)
 	if err != nil {
 		return nil, err
@@ -81,7 +84,7 @@ func (c *Client) eachPod(ctx context.Context, namespace, fieldSelector string, v
 	pages := pager.New(func(ctx context.Context, opts metav1.ListOptions) (runtime.Object, error) {
 		return c.core.Pods(namespace).List(ctx, opts)
 	})
-	return pages.EachListItem(ctx, metav1.ListOptions{FieldSelector: fieldSelector}, func(pod runtime.Object) error {
+	return pages.EachListItemWithAlloc(ctx, metav1.ListOptions{FieldSelector: fieldSelector}, func(pod runtime.Object) error {
 		visit(pod.(*corev1.Pod))
 		return nil
 	})
