@@ -1,11 +1,9 @@
 package strictjson
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"regexp"
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -46,9 +44,7 @@ type Decoder struct {
 
 // Decode stores all of v that fits in what into points to, and returns the faults in the rest.
 func (d *Decoder) Decode(v *Value, into any, at *field.Path) []Fault {
-	if v.hasAmbiguity() {
-		d.checkAsWritten(v, at)
-	}
+	d.checkAsWritten(v, at)
 	d.decode(v, reflect.ValueOf(into).Elem(), at)
 	return d.faults
 }
@@ -58,10 +54,6 @@ func (d *Decoder) fault(kind field.ErrorType, v *Value, at *field.Path, message 
 		err := &field.Error{Type: kind, Field: at.String(), BadValue: field.OmitValueType{}, Detail: message}
 		d.faults, d.faultBytes = append(d.faults, Fault{err, v}), d.faultBytes+len(err.Field)+len(message)
 	}
-}
-
-func (v *Value) hasAmbiguity() bool {
-	return v.Duplicate || v.Octal || slices.ContainsFunc(v.Items, (*Value).hasAmbiguity)
 }
 
 // checkAsWritten finds the faults that do not depend on a type.
@@ -153,14 +145,9 @@ func (d *Decoder) decodeWhole(v *Value, target reflect.Value, at *field.Path) bo
 		target.SetString(text)
 		return true
 	}
-	raw, decode := v.JSON(nil), func(raw []byte) error {
-		return kjson.UnmarshalCaseSensitivePreserveInts(raw, target.Addr().Interface())
-	}
-	if own, ok := reflect.TypeAssert[json.Unmarshaler](target.Addr()); ok {
-		decode = own.UnmarshalJSON
-	}
+	raw := v.JSON(nil)
 	isUnusable := t == reflect.TypeFor[resource.Quantity]() && !isNull(v) && !quantity.Usable(strings.Trim(string(raw), `"`))
-	if isUnusable || decode(raw) != nil {
+	if isUnusable || kjson.UnmarshalCaseSensitivePreserveInts(raw, target.Addr().Interface()) != nil {
 		d.fault(field.ErrorTypeTypeInvalid, v, at, mismatch(v, t))
 		return false
 	}

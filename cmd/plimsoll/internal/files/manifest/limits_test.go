@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -49,6 +50,15 @@ func TestOnlyAListMayBeLarge(t *testing.T) {
 		if diff := cmp.Diff(c.want, got); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", name, diff)
 		}
+	}
+}
+
+func TestLinesStayRightFromBatchToBatch(t *testing.T) {
+	const item, items = "- metadata:\n    name: a\n", 3 * batchSize / 20
+	// The List turns out to be large only among its small items.
+	got := outline("apiVersion: v1\nkind: PodList\nitems:\n- note: " + strings.Repeat("x", maxObjectSize-1000) + "\n" + strings.Repeat(item, items))
+	if want := fmt.Sprintf("f:%d Pod/a", 4+2*items); len(got) != 1+items || got[items] != want {
+		t.Errorf("got %d objects and last %q, want %d and %q", len(got), got[len(got)-1], 1+items, want)
 	}
 }
 

@@ -131,9 +131,7 @@ func (c *converter) pair(node *yaml.Node, v *strictjson.Value) *Problem {
 			return c.at(node.Content[i]).problem("a key must be a name; if this is a template, render it first, as with helm template")
 		}
 		if node.Content[i].Tag != "!!merge" {
-			if value.Key, value.Line = key.Text(), key.Line; value.Key == "" {
-				value.Key = fmt.Sprint(key.Scalar)
-			}
+			value.Key, value.Line = fmt.Sprint(key.Scalar), key.Line
 			entries = append(entries, value)
 			continue
 		}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"iter"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -71,7 +70,7 @@ func (s *Snapshot) readObjects(paths []string, stdin io.Reader, check func(*mani
 	var errs []error
 	for _, path := range paths {
 		seen := sets.New[objectKey]()
-		for source, err := range readAhead(manifest.Read([]string{path}, stdin)) {
+		for source, err := range manifest.Read([]string{path}, stdin) {
 			if err == nil {
 				err = check(source)
 			}
@@ -90,33 +89,6 @@ func (s *Snapshot) readObjects(paths []string, stdin io.Reader, check func(*mani
 		}
 	}
 	return errors.Join(errs...)
-}
-
-// readAhead parses the next objects while the caller decodes these. It holds few, since one can take 200 MiB.
-func readAhead(objects iter.Seq2[*manifest.Object, error]) iter.Seq2[*manifest.Object, error] {
-	type item struct {
-		object *manifest.Object
-		err    error
-	}
-	return func(yield func(*manifest.Object, error) bool) {
-		parsed, enough := make(chan item, 2), make(chan struct{})
-		defer close(enough)
-		go func() {
-			defer close(parsed)
-			for object, err := range objects {
-				select {
-				case parsed <- item{object, err}:
-				case <-enough:
-					return
-				}
-			}
-		}()
-		for next := range parsed {
-			if !yield(next.object, next.err) {
-				return
-			}
-		}
-	}
 }
 
 type objectKey struct{ kind, namespace, name string }
