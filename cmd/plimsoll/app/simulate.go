@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -16,6 +18,11 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 	"plimsoll.dev/plimsoll/scheduler/profile"
+)
+
+const (
+	simulateGCPercent   = 200
+	simulateMemoryLimit = 2400 << 20
 )
 
 type simulateOptions struct {
@@ -176,6 +183,11 @@ func (o *simulateOptions) simulate(cmd *cobra.Command, in simulate.Input) (*simu
 	progress := printer.StartProgress(cmd.ErrOrStderr())
 	defer progress.Stop()
 
+	// A run is short and makes much garbage, so it trades memory for time. The limit is soft, and keeps the largest cluster under 3 GiB.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(simulateGCPercent)
+		debug.SetMemoryLimit(simulateMemoryLimit)
+	}
 	progress.Set("Reading the cluster")
 	in.Snapshot = snapshot.New(in.Profile.Registry())
 	var err error

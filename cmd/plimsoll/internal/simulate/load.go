@@ -9,6 +9,7 @@ import (
 	metricsv1beta1 "k8s.io/metrics/pkg/apis/metrics/v1beta1"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
@@ -88,5 +89,5 @@ func (p *plan) noteEstimatedUsage() {
 	if err := p.load.Measured.PodsErr; err != nil {
 		fix = "; " + err.Error()
 	}
-	p.notes.addf(NoteLoad, "No pod metrics for %s taken out, so each got a share of its node's load by its requests%s.", somePods(p.load.Estimated), fix)
+	p.notes.addf(NoteLoad, "No pod metrics for %s taken out, so each got a share of its node's load by its requests%s.", printer.Count(p.load.Estimated, "pod"), fix)
 }

@@ -102,11 +102,3 @@ func (n *notes) add(added ...Note) {
 		}
 	}
 }
-
-// somePods gives "1 pod" or "2 pods".
-func somePods(n int) string {
-	if n == 1 {
-		return "1 pod"
-	}
-	return fmt.Sprintf("%d pods", n)
-}

@@ -19,6 +19,7 @@ import (
 	schedulinghelpers "k8s.io/kubernetes/pkg/apis/scheduling/v1"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/apiserver"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/workload"
@@ -252,9 +253,9 @@ func (p *plan) keepOccupants(workloads workloadIndex) {
 		p.cluster.Remove(pod)
 	}
 	if len(p.waiting) > 0 {
-		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take resources first.", somePods(len(p.waiting)))
+		p.notes.addf(NoteWaitingPods, "Left out: %s of the cluster's own without a node, which could take resources first.", printer.Count(len(p.waiting), "pod"))
 	}
 	if stranded > 0 {
-		p.notes.addf(NoteMissingObjects, "Left out, and not placed elsewhere: %s on nodes that the cluster does not have.", somePods(stranded))
+		p.notes.addf(NoteMissingObjects, "Left out, and not placed elsewhere: %s on nodes that the cluster does not have.", printer.Count(stranded, "pod"))
 	}
 }

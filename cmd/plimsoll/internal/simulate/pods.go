@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/apiserver"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 )
@@ -94,7 +95,7 @@ func (p *plan) createPods(ctx context.Context, server *apiserver.Server) error {
 			p.cluster.Count(claim, pod.workload.replicas)
 		}
 		if err := p.cluster.CheckSize(); err != nil {
-			tooLarge := field.Forbidden(field.NewPath("spec"), fmt.Sprintf("with its %s, %v", somePods(pod.workload.replicas), err))
+			tooLarge := field.Forbidden(field.NewPath("spec"), fmt.Sprintf("with its %s, %v", printer.Count(pod.workload.replicas, "pod"), err))
 			return errors.Join(append(errs, pod.workload.locate(tooLarge))...)
 		}
 		p.prepare(pod)

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
+	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 	"plimsoll.dev/plimsoll/scheduler/profile/nodepool"
@@ -73,42 +74,43 @@ func Run(ctx context.Context, in Input) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	own, other := &run{in: &in, plan: p, setup: setups[0], explained: explained}, &run{in: &in, plan: p, setup: setups[1], explained: explained}
 	var group errgroup.Group
 	var riskNow *Risk
-	if p.repack != nil {
-		p.noteRepack()
-		group.Go(func() (err error) {
-			riskNow, err = presentRisk(ctx, in, setups[0])
-			return err
-		})
-	}
-	runs := make([]*run, len(setups))
-	for i, s := range setups {
-		runs[i] = &run{in: &in, plan: p, setup: s, explained: explained}
-		group.Go(func() error { return runs[i].execute(ctx) })
-	}
+	group.Go(func() error { return own.execute(ctx) })
+	group.Go(func() (err error) {
+		if p.repack != nil {
+			riskNow, err = presentRisk(ctx, in, p, setups[0])
+		}
+		// One after the other, so that no more than two schedulers are in memory.
+		if err == nil {
+			err = other.execute(ctx)
+		}
+		return err
+	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	own, other := runs[0], runs[1]
 	if own.repack != nil {
+		p.noteRepack()
 		own.repack.Risk = riskNow
 	}
 	if in.Why != "" && own.why == nil {
-		return nil, fmt.Errorf("no pod %q to explain among the %s placed; name a pod that moves, or its workload", in.Why, somePods(len(own.pods)))
+		return nil, fmt.Errorf("no pod %q to explain among the %s placed; name a pod that moves, or its workload", in.Why, printer.Count(len(own.pods), "pod"))
 	}
 	p.notes.add(slices.Concat(own.notes.list, other.notes.list)...)
 	return p.result(&in, own, other)
 }
 
 // presentRisk is that of the cluster as it is, without the workloads. The profile's scheduler places the lost pods.
-func presentRisk(ctx context.Context, in Input, s setup) (*Risk, error) {
+func presentRisk(ctx context.Context, in Input, p *plan, s setup) (_ *Risk, err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	in.Objects, in.Why = nil, ""
-	p, err := newPlan(ctx, &in)
-	if err != nil {
-		return nil, err
+	if in.Why = ""; len(in.Objects) > 0 {
+		in.Objects = nil
+		if p, err = newPlan(ctx, &in); err != nil {
+			return nil, err
+		}
 	}
 	r := &run{in: &in, plan: p, setup: s}
 	if err := r.start(ctx); err != nil {
@@ -176,6 +178,6 @@ func (p *plan) findPod(in *Input) (*newPod, error) {
 		return nil, fmt.Errorf("no pod %q to explain: the workloads make none", name)
 	default:
 		return nil, fmt.Errorf("no pod %q to explain: the workloads make %s, from %s to %s",
-			name, somePods(len(p.pods)), snapshot.NameOf(p.pods[0]), snapshot.NameOf(p.pods[len(p.pods)-1]))
+			name, printer.Count(len(p.pods), "pod"), snapshot.NameOf(p.pods[0]), snapshot.NameOf(p.pods[len(p.pods)-1]))
 	}
 }

@@ -48,7 +48,11 @@ func (r *report) keep(risk *simulate.Risk) {
 	}
 	total, zones := 0, []string{}
 	for _, kept := range risk.Keep {
-		total, zones = total+kept.Nodes, append(zones, strings.Join(kept.Names, ", ")+" in "+cmp.Or(kept.Zone, "no zone"))
+		names := strings.Join(kept.Names, ", ")
+		if r.rows > 0 && kept.Nodes > r.rows {
+			names = fmt.Sprintf("%s and %d more", strings.Join(kept.Names[:r.rows], ", "), kept.Nodes-r.rows)
+		}
+		total, zones = total+kept.Nodes, append(zones, names+" in "+cmp.Or(kept.Zone, "no zone"))
 	}
 	aim := "survive the loss of"
 	if risk.PendingWithAllNodes > 0 {
