@@ -64,15 +64,20 @@ func (p *pass) move(ctx context.Context, goal v1alpha1.RebalancingGoal, running 
 // nodeTest says whether a pod may go to a node. It is called concurrently.
 type nodeTest = func(fwk.NodeInfo) bool
 
-// sampling ends a search once it has found upstream's smallest sample, which is 100 feasible nodes.
-// The cost of a move then hardly grows with the cluster. Which nodes to empty is decided on all of them.
+// sampleSize is the number of feasible nodes in upstream's smallest sample.
+const sampleSize = 100
+
+// sampling ends a search at sampleSize, so that the cost of a move hardly grows with the cluster.
 type sampling struct{ framework.Framework }
 
 func (sampling) PercentageOfNodesToScore() *int32 { return new(int32(1)) }
 
 // findDestination runs the profile's filters and scorers on the nodes that the goal allows.
 func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoal, running, pod *corev1.Pod, from fwk.NodeInfo) (string, error) {
-	c := hook.NewHypotheticalCycle(sampling{p.view.framework()}, pod)
+	c := hook.NewHypotheticalCycle(p.view.framework(), pod)
+	if len(c.Nodes) > sampleSize {
+		c.Framework = sampling{c.Framework}
+	}
 	keepsSpread, err := p.keepsSpread(ctx, goal, pod, from)
 	if err != nil {
 		return "", err
@@ -86,14 +91,7 @@ func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoa
 		attempts = slices.Insert(attempts, 0, append([]nodeTest{stays}, attempts[0]...))
 	}
 	for _, tests := range attempts {
-		switch to, _, err := p.search(ctx, c, tests...); {
-		case err != nil:
-			return "", err
-		case to != "":
-			lost, err := p.view.lostPreference(ctx, c, from, p.view.node(to))
-			if lost != "" && lost != p.Ignore {
-				return "", noDestinationError{lost}
-			}
+		if to, err := p.bestNode(ctx, c, from, tests); to != "" || err != nil {
 			return to, err
 		}
 	}
@@ -102,6 +100,22 @@ func (p *pass) findDestination(ctx context.Context, goal v1alpha1.RebalancingGoa
 	}
 	reason, err := p.diagnose(ctx, c, isOpen, staysUnderTargets)
 	return "", cmp.Or[error](err, noDestinationError{reason})
+}
+
+// bestNode returns "" if no node passes the tests, and an error if the best one would cost the pod a preference.
+func (p *pass) bestNode(ctx context.Context, c hook.Cycle, from fwk.NodeInfo, tests []nodeTest) (string, error) {
+	to, _, err := p.search(ctx, c, tests...)
+	if to == "" {
+		return "", err
+	}
+	switch lost, err := p.view.lostPreference(ctx, c, from, p.view.node(to)); {
+	case lost == "" || lost == p.Ignore:
+		return to, err
+	case c.ScoreEveryNode || len(c.Nodes) <= sampleSize:
+		return "", noDestinationError{lost}
+	}
+	c.ScoreEveryNode = true // The sample may have missed the nodes that the pod prefers.
+	return p.bestNode(ctx, c, from, tests)
 }
 
 // diagnose finds why a pod has no destination, by searching with fewer rules.

@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"fmt"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -189,6 +190,30 @@ func TestDrain(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMoveFindsAPreferredNodeOutsideTheSample(t *testing.T) {
+	g, c := NewWithT(t), &testCluster{}
+	var others []string
+	for i := range 1000 {
+		others = append(others, c.addNode(fmt.Sprintf("other-%03d", i)).Name)
+	}
+	c.addWorkload("pinned", "1", others).Spec.Template.Spec.SchedulerName = "other"
+	prefersPool := func(pod *corev1.Pod) {
+		inPool := corev1.NodeSelectorTerm{MatchExpressions: []corev1.NodeSelectorRequirement{{Key: "pool", Operator: corev1.NodeSelectorOpExists}}}
+		pod.Spec.Affinity = &corev1.Affinity{NodeAffinity: &corev1.NodeAffinity{
+			PreferredDuringSchedulingIgnoredDuringExecution: []corev1.PreferredSchedulingTerm{{Weight: 1, Preference: inPool}},
+		}}
+	}
+	for _, name := range []string{"web", "api", "db"} {
+		c.addWorkload(name, "100m", []string{"x1", "x2"}, prefersPool)
+	}
+	c.addNode("x1", fixture.NodeLabel("pool", "x"))
+	c.addNode("x2", fixture.NodeLabel("pool", "x"))
+	view, in, s := c.start(t, withoutSpreading)
+
+	result, err := view.Plan(s.Ctx, in)
+	g.Expect(describe(result.Plans), err).To(And(HaveLen(3), HaveEach(MatchRegexp(`x.>x.$`))))
 }
 
 func TestGoals(t *testing.T) {

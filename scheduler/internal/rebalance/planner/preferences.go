@@ -12,7 +12,7 @@ import (
 	"plimsoll.dev/plimsoll/scheduler/internal/hook"
 )
 
-// lostPreference returns a reason if the node to meets less of a pod's preferences than the node from does. c has searched for the pod.
+// lostPreference returns a reason if a move would meet fewer of a pod's preferences. c has searched for the pod.
 func (v *View) lostPreference(ctx context.Context, c hook.Cycle, from, to fwk.NodeInfo) (v1alpha1.BlockedReason, error) {
 	if !hasPreferredAffinity(c.Pod) && len(to.Node().Spec.Taints) == 0 && len(v.ownPreferences) == 0 {
 		return "", nil
