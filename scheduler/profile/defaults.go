@@ -91,7 +91,7 @@ func (r *resolver) defaultForPacking(d *draft, packer string) {
 		if indexOfConfig(r.spec.PluginConfig, names.PodTopologySpread) >= 0 {
 			fix = "set " + r.configPath(names.PodTopologySpread).Child("args").String() + " to {defaultingType: System}"
 		}
-		chose(spreadPath, "the pods of a ReplicaSet, StatefulSet or ReplicationController stay even over zones, and a node holds at most a quarter of them, rounded up; "+
+		chose(spreadPath, "a controller's long-running pods stay even over zones, and a node holds at most a quarter of them, rounded up; "+
 			"neither rule leaves a pod Pending; for Kubernetes' default, %s", fix)
 	}
 }

@@ -52,7 +52,7 @@ func newControllers(factory informers.SharedInformerFactory) *controllers {
 }
 
 // replicasOf returns the number of pods that the pod's controller is to have, and false for a pod that is not kept apart.
-// The number is 0 while the informer lacks the controller, which only makes the limit stricter.
+// The number is 0 for a custom controller, or while the informer lacks the controller. That only makes the limit stricter.
 func (c *controllers) replicasOf(pod *corev1.Pod) (replicas int, ok bool) {
 	owner := ptr.Deref(metav1.GetControllerOfNoCopy(pod), metav1.OwnerReference{})
 	switch owner.Kind {
@@ -71,7 +71,8 @@ func (c *controllers) replicasOf(pod *corev1.Pod) (replicas int, ok bool) {
 			replicas = int(ptr.Deref(controller.Spec.Replicas, 0))
 		}
 	default:
-		return 0, false
+		// Pods that run to completion are batch work, which gains nothing from being apart.
+		return 0, owner.Kind != "" && !workload.BelongsToNode(pod) && pod.Spec.RestartPolicy == corev1.RestartPolicyAlways
 	}
 	return replicas, true
 }

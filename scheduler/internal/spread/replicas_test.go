@@ -37,13 +37,22 @@ func TestANodesShareOfAControllersPods(t *testing.T) {
 		"a ReplicationController of four":  {"ReplicationController", &corev1.ReplicationController{ObjectMeta: meta, Spec: corev1.ReplicationControllerSpec{Replicas: four}}, nil, "empty"},
 		"a ReplicationController of five":  {"ReplicationController", &corev1.ReplicationController{ObjectMeta: meta, Spec: corev1.ReplicationControllerSpec{Replicas: five}}, nil, "used"},
 		"a controller that is not seen":    {"ReplicaSet", nil, nil, "empty"},
+		"a custom controller":              {"StrimziPodSet", nil, nil, "empty"},
+		"a Job":                            {"Job", nil, nil, "used"},
+		"a custom controller's batch work": {"SparkApplication", nil, nil, "used"},
+		"a DaemonSet":                      {"DaemonSet", nil, nil, "used"},
 		"a terminating pod does not count": {"ReplicaSet", nil, []fixture.PodOption{terminating}, "used"},
 		"nor does another revision's":      {"ReplicaSet", nil, []fixture.PodOption{ownedBy("ReplicaSet", "web-old")}, "used"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			owner := ownedBy(tc.kind, "web")
 			old := pod("old", nil, append([]fixture.PodOption{owner, on("used")}, tc.old...)...)
-			objects := []runtime.Object{fixture.Node("empty", oneCPU), fixture.Node("used", oneCPU), old, pod("new", nil, owner)}
+			incoming := pod("new", nil, owner)
+			incoming.Spec.RestartPolicy = corev1.RestartPolicyAlways
+			if tc.kind == "Job" || tc.kind == "SparkApplication" {
+				incoming.Spec.RestartPolicy = corev1.RestartPolicyNever
+			}
+			objects := []runtime.Object{fixture.Node("empty", oneCPU), fixture.Node("used", oneCPU), old, incoming}
 			if tc.controller != nil {
 				objects = append(objects, tc.controller)
 			}
