@@ -32,8 +32,10 @@ func (s *Scheduler) FirstFit(ctx context.Context, pod *corev1.Pod, count int, no
 	}
 	state := framework.NewCycleState()
 	allowed, status, _ := s.framework.RunPreFilterPlugins(ctx, state, pod)
-	if !status.IsSuccess() {
+	if status.IsRejected() {
 		return nil, ctx.Err()
+	} else if !status.IsSuccess() {
+		return nil, status.AsError()
 	}
 	// The search goes round, because a replica can open a node that a spread constraint had closed.
 	for i, untried := first, len(nodes); len(chosen) < count && untried > 0; {

@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
+	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
@@ -27,6 +29,22 @@ type replicas struct {
 	count int
 }
 
+// likeness is the same for pods that are alike.
+type likeness struct {
+	namespace, name, revision string
+	milliCPU, memory          int64
+}
+
+// likenessOf sets a pod apart if it has claims of its own, or a custom controller, which may have several templates.
+func likenessOf(pod *corev1.Pod) likeness {
+	owner := metav1.GetControllerOfNoCopy(pod)
+	if owner == nil || !slices.Contains([]string{"ReplicaSet", "StatefulSet", "ReplicationController", "Job"}, owner.Kind) || len(claimsOf(pod)) > 0 {
+		return likeness{namespace: pod.Namespace, name: pod.Name}
+	}
+	requests := (&framework.PodInfo{Pod: pod}).CalculateResource().Resource // A replica may have been resized.
+	return likeness{namespace: pod.Namespace, revision: workload.Revision(pod), milliCPU: requests.GetMilliCPU(), memory: requests.GetMemory()}
+}
+
 func total(all []replicas) (pods int) {
 	for _, r := range all {
 		pods += r.count
@@ -35,14 +53,14 @@ func total(all []replicas) (pods int) {
 }
 
 // pendingAfter counts the pods that a loss leaves Pending without the empty nodes, and with them.
-func (a *riskAssessment) pendingAfter(ctx context.Context, lost []*corev1.Node) (without, with int, _ error) {
+func (a *riskAssessment) pendingAfter(ctx context.Context, lost []*corev1.Node) (withoutEmpty, withEmpty int, _ error) {
 	err := a.scheduler.WhatIf(ctx, func() error {
 		empty := a.emptyNodes()
 		if err := a.scheduler.FailNodes(ctx, slices.DeleteFunc(slices.Clone(lost), sets.New(empty...).Has)...); err != nil {
 			return err
 		}
 		pending, err := a.replace(ctx, a.podsOn(lost))
-		without = total(pending)
+		withoutEmpty = total(pending)
 		// Most losses need few of the empty nodes, so these come back in steps.
 		nodes, untried := slices.Clone(a.scheduler.Nodes()), slices.DeleteFunc(empty, sets.New(lost...).Has)
 		for step := 1; err == nil && len(pending) > 0 && len(untried) > 0; step *= 4 {
@@ -56,10 +74,10 @@ func (a *riskAssessment) pendingAfter(ctx context.Context, lost []*corev1.Node) 
 			untried = untried[len(added):]
 			pending, err = a.fit(ctx, pending, nodes)
 		}
-		with = total(pending)
+		withEmpty = total(pending)
 		return err
 	})
-	return without, with, err
+	return withoutEmpty, withEmpty, err
 }
 
 // emptyNodes returns first those that are kept already. The order of the others evens the kept nodes over the zones,
@@ -83,15 +101,14 @@ func (a *riskAssessment) replace(ctx context.Context, lost []*corev1.Pod) ([]rep
 	if len(snapshot.Of[*corev1.Pod](a.plan.cluster)) <= maxPodsToScore {
 		return a.schedule(ctx, slices.Concat(a.scheduler.Queue(a.replacements(lost))...))
 	}
-	// One pod stands for all of its controller's, unless it has claims of its own.
 	var examples []*corev1.Pod
-	exampleOf, counts := map[types.NamespacedName]*corev1.Pod{}, map[types.NamespacedName]int{}
+	exampleOf, counts := map[likeness]*corev1.Pod{}, map[types.NamespacedName]int{}
 	for _, pod := range lost {
-		controller := types.NamespacedName{Namespace: pod.Namespace, Name: workload.Revision(pod)}
-		if exampleOf[controller] == nil || len(claimsOf(pod)) > 0 {
-			exampleOf[controller], examples = pod, append(examples, pod)
+		like := likenessOf(pod)
+		if exampleOf[like] == nil {
+			exampleOf[like], examples = pod, append(examples, pod)
 		}
-		counts[snapshot.NameOf(exampleOf[controller])]++
+		counts[snapshot.NameOf(exampleOf[like])]++
 	}
 	var all []replicas
 	for _, pod := range slices.Concat(a.scheduler.Queue(a.replacements(examples))...) {
@@ -120,13 +137,13 @@ func (a *riskAssessment) fit(ctx context.Context, pods []replicas, nodes []fwk.N
 	return a.fit(ctx, pending, nodes)
 }
 
-// schedule is fit with the whole scheduler.
+// schedule returns the pods for which the scheduler finds no node.
 func (a *riskAssessment) schedule(ctx context.Context, pods []*corev1.Pod) (pending []replicas, _ error) {
-	// Replicas without volumes are alike, so one rejection spares the cycles of the others.
-	rejected, waitsForOthers := sets.New[workload.Workload](), false
+	// One rejection spares the cycles of all pods that are alike.
+	rejected, waitsForOthers := sets.New[likeness](), false
 	var left []*corev1.Pod
 	for _, pod := range pods {
-		if len(pod.Spec.Volumes) > 0 || !rejected.Has(workload.Of(pod)) {
+		if !rejected.Has(likenessOf(pod)) {
 			attempts, err := a.scheduler.Schedule(ctx, pod)
 			if err != nil {
 				return nil, err
@@ -135,7 +152,7 @@ func (a *riskAssessment) schedule(ctx context.Context, pods []*corev1.Pod) (pend
 			}
 			waitsForOthers = waitsForOthers || attempts[0].RejectedBy.HasAny(names.InterPodAffinity, names.PodTopologySpread)
 		}
-		rejected.Insert(workload.Of(pod))
+		rejected.Insert(likenessOf(pod))
 		left, pending = append(left, pod), append(pending, replicas{pod, 1})
 	}
 	if !waitsForOthers || len(left) == len(pods) {

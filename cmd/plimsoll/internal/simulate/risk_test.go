@@ -64,6 +64,26 @@ func TestRiskOfALargeCluster(t *testing.T) {
 	expect(t, "Pending with a hard default", result.Repack.Risk.Zone.PodsPending.Count, 501)
 }
 
+func TestRiskTellsApartThePodsOfOneOwner(t *testing.T) {
+	t.Parallel()
+	for name, filler := range map[string]int{"scored": 0, "first fit": maxPodsToScore} {
+		// Only ray-0 and the resized web-0 fit on no other node.
+		cluster := []string{node("a", "za"), node("b", "zb"), running("busy", "b", "3"),
+			ownedPod("ray-0", "RayCluster/ray", "a", "1m", "", "nodeSelector: {kubernetes.io/hostname: a}"), replica("web-0", "a", "2", "")}
+		for i := range 10 {
+			cluster = append(cluster, ownedPod(fmt.Sprint("ray-", i+1), "RayCluster/ray", "a", "1m", "", ""), replica(fmt.Sprint("web-", i+1), "a", "1m", ""))
+		}
+		for i := range filler {
+			cluster = append(cluster, running(fmt.Sprint("filler-", i), fmt.Sprint("full-", i/110), "0"))
+			if i%110 == 0 {
+				cluster = append(cluster, strings.Replace(node(fmt.Sprint("full-", i/110), "zb"), `cpu: "4"`, `cpu: "1"`, 1))
+			}
+		}
+		risk := scenario{spec: packing, cluster: cluster, repack: &RepackOptions{}}.run(t).Repack.Risk
+		expect(t, name, risk.Zone.PodsPending, Worst{Count: 2, Lost: "za"})
+	}
+}
+
 func TestNoKeptNodeHelpsAPinnedPod(t *testing.T) {
 	t.Parallel()
 	cluster := []string{node("a", "z"), node("spare", "z"), replica("db-1", "a", "1", "nodeSelector: {kubernetes.io/hostname: a}")}
