@@ -13,9 +13,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/internal/karpenter"
 	"plimsoll.dev/plimsoll/scheduler/internal/checkpoint"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance"
-	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/karpenter"
 	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/routing"
 )
 
@@ -66,10 +66,10 @@ func (a rebalancingAPI) Pods(ctx context.Context, namespace string, selector lab
 	return pods, nil
 }
 
-func (a rebalancingAPI) ConsolidatedPools(ctx context.Context) ([]string, error) {
+func (a rebalancingAPI) ConsolidatingPools(ctx context.Context) ([]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	return karpenter.ConsolidatedPools(ctx, a.client.CoreV1().RESTClient())
+	return karpenter.ConsolidatingPools(ctx, a.client.CoreV1().RESTClient())
 }
 
 func (a rebalancingAPI) Evict(ctx context.Context, pod *corev1.Pod) error {

@@ -34,8 +34,8 @@ type API interface {
 	Pods(ctx context.Context, namespace string, selector labels.Selector) ([]*corev1.Pod, error)
 	// SchedulerName returns the name that routing would leave on a new pod.
 	SchedulerName(ctx context.Context, pod *corev1.Pod) (string, error)
-	// ConsolidatedPools names the NodePools in which Karpenter moves pods to save nodes.
-	ConsolidatedPools(ctx context.Context) ([]string, error)
+	// ConsolidatingPools names the NodePools in which Karpenter moves pods to save nodes.
+	ConsolidatingPools(ctx context.Context) ([]string, error)
 	// Evict asks the Eviction API once.
 	Evict(ctx context.Context, pod *corev1.Pod) error
 	// SaveCheckpoint first restores what another leader has saved.

@@ -253,7 +253,7 @@ func (a *api) SchedulerName(_ context.Context, pod *corev1.Pod) (string, error) 
 	return pod.Spec.SchedulerName, nil
 }
 
-func (a *api) ConsolidatedPools(context.Context) ([]string, error) {
+func (a *api) ConsolidatingPools(context.Context) ([]string, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.consolidated, a.poolsErr

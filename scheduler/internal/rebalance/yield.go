@@ -6,29 +6,28 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/karpenter"
+	"plimsoll.dev/plimsoll/internal/karpenter"
 )
 
 // yieldToKarpenter returns the nodes that Karpenter consolidates, and a message that says so. No pod is moved from or to them.
 //
 // Karpenter packs by requests, past any load target or spread default. It would remove the node
-// that a pod was moved to, and it ends with the same nodes whether or not they are drained for it.
+// that a pod was moved to. It also drains underused nodes itself, so a move would save nothing.
 func (r *Rebalancer) yieldToKarpenter(ctx context.Context) (yielded sets.Set[string], message string, _ error) {
 	nodes, _ := r.listers.nodes.List(labels.Everything())
-	if !slices.ContainsFunc(nodes, func(node *corev1.Node) bool { return node.Labels[karpenter.NodePoolLabel] != "" }) {
+	if !slices.ContainsFunc(nodes, karpenter.Manages) {
 		return nil, "", nil
 	}
-	consolidated, err := r.API.ConsolidatedPools(ctx)
+	consolidating, err := r.API.ConsolidatingPools(ctx)
 	if err != nil {
 		return nil, "", fmt.Errorf("no pod is moved, because Karpenter's NodePools cannot be read: %.800w", err)
 	}
 	yielded, pools := sets.New[string](), sets.New[string]()
 	for _, node := range nodes {
-		if pool := node.Labels[karpenter.NodePoolLabel]; slices.Contains(consolidated, pool) {
+		if pool := node.Labels[karpenter.NodePoolLabel]; slices.Contains(consolidating, pool) {
 			yielded.Insert(node.Name)
 			pools.Insert(pool)
 		}

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/karpenter"
+	"plimsoll.dev/plimsoll/internal/karpenter"
 )
 
 // ClusterAutoscalerStatus names the ConfigMap that Cluster Autoscaler creates when it starts, and deletes when it stops.
@@ -24,7 +24,7 @@ const (
 func (p *Pool) CheckAutoscaler(at *field.Path, fix string) {
 	var found string
 	switch {
-	case slices.ContainsFunc(p.nodes, func(node *corev1.Node) bool { return node.Labels[karpenter.NodePoolLabel] != "" }):
+	case slices.ContainsFunc(p.nodes, karpenter.Manages):
 		found = "Karpenter manages this scheduler's nodes"
 	case p.hasClusterAutoscaler:
 		found = "Cluster Autoscaler manages nodes in this cluster"

@@ -43,7 +43,7 @@ const (
 	NoteBatching NoteReason = "Batching"
 	// NoteTopologyKeyMissing is for a pod's own soft spread constraint whose key no node has.
 	NoteTopologyKeyMissing NoteReason = "TopologyKeyMissing"
-	// NoteRebalancing is for a repack with a profile that does not rebalance.
+	// NoteRebalancing is for a repack whose moves a running scheduler would not make.
 	NoteRebalancing NoteReason = "Rebalancing"
 	// NoteShortHistory is for running workloads whose usage a load plugin does not know yet.
 	NoteShortHistory NoteReason = "ShortHistory"

@@ -15,6 +15,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
+	"plimsoll.dev/plimsoll/internal/karpenter"
 	"plimsoll.dev/plimsoll/internal/placement"
 	"plimsoll.dev/plimsoll/internal/suggest"
 	"plimsoll.dev/plimsoll/internal/workload"
@@ -45,6 +46,9 @@ func (p *plan) checkNamespaces(wanted []string) error {
 }
 
 func (p *plan) noteRepack() {
+	if slices.ContainsFunc(p.cluster.Nodes(), karpenter.Manages) {
+		p.notes.addf(NoteRebalancing, "The estimate is for NodePools with consolidationPolicy: WhenEmpty. Under Karpenter's default policy, no pod is moved from or to its nodes.")
+	}
 	if !snapshot.IsListed[*policyv1.PodDisruptionBudget](p.cluster) {
 		p.notes.addf(NoteMissingObjects, unknownBudgets+"; %s.", snapshot.FixFor[*policyv1.PodDisruptionBudget](p.cluster))
 	}

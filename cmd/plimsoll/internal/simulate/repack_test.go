@@ -173,6 +173,8 @@ func TestRepackNotes(t *testing.T) {
 	expectNotes(t, s.run(t), "Rebalancing: There is no spec.rebalancing in the profile", "MissingObjects: add poddisruptionbudgets", "MissingObjects: add replicasets")
 	s.spec, s.cluster = packing+"rebalancing: {}", append(s.cluster, budgetFor("api", "maxUnavailable: 1"), controllerOf("ReplicaSet", "old", "replicas: 0", podSpec("1", "")))
 	expectNotes(t, s.run(t))
+	s.cluster = append(s.cluster, strings.Replace(node("provisioned", "z"), "labels: {", "labels: {karpenter.sh/nodepool: default, ", 1))
+	expectNotes(t, s.run(t), "Rebalancing: The estimate is for NodePools with consolidationPolicy: WhenEmpty")
 
 	s.spec = packing + "extenders: [{urlPrefix: https://extender.example, filterVerb: filter}]"
 	if result := s.run(t); result.Repack.Evictions != 0 || !hasNote(result, NoteRebalancing, "the profile cannot rebalance: planning would send pods") {

@@ -99,6 +99,6 @@ func (a *apiServer) Evict(ctx context.Context, pod *corev1.Pod) error {
 	return nil
 }
 
-func (*apiServer) ConsolidatedPools(context.Context) ([]string, error) { return nil, nil }
+func (*apiServer) ConsolidatingPools(context.Context) ([]string, error) { return nil, nil }
 
 func (*apiServer) SaveCheckpoint(context.Context) error { return nil }

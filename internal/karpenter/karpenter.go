@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -15,6 +16,9 @@ import (
 
 // NodePoolLabel has the name of a node's NodePool.
 const NodePoolLabel = "karpenter.sh/nodepool"
+
+// Manages reports whether a node is in a NodePool.
+func Manages(node *corev1.Node) bool { return node.Labels[NodePoolLabel] != "" }
 
 // nodePool has the fields of a karpenter.sh/v1 NodePool that turn consolidation off.
 type nodePool struct {
@@ -46,8 +50,8 @@ func (b budget) forbidsConsolidation() bool {
 	return strings.TrimSuffix(b.Nodes, "%") == "0" && b.Schedule == "" && (b.Reasons == nil || slices.Contains(b.Reasons, "Underutilized"))
 }
 
-// ConsolidatedPools returns the names of the NodePools whose nodes Karpenter removes or replaces while they still have pods.
-func ConsolidatedPools(ctx context.Context, client rest.Interface) (names []string, _ error) {
+// ConsolidatingPools returns the names of the NodePools whose nodes Karpenter removes or replaces while they still have pods.
+func ConsolidatingPools(ctx context.Context, client rest.Interface) (names []string, _ error) {
 	result := client.Get().AbsPath("/apis/karpenter.sh/v1/nodepools").SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
 	if err := result.Error(); apierrors.IsNotFound(err) {
 		return nil, nil // Nodes keep their labels after Karpenter is uninstalled.

@@ -11,7 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
-	"plimsoll.dev/plimsoll/scheduler/internal/rebalance/karpenter"
+	"plimsoll.dev/plimsoll/internal/karpenter"
 )
 
 func poolsFrom(t *testing.T, code int, body string) ([]string, error) {
@@ -23,10 +23,10 @@ func poolsFrom(t *testing.T, code int, body string) ([]string, error) {
 		_, _ = w.Write(answer)
 	}))
 	defer server.Close()
-	return karpenter.ConsolidatedPools(t.Context(), kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}).CoreV1().RESTClient())
+	return karpenter.ConsolidatingPools(t.Context(), kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL}).CoreV1().RESTClient())
 }
 
-func TestConsolidatedPools(t *testing.T) {
+func TestConsolidatingPools(t *testing.T) {
 	for spec, want := range map[string]bool{
 		`{}`: true,
 		`{disruption: {consolidationPolicy: WhenEmptyOrUnderutilized, consolidateAfter: 1h, budgets: [{nodes: 10%}]}}`: true,
