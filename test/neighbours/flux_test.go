@@ -22,6 +22,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"plimsoll.dev/plimsoll/internal/version"
 	"plimsoll.dev/plimsoll/test/cluster"
 )
 
@@ -75,7 +76,7 @@ var _ = Describe("Flux's kustomize-controller", Ordered, Label("flux"), func() {
 var _ = DescribeTable("Flux's kustomize-controller upgrades the release and its guard", Label("flux"), func(ctx context.Context, prune string) {
 	repository := startFlux(ctx, "bin/released/plimsoll")
 	withGuard := "  components: [../components/binding-guard]\n  " + prune
-	applyFluxExample("  prune: false", withGuard, "newTag: v0.2.0", "newTag: released")
+	applyFluxExample("  prune: false", withGuard, "newTag: v"+version.Release(), "newTag: released")
 	repository.commitConfig("bin/released/config")
 	awaitFlux(ctx, fluxProfiles, repository.commitProfile(validProfile), "ReconciliationSucceeded")
 	expectGuardedScheduling(ctx)
