@@ -163,6 +163,16 @@ var _ = Describe("Spread defaults at admission", Ordered, ContinueOnFailure, Lab
 		Eventually(ctx, admit).WithArguments(flock, scheduledBy("late")).Should(ConsistOf(ofFlock))
 	})
 
+	It("admits a pod unchanged if the policy fails", func(ctx context.Context) {
+		patch := func(operation string) {
+			kubectl("patch", "mutatingadmissionpolicy", "plimsoll-spread-admission", "--type=json", "--patch", "["+operation+"]")
+		}
+		patch(`{"op": "add", "path": "/spec/mutations/0", "value": {"patchType": "JSONPatch", "jsonPatch": {"expression": "[JSONPatch{op: 'remove', path: '/missing'}]"}}}`)
+		Eventually(ctx, admit).WithArguments(flock).Should(BeEmpty())
+		patch(`{"op": "remove", "path": "/spec/mutations/0"}`)
+		Eventually(ctx, admit).WithArguments(flock).Should(ConsistOf(ofFlock))
+	})
+
 	It("keeps to the last valid spec, and stops once the profile no longer asks", func(ctx context.Context) {
 		patch := func(operation string) {
 			kubectl("patch", "schedulerprofile", scheduler, "--type=json", "--patch", "["+operation+"]")

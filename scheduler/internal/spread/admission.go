@@ -11,7 +11,7 @@ import (
 const AdmittedAnnotation = "plimsoll.dev/spread-defaults"
 
 // DropAdmitted removes the defaults that were written on a pod at admission, which are there for node autoscalers.
-// The pod then gets the profile's current defaults like any other, so applyAt never changes where a pod goes.
+// The pod then gets the profile's current defaults like any other.
 //
 // Constraints that differ from the annotation's list are the pod's own: a webhook, or the author of a copied pod, has changed them.
 func DropAdmitted(pod *corev1.Pod) {
