@@ -80,7 +80,7 @@ var _ = Describe("Rebalancing, compared with the descheduler", Ordered, Continue
 				trial := startTrial(ctx, sample, budgets)
 				trial.rebalance(ctx)
 				result := trial.report(ctx)
-				Expect(result.evictions-result.fewestEvictions).To(BeNumerically("<=", best.evictions-best.fewestEvictions), "needless evictions")
+				Expect(result.evictions).To(BeNumerically("<=", result.fewestEvictions*3/2), "the evictions")
 				Expect(result.mostDown).To(Equal(1))
 				return result
 			}

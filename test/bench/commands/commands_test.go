@@ -106,6 +106,6 @@ func BenchmarkFileCommands(b *testing.B) {
 	}
 	b.Run("validate/errors=10000", func(b *testing.B) {
 		mistaken := save(b, profileHeader+"metadata: {name: a}\nspec:\n  plugins:\n    score:\n      enabled:\n", "      - name: Plugin$i\n", 10_000)
-		command{args: []string{plimsoll, "validate", "-f", mistaken}, prints: "spec.plugins.score.enabled", status: 1}.measure(b)
+		command{args: []string{plimsoll, "validate", "-f", mistaken}, prints: "9900 more", status: 1}.measure(b)
 	})
 }
