@@ -109,7 +109,7 @@ type ExtenderTLSConfig struct {
 
 // SecretKeyReference selects one key of a Secret in the operator's namespace.
 type SecretKeyReference struct {
-	// name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+	// name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
 	// can read only the Secrets that are meant for schedulers.
 	// +required
 	// +kubebuilder:validation:MaxLength=253

@@ -73,7 +73,7 @@ type SchedulerProfileSpec struct {
 	PercentageOfNodesToScore *int32 `json:"percentageOfNodesToScore,omitempty"`
 
 	// topologySpread replaces the spread constraints of pods that have none of their own.
-	// If unset, a profile that packs keeps a workload's replicas even over zones, with at most a quarter
+	// If unset, a profile that packs keeps a controller's long-running pods even over zones, with at most a quarter
 	// of them, rounded up, on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
 	// of 3 by hostname and 5 by zone.
 	// +optional
@@ -90,7 +90,7 @@ type SchedulerProfileSpec struct {
 	// +kubebuilder:validation:MaxItems=16
 	Extenders []Extender `json:"extenders,omitempty"`
 
-	// tuning sets the scheduler's throughput.
+	// tuning sets the scheduler's throughput, and what it records.
 	// +optional
 	Tuning Tuning `json:"tuning,omitzero"`
 
@@ -139,7 +139,7 @@ const (
 	ApplyAtAdmission ApplyAt = "Admission"
 )
 
-// Tuning sets a scheduler's throughput.
+// Tuning sets a scheduler's throughput, and what it records.
 //
 // +kubebuilder:validation:XValidation:rule="(has(self.podInitialBackoffSeconds) ? self.podInitialBackoffSeconds : 1) <= (has(self.podMaxBackoffSeconds) ? self.podMaxBackoffSeconds : 10)",message="podInitialBackoffSeconds (1 if absent) exceeds podMaxBackoffSeconds (10 if absent); lower the first or raise the second"
 type Tuning struct {
@@ -225,7 +225,7 @@ type Deployment struct {
 	// +kubebuilder:validation:MaxItems=64
 	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 
-	// affinity is that of the scheduler's own pods. Unless it has a podAntiAffinity,
+	// affinity applies to the scheduler's own pods. Unless it has a podAntiAffinity,
 	// replicas prefer different nodes.
 	// +optional
 	Affinity *corev1.Affinity `json:"affinity,omitempty"`
@@ -238,7 +238,7 @@ type Deployment struct {
 	// +kubebuilder:validation:MaxItems=16
 	TopologySpreadConstraints []corev1.TopologySpreadConstraint `json:"topologySpreadConstraints,omitempty"`
 
-	// priorityClassName is that of the scheduler's own pods. Defaults to the
+	// priorityClassName applies to the scheduler's own pods. Defaults to the
 	// installation's default or, if it has none, the PriorityClass plimsoll.
 	// +optional
 	// +kubebuilder:validation:MaxLength=253

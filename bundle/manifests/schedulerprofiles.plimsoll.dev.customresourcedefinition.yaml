@@ -85,7 +85,7 @@ spec:
                 properties:
                   affinity:
                     description: |-
-                      affinity is that of the scheduler's own pods. Unless it has a podAntiAffinity,
+                      affinity applies to the scheduler's own pods. Unless it has a podAntiAffinity,
                       replicas prefer different nodes.
                     properties:
                       nodeAffinity:
@@ -1154,7 +1154,7 @@ spec:
                     type: object
                   priorityClassName:
                     description: |-
-                      priorityClassName is that of the scheduler's own pods. Defaults to the
+                      priorityClassName applies to the scheduler's own pods. Defaults to the
                       installation's default or, if it has none, the PriorityClass plimsoll.
                     maxLength: 253
                     type: string
@@ -1559,7 +1559,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+                                name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1583,7 +1583,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+                                name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1611,7 +1611,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+                                name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -2634,7 +2634,7 @@ spec:
               topologySpread:
                 description: |-
                   topologySpread replaces the spread constraints of pods that have none of their own.
-                  If unset, a profile that packs keeps a workload's replicas even over zones, with at most a quarter
+                  If unset, a profile that packs keeps a controller's long-running pods even over zones, with at most a quarter
                   of them, rounded up, on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
                   of 3 by hostname and 5 by zone.
                 properties:
@@ -2853,7 +2853,7 @@ spec:
                 - defaultConstraints
                 type: object
               tuning:
-                description: tuning sets the scheduler's throughput.
+                description: tuning sets the scheduler's throughput, and what it records.
                 properties:
                   burst:
                     description: burst is how many requests may be sent at once, above

@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,6 +32,3 @@ func (c *LocalCluster) ProgramLog(name string, lines int) string {
 	}
 	return process.Tail(log, lines)
 }
-
-// FreeAddress returns a place on loopback for a program to listen.
-func (c *LocalCluster) FreeAddress() (netip.AddrPort, error) { return c.network.freePort() }

@@ -109,7 +109,7 @@ func (p *pool) addNodes(ctx context.Context, count int) []string {
 	return nodes
 }
 
-// deploy creates a Deployment with a pod on each mention of a node. The profile must not be running yet.
+// deploy creates a Deployment with one pod for each entry of nodes. The profile must not be running yet.
 func (p *pool) deploy(ctx context.Context, app, request, usage string, nodes ...string) {
 	GinkgoHelper()
 	local.Create(ctx, fixture.Deployment(p.namespace, app, karpenterProfile, int32(len(nodes)),

@@ -18,7 +18,8 @@ func newGuardCommand() *cobra.Command {
 		Use:   "guard",
 		Short: "Refuse bindings that have lost a race with another scheduler",
 		Long: `Run the binding guard: an admission webhook for schedulers that share nodes. It keeps them from
-overcommitting a node, using resources that were freed for a nominated pod, or allocating a device twice.
+overcommitting a node, using resources that were freed for a nominated pod, allocating a device or a host port twice,
+or breaking a required pod anti-affinity.
 
 The operator deploys the guard. $POD_NAMESPACE and $POD_NAME name this replica's pod, for the leader election.
 The guard uses $KUBECONFIG if that is set, and its pod's service account otherwise.`,

@@ -43,7 +43,7 @@ When the cluster's version or optional APIs change, it exits with status 0 so th
 	})
 	flags := cmd.Flags()
 	flags.StringVar(&opts.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), profile.DefaultNamespace), "namespace of the operator and its schedulers; $POD_NAMESPACE sets the default")
-	flags.StringVar(&opts.SchedulerImage, "scheduler-image", os.Getenv("RELATED_IMAGE_SCHEDULER"), "image that schedulers run, which must be the operator's own; $RELATED_IMAGE_SCHEDULER sets the default")
+	flags.StringVar(&opts.SchedulerImage, "scheduler-image", os.Getenv("RELATED_IMAGE_SCHEDULER"), "image that schedulers run, which must have the operator's version; $RELATED_IMAGE_SCHEDULER sets the default")
 	addListenerFlags(flags, &opts.Options)
 	flags.StringVar(&opts.WebhookCertDir, "webhook-cert-dir", "", "folder with the webhook's tls.crt and tls.key; if unset, the operator issues its own certificate")
 	flags.StringVar(&opts.GuardMode, "binding-guard", cmp.Or(os.Getenv("BINDING_GUARD"), "Auto"),

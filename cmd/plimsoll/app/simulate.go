@@ -72,7 +72,7 @@ No extender is called. Notes at the end say what else was not modelled.`,
   kubectl get nodes.metrics.k8s.io,pods.metrics.k8s.io -A -o yaml > load.yaml
   plimsoll simulate -f packer.yaml -f web.yaml --snapshot cluster.yaml --node-metrics load.yaml
 
-  # Each plugin's score for one pod's leading nodes
+  # Each plugin's score for one pod's highest-scoring nodes
   plimsoll simulate -f packer.yaml -f web.yaml --why web-0
 
   # Fail a pipeline if a pod would stay Pending

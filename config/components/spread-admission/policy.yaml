@@ -22,7 +22,7 @@ spec:
   # No condition may test the scheduler's name. Policies run in no fixed order, so routing may set the name
   # later, and the API server invokes a policy again only if its conditions held the first time.
   matchConditions:
-  # The spec may hold a constraint for which the API server would refuse the pod. The operator has validated lastValidSpec.
+  # The profile's spec may hold a constraint for which the API server would refuse the pod. The operator has validated lastValidSpec.
   - name: profile-applies-at-admission
     expression: params.?status.?lastValidSpec.?topologySpread.?applyAt.orValue("") == "Admission"
   - name: has-no-constraints

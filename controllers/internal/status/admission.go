@@ -19,7 +19,7 @@ const spreadPolicy = "plimsoll-spread-admission"
 // +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=mutatingadmissionpolicies;mutatingadmissionpolicybindings,resourceNames=plimsoll-spread-admission,verbs=get
 
 // admissionWarnings warns if a spec asks for spread defaults at admission, and nothing writes them.
-// It needs no watch, which an older cluster could not serve: a profile is reconciled at least once in each term of its Lease.
+// An older cluster could not serve a watch of the policy. None is needed, because a profile is also reconciled whenever its Lease would expire.
 func admissionWarnings(ctx context.Context, live client.Reader, spec *v1alpha1.SchedulerProfileSpec) ([]v1alpha1.Warning, error) {
 	if spec == nil || !spec.TopologySpread.AppliesAtAdmission() {
 		return nil, nil

@@ -79,11 +79,11 @@ func load() (*application, error) {
 	return &application{manifests, config, cluster}, nil
 }
 
-// hasOthers would tell the engine which objects to prune.
-func hasOthers(*cache.Resource) bool { return false }
+// isManaged would tell the engine which objects to prune.
+func isManaged(*cache.Resource) bool { return false }
 
 func (a *application) sync() error {
-	results, err := engine.NewEngine(a.config, a.cluster, engine.WithLogr(logr.Discard())).Sync(context.Background(), a.manifests, hasOthers, "main", "",
+	results, err := engine.NewEngine(a.config, a.cluster, engine.WithLogr(logr.Discard())).Sync(context.Background(), a.manifests, isManaged, "main", "",
 		sync.WithServerSideApply(true), sync.WithServerSideApplyManager(fieldManager), sync.WithLogr(logr.Discard()))
 	for _, result := range results {
 		if result.Status == common.ResultCodeSyncFailed {
@@ -94,7 +94,7 @@ func (a *application) sync() error {
 }
 
 func (a *application) printStatus(script healthScript) error {
-	live, err := a.cluster.GetManagedLiveObjs(a.manifests, hasOthers)
+	live, err := a.cluster.GetManagedLiveObjs(a.manifests, isManaged)
 	if err != nil {
 		return err
 	}

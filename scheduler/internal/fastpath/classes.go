@@ -57,9 +57,9 @@ func (c *classes) add(representative fwk.NodeInfo, s slot) int32 {
 
 func (c *classes) reset() { c.representatives, c.slots = c.representatives[:0], c.slots[:0] }
 
-// withSeconds returns the representatives. If a topology key is the hostname, one class may span several domains,
+// withSecondMembers returns the representatives. If a topology key is the hostname, one class may span several domains,
 // and a second node of each such class follows. A count of domains then shows that more than one is empty.
-func (c *classes) withSeconds(t *nodeTable, slots []slot, topologyKeys []string) []fwk.NodeInfo {
+func (c *classes) withSecondMembers(t *nodeTable, slots []slot, topologyKeys []string) []fwk.NodeInfo {
 	nodes := slices.Clip(c.representatives)
 	if slices.Contains(topologyKeys, corev1.LabelHostname) {
 		members := make([]int32, len(nodes))

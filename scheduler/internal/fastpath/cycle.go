@@ -123,7 +123,7 @@ func (c *cycle) Classes(pod *corev1.Pod, nodes []fwk.NodeInfo, topologyKeys []st
 		fields = fields.withTopologyKey(c.nodes, key)
 	}
 	classes := c.spreadClasses.divide(c.nodes, slots, fields, &c.selected)
-	return classes.withSeconds(c.nodes, slots, topologyKeys), func(i int) int { return int(classes.of[slots[i]]) }
+	return classes.withSecondMembers(c.nodes, slots, topologyKeys), func(i int) int { return int(classes.of[slots[i]]) }
 }
 
 func (c *cycle) finish(pod *corev1.Pod) {

@@ -88,8 +88,8 @@ func Scorer(search *hook.Cycle) framework.Framework {
 	return search.Framework
 }
 
-// mayHoldBack reports whether upstream's algorithm can do without the rejected nodes. It counts them to find where its next search starts.
-// If it examines every node, that place only breaks ties, and chance breaks those unless parallelism is 1.
+// mayHoldBack reports whether upstream's algorithm can do without the rejected nodes. It counts them only to find where its next search starts.
+// If every node is examined, the start decides nothing but ties. Upstream leaves ties to chance anyway, unless parallelism is 1.
 func (fp *FastPath) mayHoldBack(search *hook.Cycle) bool {
 	cfg := fp.scheduler.Config
 	percentage := cmp.Or(search.PercentageOfNodesToScore(), cfg.PercentageOfNodesToScore)

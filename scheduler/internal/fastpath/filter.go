@@ -70,7 +70,7 @@ func (c *cycle) filterClassesOf(p *filterPlugin) *classes {
 		for s := range t.resources {
 			c.shortfalls[s] = t.resources[s].shortfall(c.requests)
 		}
-		return p.divided.divideByNumber(t, t.listed, c.shortfalls, shortfalls, nil)
+		return p.divided.divideByNumber(t, t.listed, c.shortfalls, shortfallValues, nil)
 	}
 	return nil
 }
@@ -158,7 +158,7 @@ type verdict struct {
 func (c *cycle) Until(ctx context.Context, nodes int, check workqueue.DoWorkPieceFunc, _ string) {
 	// The first node that arrives shows where in the list upstream starts.
 	piece := 0
-	for ; piece < nodes && c.filtered == 0; piece++ {
+	for before := c.filtered; piece < nodes && c.filtered == before; piece++ {
 		check(piece)
 	}
 	c.rejected = c.rejected[:0]

@@ -48,8 +48,8 @@ func requestsOf(pod *corev1.Pod) (_ *requests, hasScalars bool) {
 	return &requests{amountsOf(sum.Resource), [2]int64{sum.Non0CPU, sum.Non0Mem}}, len(sum.Resource.GetScalarResources()) > 0
 }
 
-// shortfalls is the number of values that shortfall can have.
-const shortfalls = 2 << (2 * len(amounts{}))
+// shortfallValues is the number of values that shortfall can have.
+const shortfallValues = 2 << (2 * len(amounts{}))
 
 // shortfall is equal for nodes that NodeResourcesFit passes, or rejects for the same reasons.
 func (n *nodeResources) shortfall(pod *requests) (bits int32) {

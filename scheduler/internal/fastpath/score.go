@@ -62,7 +62,7 @@ func (c *cycle) rank(ctx context.Context, pod *corev1.Pod, nodes []fwk.NodeInfo)
 		node, ranked := &c.nodes.entries[s], &c.ranking[n]
 		*ranked = fwk.NodePluginScores{Name: node.name, TotalScore: c.totals[n], RawScores: slices.Clip(c.raw[n*rawPerNode:][:rawPerNode])}
 		if c.holdsBack {
-			// Upstream's next search starts after the nodes that it has been told of. A packing profile's ties must not move with that.
+			// Without the rejected nodes, upstream would start each search elsewhere, and tied nodes would fill in turns.
 			ranked.Randomizer = -node.position
 		}
 	}

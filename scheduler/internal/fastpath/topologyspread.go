@@ -81,7 +81,7 @@ func (t *topologySpread) PreFilter(ctx context.Context, state fwk.CycleState, po
 		for _, key := range keys {
 			fields = fields.withTopologyKey(t.nodes, key)
 		}
-		nodes = t.filter.divide(t.nodes, t.nodes.listed, fields, &t.filterMatches).withSeconds(t.nodes, t.nodes.listed, keys)
+		nodes = t.filter.divide(t.nodes, t.nodes.listed, fields, &t.filterMatches).withSecondMembers(t.nodes, t.nodes.listed, keys)
 	}
 	return t.PodTopologySpread.PreFilter(ctx, state, pod, nodes)
 }

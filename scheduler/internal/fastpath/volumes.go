@@ -28,7 +28,7 @@ type boundVolumes struct {
 //
 // Call it before PreFilter. A claim that is bound now is then bound for the plugins too.
 func boundVolumesOf(factory informers.SharedInformerFactory, pod *corev1.Pod) *boundVolumes {
-	if hasUnnamedVolumes(pod) {
+	if hasInlineVolumes(pod) {
 		return nil
 	}
 	var all boundVolumes
@@ -52,8 +52,8 @@ func boundVolumesOf(factory informers.SharedInformerFactory, pod *corev1.Pod) *b
 	return &all
 }
 
-// hasUnnamedVolumes reports whether a pod has volumes that may be attached, but name no claim.
-func hasUnnamedVolumes(pod *corev1.Pod) bool {
+// hasInlineVolumes reports whether a pod has volumes that may be attached, but name no claim.
+func hasInlineVolumes(pod *corev1.Pod) bool {
 	for i := range pod.Spec.Volumes {
 		if v := &pod.Spec.Volumes[i]; v.Ephemeral != nil || csitranslation.New().IsInlineMigratable(v) {
 			return true
@@ -86,7 +86,7 @@ func (b *boundVolumes) farFromLimits(factory informers.SharedInformerFactory) fu
 
 // claimsOn counts the claims of a node's pods. It returns -1 if they have other volumes that may be attached.
 func claimsOn(node fwk.NodeInfo) int {
-	if slices.ContainsFunc(node.GetPods(), func(pod fwk.PodInfo) bool { return hasUnnamedVolumes(pod.GetPod()) }) {
+	if slices.ContainsFunc(node.GetPods(), func(pod fwk.PodInfo) bool { return hasInlineVolumes(pod.GetPod()) }) {
 		return -1
 	}
 	return len(node.GetPVCRefCounts())

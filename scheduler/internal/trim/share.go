@@ -9,7 +9,7 @@ import (
 	"k8s.io/utils/lru"
 )
 
-// These have the values that were seen last. Nothing changes a cached object, so equal values can be kept once.
+// These caches hold recently seen values. Nothing changes a cached object, so equal values can be kept once.
 var (
 	lists, imageNames                 = lru.New(2048), lru.New(8192)
 	metas, specs, volumes, affinities = lru.New(2048), lru.New(2048), lru.New(2048), lru.New(2048)

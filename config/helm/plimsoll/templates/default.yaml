@@ -167,7 +167,7 @@ spec:
                 properties:
                   affinity:
                     description: |-
-                      affinity is that of the scheduler's own pods. Unless it has a podAntiAffinity,
+                      affinity applies to the scheduler's own pods. Unless it has a podAntiAffinity,
                       replicas prefer different nodes.
                     properties:
                       nodeAffinity:
@@ -1236,7 +1236,7 @@ spec:
                     type: object
                   priorityClassName:
                     description: |-
-                      priorityClassName is that of the scheduler's own pods. Defaults to the
+                      priorityClassName applies to the scheduler's own pods. Defaults to the
                       installation's default or, if it has none, the PriorityClass plimsoll.
                     maxLength: 253
                     type: string
@@ -1641,7 +1641,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+                                name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1665,7 +1665,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+                                name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -1693,7 +1693,7 @@ spec:
                               type: string
                             name:
                               description: |-
-                                name is that of a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
+                                name refers to a Secret in the operator's namespace. It must start with "scheduler-", so that a profile
                                 can read only the Secrets that are meant for schedulers.
                               maxLength: 253
                               type: string
@@ -2716,7 +2716,7 @@ spec:
               topologySpread:
                 description: |-
                   topologySpread replaces the spread constraints of pods that have none of their own.
-                  If unset, a profile that packs keeps a workload's replicas even over zones, with at most a quarter
+                  If unset, a profile that packs keeps a controller's long-running pods even over zones, with at most a quarter
                   of them, rounded up, on one node. Any other profile has Kubernetes' built-in defaults: ScheduleAnyway, with a maxSkew
                   of 3 by hostname and 5 by zone.
                 properties:
@@ -2935,7 +2935,7 @@ spec:
                 - defaultConstraints
                 type: object
               tuning:
-                description: tuning sets the scheduler's throughput.
+                description: tuning sets the scheduler's throughput, and what it records.
                 properties:
                   burst:
                     description: burst is how many requests may be sent at once, above

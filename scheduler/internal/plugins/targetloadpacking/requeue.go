@@ -112,7 +112,7 @@ func (r *rejectedPods) headrooms(current *estimates) map[string]load.Amounts {
 	}
 	headrooms := make(map[string]load.Amounts, len(nodes))
 	for _, node := range nodes {
-		// Adding the pods would sum their requests, which count only where there is no sample, and so no limit to the headroom.
+		// AddPod would sum the pods' requests. Those matter only on a node without metrics, whose headroom is unlimited anyway.
 		info := framework.NewNodeInfo()
 		info.Pods = podsOn[node.Name]
 		info.SetNode(node)
