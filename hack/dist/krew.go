@@ -38,7 +38,7 @@ func writePlugin(out *folder, version, repository string, binaries []string) err
 	parsed, err := semver.Parse(strings.TrimPrefix(version, "v"))
 	if err != nil {
 		log.Printf("Warning: leaving out the krew manifest, because krew refuses VERSION=%q; write it like v1.2.3", version)
-		return nil
+		return nil //nolint:nilerr // The other files of a build with such a version are still of use.
 	}
 	manifest := plugin{Tag: "v" + parsed.String(), Repository: strings.TrimSuffix(repository, "/")}
 	for _, binary := range binaries {

@@ -3,6 +3,8 @@ package spread_test
 import (
 	"slices"
 	"testing"
+
+	"plimsoll.dev/plimsoll/test/fixture"
 )
 
 func TestTheProfilesDefaultsReplaceThoseWrittenAtAdmission(t *testing.T) {
@@ -20,7 +22,7 @@ func TestTheProfilesDefaultsReplaceThoseWrittenAtAdmission(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			c := startCluster(t, decode(t, profileWith(t, ours, hard(zone))), twoZones(pod("old", nil, job, on("a")),
-				pod("new", nil, job, having(tc.stored...), annotated("plimsoll.dev/spread-defaults", zone+" DoNotSchedule 1")))...)
+				pod("new", nil, job, having(tc.stored...), fixture.PodAnnotation("plimsoll.dev/spread-defaults", zone+" DoNotSchedule 1")))...)
 			if _, got := c.try("new"); !slices.Equal(got, tc.admitted) {
 				t.Errorf("admitted %v, want %v", got, tc.admitted)
 			}

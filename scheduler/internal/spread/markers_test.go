@@ -5,16 +5,11 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"plimsoll.dev/plimsoll/test/fixture"
 )
-
-func annotated(key, value string) fixture.PodOption {
-	return func(p *corev1.Pod) { metav1.SetMetaDataAnnotation(&p.ObjectMeta, key, value) }
-}
 
 func avoiding(selector string) fixture.PodOption {
 	return func(p *corev1.Pod) {
@@ -35,9 +30,9 @@ func TestStoredMetadataIsNotTakenForTheSchedulers(t *testing.T) {
 		objects objects
 		want    []string
 	}{
-		"an annotated pod keeps its constraints":    {objects{pod("old", web, on("a")), pod("new", web, own, annotated(annotation, "false"))}, onlyB},
-		"they are not replaced by defaults":         {objects{pod("old", web, on("a")), pod("new", web, job, own, annotated(annotation, "true"))}, onlyB},
-		"an annotated pod gets defaults":            {objects{pod("old", nil, job, on("a")), pod("new", nil, job, annotated(annotation, "false"))}, onlyB},
+		"an annotated pod keeps its constraints":    {objects{pod("old", web, on("a")), pod("new", web, own, fixture.PodAnnotation(annotation, "false"))}, onlyB},
+		"they are not replaced by defaults":         {objects{pod("old", web, on("a")), pod("new", web, job, own, fixture.PodAnnotation(annotation, "true"))}, onlyB},
+		"an annotated pod gets defaults":            {objects{pod("old", nil, job, on("a")), pod("new", nil, job, fixture.PodAnnotation(annotation, "false"))}, onlyB},
 		"a bare pod keeps its label":                {objects{pod("old", labelled, on("a")), pod("new", nil, avoiding(label+"=mine"))}, onlyB},
 		"a controller's pod keeps its label":        {objects{pod("old", labelled, job, on("a")), pod("new", nil, avoiding(label+"=mine"))}, onlyB},
 		"a Service selects by the stored label":     {objects{service("mine", labelled), pod("old", labelled, on("a")), pod("new", labelled)}, onlyB},

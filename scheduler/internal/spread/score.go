@@ -133,7 +133,8 @@ func byExcess(a, b *candidate) int {
 
 // sums adds up some plugins' weighted scores for each node, in buffer's array.
 func sums(f framework.Framework, buffer []int64, scores []fwk.NodePluginScores, plugins ...string) []int64 {
-	sums := append(buffer[:0], make([]int64, len(scores))...)
+	sums := slices.Grow(buffer[:0], len(scores))[:len(scores)]
+	clear(sums)
 	if fast, ok := f.(FastCycle); ok {
 		fast.AddScores(sums, plugins)
 	}
