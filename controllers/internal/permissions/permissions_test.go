@@ -80,6 +80,8 @@ func TestRequiredPermissionsMatchTheRole(t *testing.T) {
 	local := kustomize.Build[rbacv1.Role](t, defaultConfig, "Role")[objects.SchedulerAccount].Rules
 	// A scheduler places every pod without these.
 	known := []string{"bindings", "events", "tokenreviews", "subjectaccessreviews", "compositepodgroups/status", "schedulercheckpoints"}
+	// Only a cluster with Karpenter needs this, and the rebalancer itself reports the refusal in status.
+	known = append(known, "nodepools")
 	for _, permission := range append(requiredPermissions(namespace), rebalancingPermissions()...) {
 		granted, asked := everywhere, permission.attributes()
 		if asked.Namespace != "" {
