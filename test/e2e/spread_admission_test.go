@@ -164,12 +164,10 @@ var _ = Describe("Spread defaults at admission", Ordered, ContinueOnFailure, Lab
 	})
 
 	It("admits a pod unchanged if the policy fails", func(ctx context.Context) {
-		patch := func(operation string) {
-			kubectl("patch", "mutatingadmissionpolicy", "plimsoll-spread-admission", "--type=json", "--patch", "["+operation+"]")
-		}
-		patch(`{"op": "add", "path": "/spec/mutations/0", "value": {"patchType": "JSONPatch", "jsonPatch": {"expression": "[JSONPatch{op: 'remove', path: '/missing'}]"}}}`)
+		kubectl("patch", "mutatingadmissionpolicy", "plimsoll-spread-admission", "--type=json", "--patch",
+			`[{"op": "replace", "path": "/spec/mutations/0/jsonPatch/expression", "value": "[JSONPatch{op: 'remove', path: '/missing'}]"}]`)
 		Eventually(ctx, admit).WithArguments(flock).Should(BeEmpty())
-		patch(`{"op": "remove", "path": "/spec/mutations/0"}`)
+		kubectl("apply", "--server-side", "--force-conflicts", "--kustomize", "config/components/spread-admission")
 		Eventually(ctx, admit).WithArguments(flock).Should(ConsistOf(ofFlock))
 	})
 
