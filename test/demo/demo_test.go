@@ -32,7 +32,7 @@ func TestDemo(t *testing.T) {
 		`all of +zone-b +\d+ +6 +4 +6`,
 		`all of +zone-c +\d+ +0 +4 +0`,
 		`.* (TargetLoadPacking|PodTopologySpread) decided.*`,
-		`Nodes in use: [56] before, [2-4] after ([2-9]|10) moves\.`,
+		`Nodes in use by these pods: [56] before, [2-4] after ([2-9]|10) moves\.`,
 	} {
 		g.Expect(out.String()).To(MatchRegexp(`(?m)^` + row + `$`))
 	}

@@ -34,8 +34,8 @@ var nodes = []struct {
 }
 
 func (d *demo) addNodes(ctx context.Context) error {
-	d.heading("Six nodes, three profiles and three more schedulers")
-	d.say("Adding %d nodes in 3 zones\n", len(nodes))
+	d.heading("Six nodes, and three profiles with a scheduler each")
+	d.say("Adding %d nodes in 3 zones. Two more run Plimsoll's own pods.\n", len(nodes))
 	for _, node := range nodes {
 		object := fixture.Node(node.name, fixture.Capacity("cpu", strconv.Itoa(nodeCPUs)), fixture.Zone(node.zone), fixture.Load(node.load))
 		if err := d.Client.Create(ctx, object); err != nil {
@@ -89,9 +89,9 @@ func (d *demo) showPlacement(ctx context.Context) error {
 	}
 	d.say(`
 default-scheduler   sees requests, not load, and so uses the busiest node like any other.
-scheduler-plugins   is the profile from those guides. It packs, and keeps off the busiest node.
+scheduler-plugins   is the profile from that project's guides. It packs, and keeps off the busiest node.
 zone-spread         evens out the zones.
-load-packing        fills busy nodes up to 70%%, with at most a quarter of the replicas on each.`)
+load-packing        is the short form of scheduler-plugins. Both fill busy nodes up to 70%%, with at most a quarter of the replicas on each.`)
 	return nil
 }
 

@@ -19,6 +19,7 @@ import (
 var samples = []string{"second-scheduler.yaml", "zone-spread.yaml", "load-packing.yaml"}
 
 func (d *demo) applySamples(ctx context.Context) error {
+	d.say("The first sample names a plugin that Kubernetes has removed, so it gets a warning.\n")
 	for _, sample := range samples {
 		file := filepath.Join("config", "samples", sample)
 		manifest, err := os.ReadFile(filepath.Join(d.Root, file))

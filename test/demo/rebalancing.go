@@ -36,7 +36,7 @@ func (d *demo) showRebalancing(ctx context.Context) error {
 	for _, args := range [][]string{
 		{"label", "namespace", metav1.NamespaceDefault, v1alpha1.ProfileLabel + "=" + name},
 		{"apply", "-f", "config/samples/" + name + ".yaml"},
-		{"patch", "sprof", name, "--type=merge", "-p", `{"spec":{"rebalancing":{"stabilizationWindowSeconds":1}}}`},
+		{"patch", "schedulerprofile", name, "--type=merge", "-p", `{"spec":{"rebalancing":{"stabilizationWindowSeconds":1}}}`},
 	} {
 		if err := d.kubectl(args...); err != nil {
 			return err
@@ -58,7 +58,7 @@ func (d *demo) showRebalancing(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	d.say("Nodes in use: %d before, %d after %d moves.", countNodes(before), countNodes(after), profile.Status.Rebalancing.Evictions)
+	d.say("Nodes in use by these pods: %d before, %d after %d moves.", countNodes(before), countNodes(after), profile.Status.Rebalancing.Evictions)
 	return nil
 }
 

@@ -21,10 +21,10 @@ import (
 	"plimsoll.dev/plimsoll/test/fixture"
 )
 
-var liveNodes = flag.Int("live-nodes", largestCluster, "size of the larger cluster of BenchmarkLiveCluster")
+var liveNodes = flag.Int("live-nodes", largestCluster, "size of the larger cluster of BenchmarkClusterCommands")
 
-// BenchmarkLiveCluster uses a cluster with one pod on each node, first small and then large. The binding guard is already running.
-func BenchmarkLiveCluster(b *testing.B) {
+// BenchmarkClusterCommands uses a cluster with one pod on each node, first small and then large. The binding guard is already running.
+func BenchmarkClusterCommands(b *testing.B) {
 	local, err := cluster.Start(b.Context(), cluster.Options{Components: []string{cluster.BindingGuard}})
 	must(b, err)
 	b.Cleanup(local.Stop)

@@ -30,10 +30,9 @@ const (
 
 	usage = `The cluster is up. To use it:
 
-  export KUBECONFIG=$PWD/` + kubeconfig + `
-  bin/kubectl apply -f config/samples/second-scheduler.yaml
-  bin/kubectl get schedulerprofiles
+  export KUBECONFIG=$PWD/` + kubeconfig + ` PATH=$PWD/bin:$PATH
 
+Then follow docs/start/first-profile.md, which adds nodes and a profile.
 Logs are in ` + clusterDir + `/logs. Stop it with: make cluster-down`
 )
 
