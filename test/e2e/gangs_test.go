@@ -142,7 +142,7 @@ var _ = Describe("Gangs", Ordered, func() {
 		const sample = "config/samples/workloads/training-job.yaml"
 		simulated := func() string {
 			cmd := exec.CommandContext(ctx, local.Program("plimsoll"), "simulate", "--kubeconfig", local.Kubeconfig, "--namespace", namespace,
-				"--feature-gates=GenericWorkload=true", "-f", "config/samples/gpu-packing.yaml", "-f", sample, "-o", "json")
+				"-f", "config/samples/gpu-packing.yaml", "-f", sample, "-o", "json")
 			cmd.Dir, cmd.Stderr = local.Root, GinkgoWriter
 			output, err := cmd.Output()
 			Expect(err).NotTo(HaveOccurred())

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"iter"
@@ -20,6 +21,7 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
+	"plimsoll.dev/plimsoll/internal/clusterversion"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -34,6 +36,8 @@ type inputFlags struct {
 	registry *profile.Registry
 	// hasWorkloads is true if the command needs the files' objects of other kinds.
 	hasWorkloads bool
+	// readCluster is set if the command runs against a live cluster, which then gives the two other flags' defaults.
+	readCluster func(context.Context) (clusterversion.Info, error)
 }
 
 func (f *inputFlags) addTo(cmd *cobra.Command) {
@@ -56,11 +60,8 @@ func (f *inputFlags) objects(cmd *cobra.Command) (iter.Seq2[*manifest.Object, er
 	if len(f.files) == 0 || slices.Contains(f.files, "") {
 		return nil, usagef("no input; name a file or a folder with -f, or read standard input with -f -")
 	}
-	if err := emulate(f.kubeVersion); err != nil {
-		return nil, usagef("--kube-version: %v", err)
-	}
-	if err := setFeatureGates(strings.Join(f.featureGates, ",")); err != nil {
-		return nil, usagef("--feature-gates: %v", err)
+	if err := f.setVersionAndGates(cmd); err != nil {
+		return nil, err
 	}
 	if slices.Contains(f.files, "-") && printer.IsTerminal(cmd.InOrStdin()) {
 		printer.New(cmd.ErrOrStderr()).Printf("Reading standard input; end it with Ctrl-D.\n")
@@ -68,7 +69,26 @@ func (f *inputFlags) objects(cmd *cobra.Command) (iter.Seq2[*manifest.Object, er
 	return manifest.Read(f.files, cmd.InOrStdin()), nil
 }
 
-// load reads the input and validates every profile in it. It fails only on wrong usage.
+func (f *inputFlags) setVersionAndGates(cmd *cobra.Command) error {
+	if err := emulate(f.kubeVersion); err != nil {
+		return usagef("--kube-version: %v", err)
+	}
+	if f.readCluster != nil && !cmd.Flags().Changed("kube-version") {
+		cluster, err := f.readCluster(cmd.Context())
+		if err != nil {
+			return err
+		}
+		if err := cluster.Follow(nil); err != nil || !cmd.Flags().Changed("feature-gates") {
+			return err
+		}
+	}
+	if err := setFeatureGates(strings.Join(f.featureGates, ",")); err != nil {
+		return usagef("--feature-gates: %v", err)
+	}
+	return nil
+}
+
+// load reads the input and validates every profile in it. An invalid profile is a finding, not an error.
 func (f *inputFlags) load(cmd *cobra.Command, opts profile.Options) (*files.Input, error) {
 	objects, err := f.objects(cmd)
 	if err != nil {

@@ -1,8 +1,6 @@
 package app
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -16,7 +14,6 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/report"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
-	"plimsoll.dev/plimsoll/scheduler/dryrun"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 
@@ -54,6 +51,7 @@ With --repack, rebalance the running pods, and show the nodes that this frees, t
 With --lose, fail some nodes, and place their pods on the rest.
 
 The cluster is the one in --snapshot or else the live one, which is only read.
+Without --kube-version, a live cluster sets the version and the feature gates, as it does for the operator.
 No extender is called. Notes at the end say what else was not modelled.`,
 		Example: `  # How many nodes would the profile free in the live cluster?
   plimsoll simulate -f packer.yaml --repack
@@ -105,6 +103,9 @@ No extender is called. Notes at the end say what else was not modelled.`,
 func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := o.checkUsage(cmd); err != nil {
 		return err
+	}
+	if len(o.snapshots) == 0 {
+		o.files.readCluster = o.readVersion
 	}
 	in, err := o.files.loadValid(cmd, profile.Options{})
 	if err != nil {
@@ -206,20 +207,4 @@ func (o *simulateOptions) simulate(cmd *cobra.Command, in simulate.Input) (*simu
 	progress.Set("Starting the schedulers")
 	in.Progress = progress.Set
 	return simulate.Run(cmd.Context(), in)
-}
-
-func (o *simulateOptions) readLive(ctx context.Context, in *simulate.Input) error {
-	config, err := o.cluster.restConfig()
-	if err != nil {
-		return fmt.Errorf("%w, or give a saved cluster with --snapshot", err)
-	}
-	if err := in.Snapshot.Read(ctx, config); err != nil {
-		return err
-	}
-	// Pod metrics say how much of a node's load leaves with a replaced pod, whatever the plugins read.
-	usesLoad := in.Repack != nil || in.Lose != nil || in.Profile.UsesLoadMetrics() || in.Baseline != nil && in.Baseline.UsesLoadMetrics()
-	if usesLoad && len(o.nodeMetrics) == 0 {
-		in.Snapshot.Measured = dryrun.MeasureLoad(ctx, config, in.Snapshot.Nodes())
-	}
-	return nil
 }

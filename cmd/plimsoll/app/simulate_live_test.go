@@ -3,6 +3,7 @@ package app
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -42,7 +43,7 @@ func serveLists(t *testing.T, answer func(request string) string) string {
 
 func TestSimulateOnALiveCluster(t *testing.T) {
 	const (
-		args     = "-f config/samples/load-packing.yaml -f - -o json"
+		args     = "-f config/samples/load-packing.yaml -f - -o json --kube-version 1.37"
 		workload = "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {schedulerName: load-packing, containers: [{name: c, image: i}]}}"
 		nodes    = `{"apiVersion": "v1", "kind": "NodeList", "metadata": {"continue": %q},
   "items": [{"metadata": {"name": %q}, "status": {"capacity": {"cpu": "10", "memory": "1Gi", "pods": "9"}}}]}`
@@ -83,4 +84,54 @@ func TestSimulateOnALiveCluster(t *testing.T) {
 
 	closed := serveLists(t, func(string) string { return "" })
 	simulateAtRoot(t, args+closed, workload).expect(t, exitFailure, "", "listing the cluster's nodes: ")
+}
+
+func TestSimulateFollowsALiveCluster(t *testing.T) {
+	const args = "-f config/samples/bin-packing.yaml --repack -o json "
+	gangs := map[string]bool{"GenericWorkload": true}
+	for name, c := range map[string]struct {
+		version, flags string
+		podGroups      bool
+		wantVersion    string
+		wantGates      map[string]bool
+	}{
+		"an older version":       {version: "v1.35.2-eks-1", wantVersion: "1.35"},
+		"a newer version":        {version: "v1.99.0", wantVersion: "1.37"},
+		"PodGroups":              {version: "v1.37.0", podGroups: true, wantVersion: "1.37", wantGates: gangs},
+		"the version by flag":    {version: "v1.37.0", podGroups: true, flags: "--kube-version 1.36", wantVersion: "1.36"},
+		"a gate off by flag":     {version: "v1.37.0", podGroups: true, flags: "--feature-gates GenericWorkload=false", wantVersion: "1.37"},
+		"a gate on by flag":      {version: "v1.37.0", flags: "--feature-gates GenericWorkload=true", wantVersion: "1.37", wantGates: gangs},
+		"only the gates by flag": {version: "v1.36.0", flags: "--feature-gates GenericWorkload=false", wantVersion: "1.36"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			cluster := serveLists(t, func(request string) string {
+				switch {
+				case request == "/version":
+					return fmt.Sprintf(`{"gitVersion": %q}`, c.version)
+				case request == "/apis/resource.k8s.io/v1" && c.wantVersion == "1.37":
+					return `{"resources": [{"name": "deviceclasses"}, {"name": "resourceclaims"}, {"name": "resourceslices"}, {"name": "devicetaintrules"}]}`
+				case request == "/apis/scheduling.k8s.io/v1beta1" && c.podGroups:
+					return `{"resources": [{"name": "podgroups"}]}`
+				case request == "/api/v1/nodes":
+					return `{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "a"}, "status": {"capacity": {"cpu": "1", "memory": "1Gi", "pods": "9"}}}]}`
+				case request == "/api/v1/pods":
+					return `{"apiVersion": "v1", "kind": "PodList", "items": [{"metadata": {"name": "p", "namespace": "team"}, "spec": {"nodeName": "a"}}]}`
+				case strings.HasPrefix(request, "/apis/") && strings.Count(request, "/") == 3:
+					return `{"resources": []}`
+				}
+				return ""
+			})
+			run := simulateAtRoot(t, args+c.flags+cluster, "")
+			var result simulate.Result
+			if err := json.Unmarshal([]byte(run.stdout), &result); err != nil {
+				t.Fatal(err, run.stderr)
+			}
+			if result.KubeVersion != c.wantVersion || !maps.Equal(result.FeatureGates, c.wantGates) {
+				t.Errorf("got Kubernetes %s with the gates %v, want %s with %v", result.KubeVersion, result.FeatureGates, c.wantVersion, c.wantGates)
+			}
+		})
+	}
+
+	closed := serveLists(t, func(string) string { return "" })
+	simulateAtRoot(t, args+closed, "").expect(t, exitFailure, "", "give the version with --kube-version")
 }

@@ -6,8 +6,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/controllers/internal/clusterversion"
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
+	"plimsoll.dev/plimsoll/internal/clusterversion"
 	"plimsoll.dev/plimsoll/scheduler/profile"
 )
 

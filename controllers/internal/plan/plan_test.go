@@ -7,8 +7,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"plimsoll.dev/plimsoll/controllers/internal/clusterversion"
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
+	"plimsoll.dev/plimsoll/internal/clusterversion"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 )
 

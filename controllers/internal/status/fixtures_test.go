@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
-	"plimsoll.dev/plimsoll/controllers/internal/clusterversion"
 	"plimsoll.dev/plimsoll/controllers/internal/objects"
 	"plimsoll.dev/plimsoll/controllers/internal/plan"
+	"plimsoll.dev/plimsoll/internal/clusterversion"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/leaseannotation"
 )

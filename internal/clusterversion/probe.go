@@ -41,18 +41,21 @@ func NewProbe(config *rest.Config) (*Probe, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Probe{ask: func(ctx context.Context) (Info, error) {
-		apis, err := readAPIs(ctx, client.RESTClient())
-		if err != nil {
-			return Info{}, err
-		}
-		var info apiversion.Info
-		if err := readJSON(ctx, client.RESTClient().Get().AbsPath("/version").SetHeader("Connection", "close"), &info); err != nil {
-			return Info{}, fmt.Errorf("reading the API server's version: %w", err)
-		}
-		version, err := parse(&info)
-		return Info{version, apis}, err
-	}}, nil
+	return &Probe{ask: func(ctx context.Context) (Info, error) { return Read(ctx, client.RESTClient()) }}, nil
+}
+
+// Read asks one API server, and then closes the connection to it.
+func Read(ctx context.Context, client rest.Interface) (Info, error) {
+	apis, err := readAPIs(ctx, client)
+	if err != nil {
+		return Info{}, err
+	}
+	var info apiversion.Info
+	if err := readJSON(ctx, client.Get().AbsPath("/version").SetHeader("Connection", "close"), &info); err != nil {
+		return Info{}, fmt.Errorf("reading the API server's version: %w", err)
+	}
+	version, err := parse(&info)
+	return Info{version, apis}, err
 }
 
 // readAPIs asks for each group version on its own. Aggregated discovery is large, and includes the APIs of a server's peers.
