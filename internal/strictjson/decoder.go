@@ -40,106 +40,110 @@ type Decoder struct {
 	entries    int
 	// around holds the structs that enclose the current value, outermost first.
 	around []scope
+	// steps lead from root to the current value. Only a fault needs them as a path.
+	root  *field.Path
+	steps []step
 }
 
 // Decode stores all of v that fits in what into points to, and returns the faults in the rest.
 func (d *Decoder) Decode(v *Value, into any, at *field.Path) []Fault {
-	d.checkAsWritten(v, at)
-	d.decode(v, reflect.ValueOf(into).Elem(), at)
+	d.root = at
+	d.checkAsWritten(v)
+	d.decode(v, reflect.ValueOf(into).Elem())
 	return d.faults
 }
 
-func (d *Decoder) fault(kind field.ErrorType, v *Value, at *field.Path, message string) {
+func (d *Decoder) fault(kind field.ErrorType, v *Value, message string) {
 	if d.faultBytes < maxFaultBytes {
-		err := &field.Error{Type: kind, Field: at.String(), BadValue: field.OmitValueType{}, Detail: message}
+		err := &field.Error{Type: kind, Field: d.path().String(), BadValue: field.OmitValueType{}, Detail: message}
 		d.faults, d.faultBytes = append(d.faults, Fault{err, v}), d.faultBytes+len(err.Field)+len(message)
 	}
 }
 
 // checkAsWritten finds the faults that do not depend on a type.
-func (d *Decoder) checkAsWritten(v *Value, at *field.Path) {
+func (d *Decoder) checkAsWritten(v *Value) {
 	switch {
 	case v.Duplicate:
-		d.fault(field.ErrorTypeForbidden, v, at, `duplicate key; keep one, or check the indentation and for a missing "- "`)
+		d.fault(field.ErrorTypeForbidden, v, `duplicate key; keep one, or check the indentation and for a missing "- "`)
 	case v.Octal && !d.Lenient && !strings.HasSuffix(strings.ToLower(v.Key), "mode"): // File modes are meant that way.
-		d.fault(field.ErrorTypeForbidden, v, at, fmt.Sprintf("a leading zero makes this number octal, that is %v; remove the zero, or put text in quotes", v.Scalar))
+		d.fault(field.ErrorTypeForbidden, v, fmt.Sprintf("a leading zero makes this number octal, that is %v; remove the zero, or put text in quotes", v.Scalar))
 	}
 	for i, item := range v.Items {
-		if v.Kind == List {
-			d.checkAsWritten(item, at.Index(i))
-		} else {
-			d.checkAsWritten(item, at.Child(item.Key))
-		}
+		d.enter(step{index: i, key: item.Key, kind: v.Kind})
+		d.checkAsWritten(item)
+		d.leave()
 	}
 }
 
 // decode reports whether it has set target.
-func (d *Decoder) decode(v *Value, target reflect.Value, at *field.Path) bool {
+func (d *Decoder) decode(v *Value, target reflect.Value) bool {
 	switch t := target.Type(); {
 	case t.Kind() == reflect.Pointer && !isNull(v):
 		pointer := reflect.New(t.Elem())
-		if !d.decode(v, pointer.Elem(), at) {
+		if !d.decode(v, pointer.Elem()) {
 			return false
 		}
 		target.Set(pointer)
 	case v.Kind == Scalar || isOpaque(t) || t.Kind() == reflect.Interface:
-		return d.decodeWhole(v, target, at)
+		return d.decodeWhole(v, target)
 	case v.Kind == Map && t.Kind() == reflect.Struct:
-		d.decodeStruct(v, target, at)
+		d.decodeStruct(v, target)
 	case v.Kind == Map && t.Kind() == reflect.Map:
-		d.decodeMap(v, target, at)
+		d.decodeMap(v, target)
 	case v.Kind == List && t.Kind() == reflect.Slice:
 		if d.entries+len(v.Items) > maxEntries {
-			d.fault(field.ErrorTypeForbidden, v, at, fmt.Sprintf("the object's lists have more than the limit of %d entries; shorten them", maxEntries))
+			d.fault(field.ErrorTypeForbidden, v, fmt.Sprintf("the object's lists have more than the limit of %d entries; shorten them", maxEntries))
 			return false
 		}
 		d.entries += len(v.Items)
 		target.Set(reflect.MakeSlice(t, len(v.Items), len(v.Items)))
 		for i, item := range v.Items {
-			d.decode(item, target.Index(i), at.Index(i))
+			d.enter(step{index: i, kind: List})
+			d.decode(item, target.Index(i))
+			d.leave()
 		}
 	default:
-		d.fault(field.ErrorTypeTypeInvalid, v, at, mismatch(v, t))
+		d.fault(field.ErrorTypeTypeInvalid, v, mismatch(v, t))
 		return false
 	}
 	return true
 }
 
-func (d *Decoder) decodeStruct(v *Value, target reflect.Value, at *field.Path) {
+func (d *Decoder) decodeStruct(v *Value, target reflect.Value) {
 	fields := fieldsOf(target.Type())
 	d.around = append(d.around, scope{target.Type(), v})
 	for _, item := range v.Items {
 		if f, known := fields[item.Key]; known {
-			d.decode(item, target.FieldByIndex(f.Index), at.Child(item.Key))
+			d.enter(step{key: item.Key})
+			d.decode(item, target.FieldByIndex(f.Index))
+			d.leave()
 		} else if !d.Lenient || d.isMistake(item.Key) {
-			d.unknownField(item, at)
+			d.unknownField(item)
 		}
 	}
 	d.around = d.around[:len(d.around)-1]
 }
 
-func (d *Decoder) decodeMap(v *Value, target reflect.Value, at *field.Path) {
+func (d *Decoder) decodeMap(v *Value, target reflect.Value) {
 	t := target.Type()
 	target.Set(reflect.MakeMapWithSize(t, len(v.Items)))
 	for _, item := range v.Items {
-		itemAt := at.Key(item.Key)
-		if d.dottedKeys {
-			itemAt = at.Child(item.Key)
-		}
+		d.enter(step{key: item.Key, bracketed: !d.dottedKeys})
 		if !quantity.UsableName(item.Key) {
-			d.fault(field.ErrorTypeTypeInvalid, item, itemAt, "not a page size; write it like hugepages-2Mi")
-		} else if value := reflect.New(t.Elem()).Elem(); d.decode(item, value, itemAt) {
+			d.fault(field.ErrorTypeTypeInvalid, item, "not a page size; write it like hugepages-2Mi")
+		} else if value := reflect.New(t.Elem()).Elem(); d.decode(item, value) {
 			target.SetMapIndex(reflect.ValueOf(item.Key).Convert(t.Key()), value)
 		}
+		d.leave()
 	}
 }
 
 // decodeWhole leaves a scalar, or a type with a JSON form of its own, to the library.
-func (d *Decoder) decodeWhole(v *Value, target reflect.Value, at *field.Path) bool {
+func (d *Decoder) decodeWhole(v *Value, target reflect.Value) bool {
 	t := target.Type()
 	if text, isText := v.Scalar.(string); isText && t.Kind() == reflect.String && !isOpaque(t) {
 		if v.Key == "expression" && !quantity.UsableExpression(text) {
-			d.fault(field.ErrorTypeTypeInvalid, v, at, "a quantity in this expression is too long or has a huge exponent; write it like 500m or 256Mi")
+			d.fault(field.ErrorTypeTypeInvalid, v, "a quantity in this expression is too long or has a huge exponent; write it like 500m or 256Mi")
 			return false
 		}
 		target.SetString(text)
@@ -148,7 +152,7 @@ func (d *Decoder) decodeWhole(v *Value, target reflect.Value, at *field.Path) bo
 	raw := v.JSON(nil)
 	isUnusable := t == reflect.TypeFor[resource.Quantity]() && !isNull(v) && !quantity.Usable(strings.Trim(string(raw), `"`))
 	if isUnusable || kjson.UnmarshalCaseSensitivePreserveInts(raw, target.Addr().Interface()) != nil {
-		d.fault(field.ErrorTypeTypeInvalid, v, at, mismatch(v, t))
+		d.fault(field.ErrorTypeTypeInvalid, v, mismatch(v, t))
 		return false
 	}
 	return true

@@ -20,8 +20,8 @@ type scope struct {
 	value *Value
 }
 
-// unknownField reports that the innermost struct, which is at at, has no field for item.
-func (d *Decoder) unknownField(item *Value, at *field.Path) {
+// unknownField reports that the innermost struct has no field for item.
+func (d *Decoder) unknownField(item *Value) {
 	t := d.around[len(d.around)-1].t
 	names := suggestible(t)
 	// In "{token:abc}" the value is part of the key, and may be a secret.
@@ -42,7 +42,7 @@ func (d *Decoder) unknownField(item *Value, at *field.Path) {
 	case d.otherSection(key) != "":
 		message = "unknown field here; it belongs under " + d.otherSection(key)
 	case home != "":
-		message = "unknown field here; it belongs further in, as under " + at.Child(home).String()
+		message = "unknown field here; it belongs further in, as under " + d.path().Child(home).String()
 	case isClose:
 		message = fmt.Sprintf("unknown field; did you mean %q?", closest)
 	case slices.ContainsFunc(d.around, func(outer scope) bool { return slices.Contains(suggestible(outer.t), key) }):
@@ -50,7 +50,9 @@ func (d *Decoder) unknownField(item *Value, at *field.Path) {
 	default:
 		message = "unknown field; remove it, or use one of " + strings.Join(names, ", ")
 	}
-	d.fault(field.ErrorTypeForbidden, item, at.Child(key), message)
+	d.enter(step{key: key})
+	d.fault(field.ErrorTypeForbidden, item, message)
+	d.leave()
 }
 
 // fieldName is the form of every field's name in Kubernetes' API.

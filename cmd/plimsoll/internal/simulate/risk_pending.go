@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	fwk "k8s.io/kube-scheduler/framework"
-	"k8s.io/kubernetes/pkg/scheduler/framework"
 	"k8s.io/kubernetes/pkg/scheduler/framework/plugins/names"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
@@ -36,12 +35,12 @@ type likeness struct {
 }
 
 // likenessOf sets a pod apart if it has claims of its own, or a custom controller, which may have several templates.
-func likenessOf(pod *corev1.Pod) likeness {
+// A replica may have been resized, so the requests count too.
+func likenessOf(pod *corev1.Pod, requests fwk.Resource) likeness {
 	owner := metav1.GetControllerOfNoCopy(pod)
 	if owner == nil || !slices.Contains([]string{"ReplicaSet", "StatefulSet", "ReplicationController", "Job"}, owner.Kind) || len(claimsOf(pod)) > 0 {
 		return likeness{namespace: pod.Namespace, name: pod.Name}
 	}
-	requests := (&framework.PodInfo{Pod: pod}).CalculateResource().Resource // A replica may have been resized.
 	return likeness{namespace: pod.Namespace, revision: workload.Revision(pod), milliCPU: requests.GetMilliCPU(), memory: requests.GetMemory()}
 }
 
@@ -104,7 +103,7 @@ func (a *riskAssessment) replace(ctx context.Context, lost []*corev1.Pod) ([]rep
 	var examples []*corev1.Pod
 	exampleOf, counts := map[likeness]*corev1.Pod{}, map[types.NamespacedName]int{}
 	for _, pod := range lost {
-		like := likenessOf(pod)
+		like := likenessOf(pod, a.requests[pod])
 		if exampleOf[like] == nil {
 			exampleOf[like], examples = pod, append(examples, pod)
 		}
@@ -143,7 +142,7 @@ func (a *riskAssessment) schedule(ctx context.Context, pods []*corev1.Pod) (pend
 	rejected, waitsForOthers := sets.New[likeness](), false
 	var left []*corev1.Pod
 	for _, pod := range pods {
-		if !rejected.Has(likenessOf(pod)) {
+		if !rejected.Has(likenessOf(pod, requestsOf(pod))) {
 			attempts, err := a.scheduler.Schedule(ctx, pod)
 			if err != nil {
 				return nil, err
@@ -152,7 +151,7 @@ func (a *riskAssessment) schedule(ctx context.Context, pods []*corev1.Pod) (pend
 			}
 			waitsForOthers = waitsForOthers || attempts[0].RejectedBy.HasAny(names.InterPodAffinity, names.PodTopologySpread)
 		}
-		rejected.Insert(likenessOf(pod))
+		rejected.Insert(likenessOf(pod, requestsOf(pod)))
 		left, pending = append(left, pod), append(pending, replicas{pod, 1})
 	}
 	if !waitsForOthers || len(left) == len(pods) {

@@ -172,7 +172,7 @@ func (p *pass) openNodes(goal v1alpha1.RebalancingGoal, running *corev1.Pod, fro
 	keys := p.attractingKeys(running)
 	return func(info fwk.NodeInfo) bool {
 		node := info.Node()
-		return info != from && (goal != v1alpha1.GoalUnderused || IsInUse(info)) && !p.emptied.Has(node.Name) && !isLeaving(node) && !p.Avoid(node) &&
+		return info != from && !p.emptied.Has(node.Name) && (goal != v1alpha1.GoalUnderused || IsInUse(info)) && !isLeaving(node) && !p.Avoid(node) &&
 			!slices.ContainsFunc(keys, func(key string) bool { return !inSameDomain(info, from, key) })
 	}
 }

@@ -1,0 +1,29 @@
+package strictjson
+
+import "k8s.io/apimachinery/pkg/util/validation/field"
+
+// step is the index of a list's item, or else the key of a map's or a struct's.
+type step struct {
+	index     int
+	key       string
+	kind      Kind
+	bracketed bool
+}
+
+func (d *Decoder) enter(s step) { d.steps = append(d.steps, s) }
+func (d *Decoder) leave()       { d.steps = d.steps[:len(d.steps)-1] }
+
+func (d *Decoder) path() *field.Path {
+	at := d.root
+	for _, s := range d.steps {
+		switch {
+		case s.kind == List:
+			at = at.Index(s.index)
+		case s.bracketed:
+			at = at.Key(s.key)
+		default:
+			at = at.Child(s.key)
+		}
+	}
+	return at
+}
