@@ -138,6 +138,17 @@ var _ = Describe("Gangs", Ordered, func() {
 		awaitBound(ctx, namespace, 3)
 	})
 
+	It("of another project are placed one by one, with a warning", func(ctx context.Context) {
+		const label, annotation = "scheduling.x-k8s.io/pod-group", "gang.scheduling.koordinator.sh/name"
+		addLikeNodes(ctx, "node", 1)
+		place(ctx, fixture.Pod(namespace, "plain", name))
+		create(ctx, fixture.Gang(namespace, "gang", 1))
+		place(ctx, fixture.Pod(namespace, "migrated", name, fixture.PodLabel(label, "gang"), fixture.InGroup("gang")))
+		place(ctx, fixture.Pod(namespace, "labelled", name, fixture.PodLabel(label, "gang")))
+		place(ctx, fixture.Pod(namespace, "annotated", name, fixture.PodAnnotation(annotation, "gang")))
+		Eventually(ctx, eventMessages).WithArguments(namespace, "PodGroupIgnored").Should(ConsistOf(ContainSubstring(label), ContainSubstring(annotation)))
+	})
+
 	It("are bound whole once they fit, as simulate predicts, and are preempted whole", func(ctx context.Context) {
 		const sample = "config/samples/workloads/training-job.yaml"
 		simulated := func() string {

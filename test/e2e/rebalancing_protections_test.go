@@ -63,6 +63,8 @@ func rebalancingProtectionSpecs() {
 			"host-path":     {hostPath},
 			"partly-listed": {scratch, hostPath, fixture.PodAnnotation(safeLocalVolumes, "scratch")},
 			"gang":          {fixture.InGroup("gang")},
+			"coscheduling":  {fixture.PodLabel("scheduling.x-k8s.io/pod-group", "gang")},
+			"volcano":       {fixture.PodAnnotation("scheduling.k8s.io/group-name", "gang")},
 		}
 		movable := map[string][]fixture.PodOption{
 			"plain":     nil,

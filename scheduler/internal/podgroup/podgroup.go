@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	schedulingv1beta1 "k8s.io/api/scheduling/v1beta1"
 	"k8s.io/component-base/featuregate"
+	"k8s.io/klog/v2"
 	fwk "k8s.io/kube-scheduler/framework"
 	"k8s.io/kubernetes/pkg/features"
 	"k8s.io/kubernetes/pkg/scheduler/apis/config"
@@ -22,13 +23,16 @@ import (
 )
 
 // Hooks reject each group whose spec the scheduler would not follow. Without GenericWorkload they reject every pod that names a group.
-func Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, error) {
+func Hooks(ctx context.Context, s *hook.Scheduler) (hook.Hooks, error) {
+	bound := func(pod *corev1.Pod, _ string) {
+		warnIfIgnored(klog.FromContext(ctx), s.Profiles[pod.Spec.SchedulerName], pod)
+	}
 	if featuregates.Enabled(features.GenericWorkload) {
 		plugins := map[string]*config.Plugins{}
 		for name, f := range s.Profiles {
 			plugins[name] = f.ListPlugins()
 		}
-		return hook.Hooks{AdmitGroup: func(f framework.Framework, info fwk.PodGroupInfo) *fwk.Status {
+		return hook.Hooks{Bound: bound, AdmitGroup: func(f framework.Framework, info fwk.PodGroupInfo) *fwk.Status {
 			if group := info.GetPodGroup(); group != nil {
 				if why := whyUnsupported(&group.Spec, f.ProfileName(), plugins[f.ProfileName()]); why != "" {
 					return fwk.NewStatus(fwk.Unschedulable, fmt.Sprintf("PodGroup %q %s", group.Name, why))
@@ -38,7 +42,7 @@ func Hooks(_ context.Context, s *hook.Scheduler) (hook.Hooks, error) {
 		}}, nil
 	}
 	refs := newWorkloadRefs(s.Client)
-	return hook.Hooks{Admit: func(ctx context.Context, pod *corev1.Pod) *fwk.Status { return rejectMember(ctx, pod, refs) }}, nil
+	return hook.Hooks{Bound: bound, Admit: func(ctx context.Context, pod *corev1.Pod) *fwk.Status { return rejectMember(ctx, pod, refs) }}, nil
 }
 
 // Name returns the name of a pod's PodGroup, or "" if it has none.

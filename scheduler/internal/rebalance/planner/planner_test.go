@@ -98,6 +98,7 @@ func TestDrain(t *testing.T) {
 		"an unlisted volume": {withVolume(emptyDir, annotate(autoscaler+"safe-to-evict-local-volumes", "logs")), v1alpha1.BlockedByPinned},
 		"a device":           {func(c *drainCase) { fixture.Limit("example.com/gpu", "1")(c.pod) }, v1alpha1.BlockedByPinned},
 		"a gang":             {func(c *drainCase) { fixture.InGroup("gang")(c.pod) }, v1alpha1.BlockedByPinned},
+		"a Volcano gang":     {annotate("scheduling.k8s.io/group-name", "gang"), v1alpha1.BlockedByPinned},
 		"no controller":      {func(c *drainCase) { c.pod.OwnerReferences = nil }, v1alpha1.BlockedByPinned},
 		"another API's kind": {func(c *drainCase) { c.pod.OwnerReferences[0].APIVersion = "example.com/v1" }, v1alpha1.BlockedByPinned},
 		"a template's node":  {func(c *drainCase) { c.set.Spec.Template.Spec.NodeName = "source" }, v1alpha1.BlockedByPinned},

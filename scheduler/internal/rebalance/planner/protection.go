@@ -13,6 +13,7 @@ import (
 	"k8s.io/kubernetes/pkg/apis/scheduling"
 
 	"plimsoll.dev/plimsoll/api/v1alpha1"
+	"plimsoll.dev/plimsoll/scheduler/internal/podgroup"
 	"plimsoll.dev/plimsoll/scheduler/internal/trim"
 )
 
@@ -30,6 +31,7 @@ const (
 func KeepInputs(t *trim.Trimmer) {
 	t.ForRebalancing = true
 	t.PodAnnotations = append(t.PodAnnotations, doNotDisrupt, safeToEvict, safeToEvictLocalVolumes, preferNoEviction, removalDisabled)
+	t.PodAnnotations = append(t.PodAnnotations, podgroup.ForeignKeys...)
 	t.NodeAnnotations = append(t.NodeAnnotations, doNotDisrupt, scaleDownDisabled, removalDisabled)
 }
 
@@ -63,7 +65,7 @@ func protects(node *corev1.Node, goal v1alpha1.RebalancingGoal) bool {
 
 // Immovable returns the reasons that last for a pod's whole life. c is nil if the pod has no such controller.
 func Immovable(pod *corev1.Pod, c *Controller, evictLastReplica bool) (reasons []v1alpha1.BlockedReason) {
-	if c == nil || c.Template.Spec.NodeName != "" || len(c.Template.Spec.SchedulingGates) > 0 || pod.Spec.SchedulingGroup != nil || hasDevices(pod) || hasLocalData(pod) {
+	if c == nil || c.Template.Spec.NodeName != "" || len(c.Template.Spec.SchedulingGates) > 0 || inGang(pod) || hasDevices(pod) || hasLocalData(pod) {
 		reasons = append(reasons, v1alpha1.BlockedByPinned)
 	}
 	if isMarked(&pod.ObjectMeta, doNotDisrupt, preferNoEviction, removalDisabled) || strings.EqualFold(pod.Annotations[safeToEvict], "false") ||
@@ -74,6 +76,10 @@ func Immovable(pod *corev1.Pod, c *Controller, evictLastReplica bool) (reasons [
 		reasons = append(reasons, v1alpha1.BlockedByLastReplica)
 	}
 	return reasons
+}
+
+func inGang(pod *corev1.Pod) bool {
+	return pod.Spec.SchedulingGroup != nil || podgroup.ForeignKey(pod) != ""
 }
 
 func hasDevices(pod *corev1.Pod) bool {
