@@ -31,7 +31,7 @@ const (
 func KeepInputs(t *trim.Trimmer) {
 	t.ForRebalancing = true
 	t.PodAnnotations = append(t.PodAnnotations, doNotDisrupt, safeToEvict, safeToEvictLocalVolumes, preferNoEviction, removalDisabled)
-	t.PodAnnotations = append(t.PodAnnotations, podgroup.ForeignKeys...)
+	t.PodAnnotations = append(t.PodAnnotations, podgroup.ThirdPartyKeys...)
 	t.NodeAnnotations = append(t.NodeAnnotations, doNotDisrupt, scaleDownDisabled, removalDisabled)
 }
 
@@ -79,7 +79,7 @@ func Immovable(pod *corev1.Pod, c *Controller, evictLastReplica bool) (reasons [
 }
 
 func inGang(pod *corev1.Pod) bool {
-	return pod.Spec.SchedulingGroup != nil || podgroup.ForeignKey(pod) != ""
+	return pod.Spec.SchedulingGroup != nil || podgroup.ThirdPartyKey(pod) != ""
 }
 
 func hasDevices(pod *corev1.Pod) bool {
