@@ -37,7 +37,7 @@ func (m *observedModel) peakOf(of historyKeys) (_ historyKey, _ peak, known bool
 func (m *observedModel) predict(pod *corev1.Pod) prediction {
 	w, peak, known := m.peakOf(keysOf(pod))
 	predicted := peak.starting(m.spec.demandsOf(pod))
-	const fromSpec = "its requests and defaultRequestsMultiplier, or defaultRequests, "
+	const fromSpec = "its requests and defaultRequestsMultiplier up to its limits, or defaultRequests, "
 	switch {
 	case peak.established:
 		predicted.source, predicted.basis = placement.FromHistory, "the recent peak of "+w.String()

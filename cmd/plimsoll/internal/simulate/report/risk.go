@@ -52,7 +52,10 @@ func (r *report) keep(risk *simulate.Risk) {
 		if r.rows > 0 && kept.Nodes > r.rows {
 			names = fmt.Sprintf("%s and %d more", strings.Join(kept.Names[:r.rows], ", "), kept.Nodes-r.rows)
 		}
-		total, zones = total+kept.Nodes, append(zones, names+" in "+cmp.Or(kept.Zone, "no zone"))
+		if kept.Zone != "" {
+			names += " in " + kept.Zone
+		}
+		total, zones = total+kept.Nodes, append(zones, names)
 	}
 	aim := "survive the loss of"
 	if risk.PendingWithAllNodes > 0 {
