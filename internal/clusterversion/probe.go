@@ -44,7 +44,7 @@ func NewProbe(config *rest.Config) (*Probe, error) {
 	return &Probe{ask: func(ctx context.Context) (Info, error) { return Read(ctx, client.RESTClient()) }}, nil
 }
 
-// Read asks one API server, and then closes the connection to it.
+// Read asks one API server. It closes the connection, so that the next call can reach another.
 func Read(ctx context.Context, client rest.Interface) (Info, error) {
 	apis, err := readAPIs(ctx, client)
 	if err != nil {

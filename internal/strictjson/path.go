@@ -2,7 +2,7 @@ package strictjson
 
 import "k8s.io/apimachinery/pkg/util/validation/field"
 
-// step is the index of a list's item, or else the key of a map's or a struct's.
+// step leads to one item: by its index in a list, and otherwise by its key.
 type step struct {
 	index     int
 	key       string

@@ -96,7 +96,7 @@ func whyGated(plugin string) string {
 		fix = "remove this entry, or upgrade the cluster"
 	case gate == features.GenericWorkload:
 		fix = "to turn the gate on, start API servers of 1.37 or later with --feature-gates=GenericWorkload=true and " +
-			"--runtime-config=scheduling.k8s.io/v1beta1=true; the operator detects this, and the plimsoll command needs the same --feature-gates; " +
+			"--runtime-config=scheduling.k8s.io/v1beta1=true; the operator detects this, and a plimsoll command that reads no cluster needs the same --feature-gates; " +
 			"the plugin then runs by default, so you can remove this entry"
 	}
 	return fmt.Sprintf("this plugin's feature gate is off in Kubernetes %s; %s", kubeversion.Current(), fix)

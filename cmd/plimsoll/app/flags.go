@@ -21,7 +21,6 @@ import (
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/files/manifest"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/printer"
-	"plimsoll.dev/plimsoll/internal/clusterversion"
 	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/internal/kubeversion"
 	"plimsoll.dev/plimsoll/scheduler/profile"
@@ -36,8 +35,8 @@ type inputFlags struct {
 	registry *profile.Registry
 	// hasWorkloads is true if the command needs the files' objects of other kinds.
 	hasWorkloads bool
-	// readCluster is set if the command runs against a live cluster, which then gives the two other flags' defaults.
-	readCluster func(context.Context) (clusterversion.Info, error)
+	// followCluster, if set, takes the version and the feature gates from a live cluster. It is given those of --feature-gates.
+	followCluster func(ctx context.Context, overrides featuregates.Gates) error
 }
 
 func (f *inputFlags) addTo(cmd *cobra.Command) {
@@ -55,12 +54,12 @@ func (f *inputFlags) addTo(cmd *cobra.Command) {
 		"The feature gates that differ from the version's defaults, as listed in a profile's status.featureGates. Gangs need GenericWorkload=true.")
 }
 
-// objects makes the process behave as --kube-version and --feature-gates say, and returns what -f names.
+// objects sets the process's Kubernetes version and feature gates, and returns what -f names.
 func (f *inputFlags) objects(cmd *cobra.Command) (iter.Seq2[*manifest.Object, error], error) {
 	if len(f.files) == 0 || slices.Contains(f.files, "") {
 		return nil, usagef("no input; name a file or a folder with -f, or read standard input with -f -")
 	}
-	if err := f.setVersionAndGates(cmd); err != nil {
+	if err := f.setVersionAndGates(cmd.Context()); err != nil {
 		return nil, err
 	}
 	if slices.Contains(f.files, "-") && printer.IsTerminal(cmd.InOrStdin()) {
@@ -69,20 +68,18 @@ func (f *inputFlags) objects(cmd *cobra.Command) (iter.Seq2[*manifest.Object, er
 	return manifest.Read(f.files, cmd.InOrStdin()), nil
 }
 
-func (f *inputFlags) setVersionAndGates(cmd *cobra.Command) error {
+func (f *inputFlags) setVersionAndGates(ctx context.Context) error {
 	if err := emulate(f.kubeVersion); err != nil {
 		return usagef("--kube-version: %v", err)
 	}
-	if f.readCluster != nil && !cmd.Flags().Changed("kube-version") {
-		cluster, err := f.readCluster(cmd.Context())
-		if err != nil {
-			return err
-		}
-		if err := cluster.Follow(nil); err != nil || !cmd.Flags().Changed("feature-gates") {
-			return err
-		}
+	gates, err := featuregates.Parse(strings.Join(f.featureGates, ","))
+	if err != nil {
+		return usagef("--feature-gates: %v", err)
 	}
-	if err := setFeatureGates(strings.Join(f.featureGates, ",")); err != nil {
+	if f.followCluster != nil {
+		return f.followCluster(ctx, gates)
+	}
+	if err := setFeatureGates(gates); err != nil {
 		return usagef("--feature-gates: %v", err)
 	}
 	return nil
@@ -218,11 +215,7 @@ func (f *clusterFlags) restConfig() (*rest.Config, error) {
 }
 
 // setFeatureGates refuses gangs for a version in which no cluster serves the PodGroups that schedulers read.
-func setFeatureGates(text string) error {
-	gates, err := featuregates.Parse(text)
-	if err != nil {
-		return err
-	}
+func setFeatureGates(gates featuregates.Gates) error {
 	if err := featuregates.Set(gates); err != nil {
 		return err
 	}

@@ -38,6 +38,9 @@ type simulateOptions struct {
 	why         string
 	seed        uint64
 	rows        uint
+
+	// clusterWarnings are about a live cluster's version and APIs.
+	clusterWarnings []v1alpha1.Warning
 }
 
 func newSimulateCommand(registry *profile.Registry) *cobra.Command {
@@ -51,7 +54,8 @@ With --repack, rebalance the running pods, and show the nodes that this frees, t
 With --lose, fail some nodes, and place their pods on the rest.
 
 The cluster is the one in --snapshot or else the live one, which is only read.
-Without --kube-version, a live cluster sets the version and the feature gates, as it does for the operator.
+A live cluster sets the version and the feature gates, as it does for the operator. --feature-gates overrides
+single gates. With --kube-version, the cluster is asked for neither.
 No extender is called. Notes at the end say what else was not modelled.`,
 		Example: `  # How many nodes would the profile free in the live cluster?
   plimsoll simulate -f packer.yaml --repack
@@ -83,6 +87,7 @@ No extender is called. Notes at the end say what else was not modelled.`,
 	o.cluster.addTo(cmd)
 	o.ignore.addTo(cmd)
 	flags := cmd.Flags()
+	flags.Lookup("kube-version").Usage += " The default applies only with --snapshot."
 	flags.StringArrayVar(&o.snapshots, "snapshot", nil, `The output of "kubectl get nodes,pods -A -o yaml", in place of the live cluster. May be repeated.`)
 	flags.StringArrayVar(&o.nodeMetrics, "node-metrics", nil, `The output of "kubectl get nodes.metrics.k8s.io,pods.metrics.k8s.io -A -o yaml", for load-aware plugins and the predicted load.`)
 	flags.StringVar(&o.profile, "profile", "", "Which profile to run, if the files hold several.")
@@ -104,9 +109,20 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 	if err := o.checkUsage(cmd); err != nil {
 		return err
 	}
-	if len(o.snapshots) == 0 {
-		o.files.readCluster = o.readVersion
+	toRun := simulate.Input{Namespace: o.defaultNamespace(), Seed: o.seed, Why: o.why}
+	if o.repack {
+		toRun.Repack = &simulate.RepackOptions{Namespaces: o.namespaces}
 	}
+	if cmd.Flags().Changed("lose") {
+		var err error
+		if toRun.Lose, err = labels.Parse(o.lose); err != nil || toRun.Lose.Empty() {
+			return usagef("--lose: %q is not a label selector; write one such as topology.kubernetes.io/zone=eu-west-1a", o.lose)
+		}
+	}
+	if len(o.snapshots) == 0 && !cmd.Flags().Changed("kube-version") {
+		o.files.followCluster = o.followCluster
+	}
+
 	in, err := o.files.loadValid(cmd, profile.Options{})
 	if err != nil {
 		return err
@@ -120,20 +136,12 @@ func (o *simulateOptions) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 
-	toRun := simulate.Input{Profile: chosen.Resolved, Baseline: baseline, Objects: in.Others, Namespace: o.defaultNamespace(), Seed: o.seed, Why: o.why}
-	if o.repack {
-		toRun.Repack = &simulate.RepackOptions{Namespaces: o.namespaces}
-	}
-	if cmd.Flags().Changed("lose") {
-		if toRun.Lose, err = labels.Parse(o.lose); err != nil || toRun.Lose.Empty() {
-			return usagef("--lose: %q is not a label selector; write one such as topology.kubernetes.io/zone=eu-west-1a", o.lose)
-		}
-	}
+	toRun.Profile, toRun.Baseline, toRun.Objects = chosen.Resolved, baseline, in.Others
 	result, err := o.simulate(cmd, toRun)
 	if err != nil {
 		return err
 	}
-	result.Warnings = slices.DeleteFunc(result.Warnings, func(w v1alpha1.Warning) bool { return o.ignore.has(string(w.Reason)) })
+	result.Warnings = slices.DeleteFunc(slices.Concat(result.Warnings, o.clusterWarnings), func(w v1alpha1.Warning) bool { return o.ignore.has(string(w.Reason)) })
 	printer.New(cmd.ErrOrStderr()).Findings(chosen.Locate(result.Warnings...)...)
 	if o.output.json {
 		return printer.WriteJSON(cmd.OutOrStdout(), result)

@@ -10,6 +10,7 @@ import (
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
 	"plimsoll.dev/plimsoll/internal/clusterversion"
+	"plimsoll.dev/plimsoll/internal/featuregates"
 	"plimsoll.dev/plimsoll/scheduler/dryrun"
 )
 
@@ -21,20 +22,30 @@ func (o *simulateOptions) restConfig() (*rest.Config, error) {
 	return config, nil
 }
 
-func (o *simulateOptions) readVersion(ctx context.Context) (clusterversion.Info, error) {
+// followCluster does what the operator does when it starts.
+func (o *simulateOptions) followCluster(ctx context.Context, overrides featuregates.Gates) error {
 	config, err := o.restConfig()
 	if err != nil {
-		return clusterversion.Info{}, err
+		return err
 	}
 	client, err := discovery.NewDiscoveryClientForConfig(config)
 	if err != nil {
-		return clusterversion.Info{}, err
+		return err
 	}
-	info, err := clusterversion.Read(ctx, client.RESTClient())
-	if apierrors.IsForbidden(err) {
-		err = fmt.Errorf("%w; get the ClusterRole system:discovery, or give the version with --kube-version", err)
+	cluster, err := clusterversion.Read(ctx, client.RESTClient())
+	switch {
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("%w; ask for a binding to the ClusterRole system:discovery, or give the version with --kube-version", err)
+	case err != nil:
+		return err
+	case !cluster.Supported():
+		return fmt.Errorf("%s, or simulate a later version with --kube-version", cluster.Mismatch())
 	}
-	return info, err
+	if err := cluster.Follow(overrides); err != nil {
+		return usagef("%v", err)
+	}
+	o.clusterWarnings = cluster.Warnings()
+	return nil
 }
 
 func (o *simulateOptions) readLive(ctx context.Context, in *simulate.Input) error {

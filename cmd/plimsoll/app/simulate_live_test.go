@@ -3,7 +3,6 @@ package app
 import (
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -13,7 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"plimsoll.dev/plimsoll/api/v1alpha1"
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate"
+	"plimsoll.dev/plimsoll/internal/featuregates"
 )
 
 // serveLists stands in for an API server that answers these requests and
@@ -22,7 +23,7 @@ func serveLists(t *testing.T, answer func(request string) string) string {
 	t.Helper()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Method != http.MethodGet || r.URL.Query().Has("watch") {
-			t.Errorf("got the request %s %s, want only lists", r.Method, r.URL)
+			t.Errorf("got the request %s %s, want only reads", r.Method, r.URL)
 		}
 		body := answer(r.URL.Path + r.URL.Query().Get("continue"))
 		if body == "" {
@@ -86,52 +87,82 @@ func TestSimulateOnALiveCluster(t *testing.T) {
 	simulateAtRoot(t, args+closed, workload).expect(t, exitFailure, "", "listing the cluster's nodes: ")
 }
 
+// serveCluster has one node, whose kubelet is of 1.34, and one pod. It serves the APIs for devices, but not DeviceTaintRules.
+func serveCluster(t *testing.T, version string, podGroups bool) string {
+	t.Helper()
+	return serveLists(t, func(request string) string {
+		switch {
+		case request == "/version":
+			return fmt.Sprintf(`{"gitVersion": %q}`, version)
+		case request == "/apis/resource.k8s.io/v1":
+			return `{"resources": [{"name": "deviceclasses"}, {"name": "resourceclaims"}, {"name": "resourceslices"}]}`
+		case request == "/apis/scheduling.k8s.io/v1beta1" && podGroups:
+			return `{"resources": [{"name": "podgroups"}]}`
+		case request == "/api/v1/nodes":
+			return `{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "a"},
+  "status": {"capacity": {"cpu": "1", "memory": "1Gi", "pods": "9"}, "nodeInfo": {"kubeletVersion": "v1.34.0"}}}]}`
+		case request == "/api/v1/pods":
+			return `{"apiVersion": "v1", "kind": "PodList", "items": [{"metadata": {"name": "p", "namespace": "team"}, "spec": {"nodeName": "a"}}]}`
+		case strings.HasPrefix(request, "/apis/") && strings.Count(request, "/") == 3:
+			return `{"resources": []}`
+		}
+		return ""
+	})
+}
+
+const liveRepack = "-f config/samples/bin-packing.yaml --repack -o json "
+
 func TestSimulateFollowsALiveCluster(t *testing.T) {
-	const args = "-f config/samples/bin-packing.yaml --repack -o json "
-	gangs := map[string]bool{"GenericWorkload": true}
 	for name, c := range map[string]struct {
 		version, flags string
 		podGroups      bool
-		wantVersion    string
-		wantGates      map[string]bool
+		want           string
 	}{
-		"an older version":       {version: "v1.35.2-eks-1", wantVersion: "1.35"},
-		"a newer version":        {version: "v1.99.0", wantVersion: "1.37"},
-		"PodGroups":              {version: "v1.37.0", podGroups: true, wantVersion: "1.37", wantGates: gangs},
-		"the version by flag":    {version: "v1.37.0", podGroups: true, flags: "--kube-version 1.36", wantVersion: "1.36"},
-		"a gate off by flag":     {version: "v1.37.0", podGroups: true, flags: "--feature-gates GenericWorkload=false", wantVersion: "1.37"},
-		"a gate on by flag":      {version: "v1.37.0", flags: "--feature-gates GenericWorkload=true", wantVersion: "1.37", wantGates: gangs},
-		"only the gates by flag": {version: "v1.36.0", flags: "--feature-gates GenericWorkload=false", wantVersion: "1.36"},
+		"an older version": {version: "v1.35.2-eks-1", want: "1.35  []"},
+		"a newer version":  {version: "v1.99.0", want: "1.37 DRADeviceTaintRules=false [NewerKubeVersion]"},
+		"PodGroups":        {version: "v1.37.0", podGroups: true, want: "1.37 DRADeviceTaintRules=false,GenericWorkload=true []"},
+		"one more gate": {
+			version: "v1.37.0", podGroups: true, flags: "--feature-gates SchedulerAsyncPreemption=false",
+			want: "1.37 DRADeviceTaintRules=false,GenericWorkload=true,SchedulerAsyncPreemption=false []",
+		},
+		"a gate turned off": {
+			version: "v1.37.0", podGroups: true, flags: "--feature-gates GenericWorkload=false",
+			want: "1.37 DRADeviceTaintRules=false [GangSchedulingDisabled]",
+		},
+		"a version by flag": {version: "v1.31.0", podGroups: true, flags: "--kube-version 1.36", want: "1.36  []"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			cluster := serveLists(t, func(request string) string {
-				switch {
-				case request == "/version":
-					return fmt.Sprintf(`{"gitVersion": %q}`, c.version)
-				case request == "/apis/resource.k8s.io/v1" && c.wantVersion == "1.37":
-					return `{"resources": [{"name": "deviceclasses"}, {"name": "resourceclaims"}, {"name": "resourceslices"}, {"name": "devicetaintrules"}]}`
-				case request == "/apis/scheduling.k8s.io/v1beta1" && c.podGroups:
-					return `{"resources": [{"name": "podgroups"}]}`
-				case request == "/api/v1/nodes":
-					return `{"apiVersion": "v1", "kind": "NodeList", "items": [{"metadata": {"name": "a"}, "status": {"capacity": {"cpu": "1", "memory": "1Gi", "pods": "9"}}}]}`
-				case request == "/api/v1/pods":
-					return `{"apiVersion": "v1", "kind": "PodList", "items": [{"metadata": {"name": "p", "namespace": "team"}, "spec": {"nodeName": "a"}}]}`
-				case strings.HasPrefix(request, "/apis/") && strings.Count(request, "/") == 3:
-					return `{"resources": []}`
-				}
-				return ""
-			})
-			run := simulateAtRoot(t, args+c.flags+cluster, "")
+			run := simulateAtRoot(t, liveRepack+c.flags+serveCluster(t, c.version, c.podGroups), "")
 			var result simulate.Result
 			if err := json.Unmarshal([]byte(run.stdout), &result); err != nil {
 				t.Fatal(err, run.stderr)
 			}
-			if result.KubeVersion != c.wantVersion || !maps.Equal(result.FeatureGates, c.wantGates) {
-				t.Errorf("got Kubernetes %s with the gates %v, want %s with %v", result.KubeVersion, result.FeatureGates, c.wantVersion, c.wantGates)
+			var reasons []v1alpha1.WarningReason
+			for _, w := range result.Warnings {
+				reasons = append(reasons, w.Reason)
+			}
+			if got := fmt.Sprintf("%s %s %s", result.KubeVersion, featuregates.Gates(result.FeatureGates), reasons); got != c.want {
+				t.Errorf("got the version, gates and warnings %q, want %q", got, c.want)
+			}
+			if strings.Contains(run.stdout, "The newest node runs") {
+				t.Error("got a note on the kubelet's version, although the cluster's is known")
 			}
 		})
 	}
+}
 
+func TestSimulateRefusesALiveCluster(t *testing.T) {
 	closed := serveLists(t, func(string) string { return "" })
-	simulateAtRoot(t, args+closed, "").expect(t, exitFailure, "", "give the version with --kube-version")
+	for name, c := range map[string]struct {
+		flags  string
+		status int
+		want   string
+	}{
+		"no discovery":    {closed, exitFailure, "give the version with --kube-version"},
+		"too old":         {serveCluster(t, "v1.33.0", false), exitFailure, "the cluster runs Kubernetes 1.33, but schedulers need 1.34 or later"},
+		"a missing API":   {"--feature-gates GenericWorkload=true" + serveCluster(t, "v1.37.0", false), exitUsage, "which the cluster does not serve"},
+		"an unknown gate": {"--feature-gates Foo=true" + closed, exitUsage, `no feature gate "Foo"`},
+	} {
+		t.Run(name, func(t *testing.T) { simulateAtRoot(t, liveRepack+c.flags, "").expect(t, c.status, "", c.want) })
+	}
 }

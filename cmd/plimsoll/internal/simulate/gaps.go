@@ -36,7 +36,7 @@ func (p *plan) noteIncompleteSnapshot() {
 	}
 }
 
-// noteKubeVersion goes by the newest kubelet, as no node may be newer than the control plane.
+// noteKubeVersion goes by the newest kubelet, as no node may be newer than the control plane. A live cluster has told its version itself.
 func (p *plan) noteKubeVersion() {
 	var newest *version.Version
 	for _, node := range snapshot.All[*corev1.Node](p.cluster) {
@@ -44,7 +44,7 @@ func (p *plan) noteKubeVersion() {
 			newest = v
 		}
 	}
-	if newest != nil && !newest.EqualTo(kubeversion.Current()) {
+	if !p.cluster.Live && newest != nil && !newest.EqualTo(kubeversion.Current()) {
 		p.notes.addf(NoteKubeVersion, "The newest node runs Kubernetes %s, but both schedulers behaved as %s; see --kube-version.",
 			newest, kubeversion.Current())
 	}

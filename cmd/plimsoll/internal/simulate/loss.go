@@ -24,7 +24,7 @@ type exposure struct {
 	podsByNode map[string][]*corev1.Pod
 	replicas   map[workload.Workload]int
 	budgets    map[*corev1.Pod][]*budget
-	// requests are those that the scheduler has worked out already.
+	// requests come from the scheduler's cache, because summing a pod's containers is slow.
 	requests map[*corev1.Pod]fwk.Resource
 }
 

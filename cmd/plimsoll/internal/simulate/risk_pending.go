@@ -142,7 +142,8 @@ func (a *riskAssessment) schedule(ctx context.Context, pods []*corev1.Pod) (pend
 	rejected, waitsForOthers := sets.New[likeness](), false
 	var left []*corev1.Pod
 	for _, pod := range pods {
-		if !rejected.Has(likenessOf(pod, requestsOf(pod))) {
+		like := likenessOf(pod, requestsOf(pod))
+		if !rejected.Has(like) {
 			attempts, err := a.scheduler.Schedule(ctx, pod)
 			if err != nil {
 				return nil, err
@@ -151,7 +152,7 @@ func (a *riskAssessment) schedule(ctx context.Context, pods []*corev1.Pod) (pend
 			}
 			waitsForOthers = waitsForOthers || attempts[0].RejectedBy.HasAny(names.InterPodAffinity, names.PodTopologySpread)
 		}
-		rejected.Insert(likenessOf(pod, requestsOf(pod)))
+		rejected.Insert(like)
 		left, pending = append(left, pod), append(pending, replicas{pod, 1})
 	}
 	if !waitsForOthers || len(left) == len(pods) {
