@@ -23,6 +23,7 @@ import (
 )
 
 // Hooks reject each group whose spec the scheduler would not follow. Without GenericWorkload they reject every pod that names a group.
+// They only warn about a third party's gang.
 func Hooks(ctx context.Context, s *hook.Scheduler) (hook.Hooks, error) {
 	bound := func(pod *corev1.Pod, _ string) {
 		warnIfIgnored(klog.FromContext(ctx), s.Profiles[pod.Spec.SchedulerName], pod)

@@ -36,15 +36,18 @@ func (p *plan) noteIncompleteSnapshot() {
 	}
 }
 
-// noteKubeVersion goes by the newest kubelet, as no node may be newer than the control plane. A live cluster has told its version itself.
+// noteKubeVersion goes by the newest kubelet, as no node may be newer than the control plane.
 func (p *plan) noteKubeVersion() {
+	if p.cluster.Live {
+		return // The version is the API server's, or the user has chosen it.
+	}
 	var newest *version.Version
 	for _, node := range snapshot.All[*corev1.Node](p.cluster) {
 		if v, err := version.ParseMajorMinor(node.Status.NodeInfo.KubeletVersion); err == nil && (newest == nil || v.GreaterThan(newest)) {
 			newest = v
 		}
 	}
-	if !p.cluster.Live && newest != nil && !newest.EqualTo(kubeversion.Current()) {
+	if newest != nil && !newest.EqualTo(kubeversion.Current()) {
 		p.notes.addf(NoteKubeVersion, "The newest node runs Kubernetes %s, but both schedulers behaved as %s; see --kube-version.",
 			newest, kubeversion.Current())
 	}

@@ -13,7 +13,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/types"
-	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/cmd/plimsoll/internal/simulate/snapshot"
 	"plimsoll.dev/plimsoll/internal/workload"
@@ -24,17 +23,10 @@ type exposure struct {
 	podsByNode map[string][]*corev1.Pod
 	replicas   map[workload.Workload]int
 	budgets    map[*corev1.Pod][]*budget
-	// requests come from the scheduler's cache, because summing a pod's containers is slow.
-	requests map[*corev1.Pod]fwk.Resource
 }
 
 func (r *run) exposure() *exposure {
-	e := &exposure{r.podsByNode(), map[workload.Workload]int{}, map[*corev1.Pod][]*budget{}, map[*corev1.Pod]fwk.Resource{}}
-	for _, node := range r.scheduler.Nodes() {
-		for _, info := range node.GetPods() {
-			e.requests[info.GetPod()] = info.CalculateResource().Resource
-		}
-	}
+	e := &exposure{r.podsByNode(), map[workload.Workload]int{}, map[*corev1.Pod][]*budget{}}
 	pods := slices.Concat(slices.Collect(maps.Values(e.podsByNode))...)
 	for _, pod := range pods {
 		e.replicas[workload.Of(pod)]++

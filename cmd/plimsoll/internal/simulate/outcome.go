@@ -36,6 +36,16 @@ func (r *run) requestsByNode() map[string]nodeRequests {
 	return requestsByNode
 }
 
+func (r *run) requestsByPod() map[*corev1.Pod]fwk.Resource {
+	requests := map[*corev1.Pod]fwk.Resource{}
+	for _, node := range r.scheduler.Nodes() {
+		for _, info := range node.GetPods() {
+			requests[info.GetPod()] = info.CalculateResource().Resource
+		}
+	}
+	return requests
+}
+
 func (r *run) outcome(profile *dryrun.Scheduler) *Outcome {
 	requestsByNode := r.requestsByNode()
 	keeping, loadBefore, load := r.podsKeepingInUse(requestsByNode), r.plan.load.With(r.vacated()), r.predictedLoad(profile)

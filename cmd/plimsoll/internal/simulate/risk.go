@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
+	fwk "k8s.io/kube-scheduler/framework"
 
 	"plimsoll.dev/plimsoll/internal/workload"
 )
@@ -47,11 +48,13 @@ type riskAssessment struct {
 	empty  []*corev1.Node
 	needed sets.Set[string]
 	risk   *Risk
+	// requests come from the scheduler's cache, because summing a pod's containers is slow.
+	requests map[*corev1.Pod]fwk.Resource
 }
 
 // assessRisk leaves the scheduler as it was.
 func (r *run) assessRisk(ctx context.Context, withoutEmptyNodes bool) (*Risk, error) {
-	a := &riskAssessment{run: r, exposure: r.exposure(), needed: sets.New[string](), risk: &Risk{WorkloadsOnOneNode: []string{}}}
+	a := &riskAssessment{run: r, exposure: r.exposure(), needed: sets.New[string](), risk: &Risk{WorkloadsOnOneNode: []string{}}, requests: r.requestsByPod()}
 	if withoutEmptyNodes {
 		a.empty = slices.DeleteFunc(r.plan.cluster.Nodes(), func(node *corev1.Node) bool { return len(a.exposure.podsByNode[node.Name]) > 0 })
 	}
